@@ -1,0 +1,22 @@
+// The interactive window.
+#pragma once
+
+#include "pipeline/runner.hpp"
+#include "scene/scene.hpp"
+
+#include <optional>
+#include <string>
+
+namespace threadmap::window {
+
+struct Start {
+    /// Unset, the window restores its last state, or opens the first lesson.
+    std::optional<Scene> scene;
+    std::string input; ///< what `scene` was opened from
+    BackendChoice backend = BackendChoice::Auto;
+};
+
+/// Returns when the window is closed. Throws a Refusal if none can be opened.
+void run(const Start& start);
+
+} // namespace threadmap::window

@@ -1,0 +1,43 @@
+channels: [conda-forge]
+dependencies:
+  - gxx_linux-64=14
+  - cmake
+  - ninja
+  - pkg-config
+  - ccache
+  - cuda-version=13.0        # pinned: a driver refuses PTX newer than itself
+  - cuda-nvrtc-dev
+  - cuda-cudart-dev
+  - cuda-driver-dev
+  - cuda-cccl
+  - cuda-crt-dev_linux-64
+  - cuda-nvcc-tools          # for FindCUDAToolkit; its ptxas checks rewritten PTX with no GPU
+  - libcurand-dev            # curand_kernel.h, for users' kernels
+  - imgui=1.92
+  - libvulkan-headers        # imgui's CMake package asks for them
+  - sdl3                     # native file dialogs
+  - glfw
+  - glad
+  - libgl-devel
+  - libopengl-devel
+  - libegl-devel
+  - mesalib                  # OpenGL on a machine that has no driver
+  - glm
+  - fmt
+  - cli11
+  - nlohmann_json
+  - tomlplusplus
+  - tbb-devel
+  - libhwy                   # portable vector code, chosen at run time
+  - cairo                    # one drawing, as SVG, PDF or PNG
+  - freetype
+  - libpng
+  - giflib
+  - reproc-cpp
+  - pugixml
+  - font-ttf-ubuntu
+  - font-ttf-source-code-pro
+  - font-ttf-dejavu-sans-mono  # holds DejaVu Sans, for symbols
+  - gtest
+  - rapidcheck
+  - clang-tools=22

@@ -1,0 +1,26 @@
+// Fixed-width integers under the names that PTX gives them.
+#pragma once
+
+#include <cstdint>
+
+namespace threadmap {
+
+using u8 = std::uint8_t;
+using u16 = std::uint16_t;
+using u32 = std::uint32_t;
+using u64 = std::uint64_t;
+using s8 = std::int8_t;
+using s16 = std::int16_t;
+using s32 = std::int32_t;
+using s64 = std::int64_t;
+
+/// Rounds up. `count` must not be negative, and `size` must be positive.
+template <typename T> constexpr T ceil_div(T count, T size) {
+    return count / size + (count % size != 0 ? 1 : 0);
+}
+
+template <typename T> constexpr T round_up(T count, T multiple) {
+    return ceil_div(count, multiple) * multiple;
+}
+
+} // namespace threadmap

@@ -1,0 +1,112 @@
+#include "base/scalar.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <bit>
+#include <cmath>
+
+namespace threadmap {
+namespace {
+
+struct Traits {
+    std::string_view name;
+    u32 size;
+};
+
+constexpr std::array<Traits, 14> traits{{{"bool", 1},
+                                         {"signed char", 1},
+                                         {"unsigned char", 1},
+                                         {"short", 2},
+                                         {"unsigned short", 2},
+                                         {"int", 4},
+                                         {"unsigned", 4},
+                                         {"long long", 8},
+                                         {"unsigned long long", 8},
+                                         {"half", 2},
+                                         {"bfloat16", 2},
+                                         {"float", 4},
+                                         {"double", 8},
+                                         {"pointer", 8}}};
+
+u32 spare_bits(Scalar type) {
+    return 64 - 8 * size_of(type);
+}
+
+s64 sign_extended(Scalar type, u64 bits) {
+    return static_cast<s64>(bits << spare_bits(type)) >> spare_bits(type);
+}
+
+u64 to_bfloat16(float value) {
+    if (std::isnan(value)) return 0x7FFF;
+    const u32 bits = std::bit_cast<u32>(value);
+    return (bits + 0x7FFFU + ((bits >> 16U) & 1U)) >> 16U;
+}
+
+u64 saturated(Scalar type, double value) {
+    if (std::isnan(value)) return 0;
+    const u64 all = ~u64{0} >> spare_bits(type);
+    if (!is_signed_integer(type)) {
+        if (value <= 0) return 0;
+        return value >= static_cast<double>(all) ? all : static_cast<u64>(value);
+    }
+    const u64 highest = all >> 1U;
+    if (value >= static_cast<double>(highest)) return highest;
+    if (value <= -static_cast<double>(highest) - 1) return highest + 1;
+    return static_cast<u64>(static_cast<s64>(value)) & all;
+}
+
+} // namespace
+
+u32 size_of(Scalar type) {
+    return traits[static_cast<u8>(type)].size;
+}
+
+std::string_view name_of(Scalar type) {
+    return traits[static_cast<u8>(type)].name;
+}
+
+bool is_float(Scalar type) {
+    return type == Scalar::F16 || type == Scalar::BF16 || type == Scalar::F32 || type == Scalar::F64;
+}
+
+bool is_signed_integer(Scalar type) {
+    return type == Scalar::S8 || type == Scalar::S16 || type == Scalar::S32 || type == Scalar::S64;
+}
+
+double to_double(Scalar type, u64 bits) {
+    switch (type) {
+    case Scalar::F16: return static_cast<double>(std::bit_cast<_Float16>(static_cast<u16>(bits)));
+    case Scalar::BF16: return std::bit_cast<float>(static_cast<u32>(bits << 16U));
+    case Scalar::F32: return std::bit_cast<float>(static_cast<u32>(bits));
+    case Scalar::F64: return std::bit_cast<double>(bits);
+    default:
+        return is_signed_integer(type) ? static_cast<double>(sign_extended(type, bits)) : static_cast<double>(bits);
+    }
+}
+
+u64 from_double(Scalar type, double value) {
+    switch (type) {
+    case Scalar::Bool: return value != 0 ? 1 : 0;
+    case Scalar::F16: return std::bit_cast<u16>(static_cast<_Float16>(value));
+    case Scalar::BF16: return to_bfloat16(static_cast<float>(value));
+    case Scalar::F32: return std::bit_cast<u32>(static_cast<float>(value));
+    case Scalar::F64: return std::bit_cast<u64>(value);
+    default: return saturated(type, value);
+    }
+}
+
+u64 from_integer(Scalar type, s64 value) {
+    if (is_float(type) || type == Scalar::Bool) return from_double(type, static_cast<double>(value));
+    return static_cast<u64>(value) & (~u64{0} >> spare_bits(type));
+}
+
+std::string to_string(Scalar type, u64 bits) {
+    if (type == Scalar::Bool) return bits != 0 ? "true" : "false";
+    if (type == Scalar::Pointer) return fmt::format("{:#x}", bits);
+    if (type == Scalar::F64) return fmt::format("{}", to_double(type, bits));
+    if (is_float(type)) return fmt::format("{}", static_cast<float>(to_double(type, bits)));
+    return is_signed_integer(type) ? std::to_string(sign_extended(type, bits)) : std::to_string(bits);
+}
+
+} // namespace threadmap

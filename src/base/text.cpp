@@ -1,0 +1,117 @@
+#include "base/text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+namespace threadmap {
+
+const std::string* find_setting(const std::vector<Setting>& settings, std::string_view name) {
+    const auto found = std::ranges::find(settings, name, &Setting::name);
+    return found == settings.end() ? nullptr : &found->value;
+}
+
+void put_setting(std::vector<Setting>& settings, std::string_view name, std::string value) {
+    const auto found = std::ranges::find(settings, name, &Setting::name);
+    if (found == settings.end())
+        settings.push_back({std::string(name), std::move(value)});
+    else
+        found->value = std::move(value);
+}
+
+std::string apply_edits(std::string_view text, std::vector<TextEdit> edits) {
+    std::ranges::stable_sort(edits, {}, &TextEdit::offset);
+    std::string result;
+    std::size_t copied = 0;
+    for (const TextEdit& edit : edits) {
+        result += text.substr(copied, edit.offset - copied);
+        result += edit.replacement;
+        copied = edit.offset + edit.length;
+    }
+    result += text.substr(copied);
+    return result;
+}
+
+int line_at(std::string_view text, std::size_t offset) {
+    return 1 + static_cast<int>(std::ranges::count(text.substr(0, offset), '\n'));
+}
+
+std::string_view line_text(std::string_view text, int line) {
+    if (line < 1) return {};
+    for (; line > 1; --line) {
+        const std::size_t end = text.find('\n');
+        if (end == std::string_view::npos) return {};
+        text.remove_prefix(end + 1);
+    }
+    return text.substr(0, text.find_first_of("\r\n"));
+}
+
+std::string_view trim(std::string_view text) {
+    constexpr std::string_view blanks = " \t\r\n";
+    const std::size_t first = text.find_first_not_of(blanks);
+    if (first == std::string_view::npos) return {};
+    return text.substr(first, text.find_last_not_of(blanks) - first + 1);
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+    std::vector<std::string_view> pieces;
+    for (std::size_t end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {
+        pieces.push_back(text.substr(0, end));
+        text.remove_prefix(end + 1);
+    }
+    pieces.push_back(text);
+    return pieces;
+}
+
+std::vector<std::string> split_list(std::string_view text, char separator) {
+    std::vector<std::string> pieces;
+    if (trim(text).empty()) return pieces;
+    int depth = 0;
+    std::size_t start = 0;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        if (std::string_view("([{").contains(text[i])) ++depth;
+        if (std::string_view(")]}").contains(text[i])) --depth;
+        if (text[i] != separator || depth != 0) continue;
+        pieces.emplace_back(trim(text.substr(start, i - start)));
+        start = i + 1;
+    }
+    pieces.emplace_back(trim(text.substr(start)));
+    return pieces;
+}
+
+std::string join(const std::vector<std::string>& pieces, std::string_view separator) {
+    std::string result;
+    for (const std::string& piece : pieces) {
+        if (&piece != pieces.data()) result += separator;
+        result += piece;
+    }
+    return result;
+}
+
+std::string replace_all(std::string text, std::string_view from, std::string_view to) {
+    for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
+        text.replace(at, from.size(), to);
+    return text;
+}
+
+std::string grouped(u64 number) {
+    return fmt::format("{}", fmt::group_digits(number));
+}
+
+std::string counted(u64 number, std::string_view noun) {
+    if (number == 1) return fmt::format("1 {}", noun);
+    const bool hisses = noun.ends_with("s") || noun.ends_with("ch") || noun.ends_with("x");
+    return fmt::format("{} {}{}", grouped(number), noun, hisses ? "es" : "s");
+}
+
+std::string byte_size(u64 bytes) {
+    if (bytes < 1024) return counted(bytes, "byte");
+    constexpr std::array units{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    double size = static_cast<double>(bytes) / 1024;
+    std::size_t unit = 0;
+    for (; size >= 1024; size /= 1024) ++unit;
+    return fmt::format("{:.1f} {}", size, units[unit]);
+}
+
+} // namespace threadmap

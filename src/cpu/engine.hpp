@@ -1,0 +1,13 @@
+// The CPU engine: interprets PTX a warp at a time, with blocks spread over the cores.
+#pragma once
+
+#include "base/progress.hpp"
+#include "record/record.hpp"
+
+namespace threadmap::cpu {
+
+/// Throws a Refusal for an instruction that it does not support, or a run that would not fit in memory.
+/// The record keeps the plan alive.
+Record run(const std::shared_ptr<const Plan>& plan, const RunLimits& limits, Progress& progress);
+
+} // namespace threadmap::cpu

@@ -1,0 +1,75 @@
+// An array that kernels can touch: its shape, its cells, and the made-up address where it lives.
+//
+// A cell is one scalar. Cells are numbered flat, slowest axis first, with an element's fields fastest.
+// Numbers below 0 and from cells() on name the cells that a stray access would have hit.
+#pragma once
+
+#include "base/scalar.hpp"
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace threadmap {
+
+enum class Space : u8 { Global, Constant, Shared };
+
+struct Axis {
+    std::string name; ///< never empty: "x" for the fastest, then "y", "z", "t", unless the user named it
+    u64 extent = 1;
+};
+
+struct Field {
+    std::string name; ///< empty for a plain scalar; otherwise "x", "pos.y", "v[2]"
+    Scalar type = Scalar::F32;
+    u32 offset = 0;
+};
+
+/// What an array holds before the first launch.
+struct Contents {
+    enum class Kind : u8 { Zeros, Iota, Random, Bytes };
+    Kind kind = Kind::Zeros;
+    std::shared_ptr<const std::vector<u8>> bytes; ///< may be shorter than the array; the rest is zero
+};
+
+struct Array {
+    std::string name;
+    Space space = Space::Global;
+    std::string type_name;     ///< of an element: "float3"
+    std::vector<Axis> axes;    ///< of elements, slowest first; at least one, and none for the fields
+    std::vector<Field> fields; ///< by ascending offset; at least one
+    u32 element_size = 4;
+    /// Pitched rows: only this many elements of the last axis hold data. 0 if there is no padding.
+    u64 used_row_length = 0;
+    Contents contents;
+
+    /// The generic address of cell 0; also the handle, if a texture or a surface reads the array.
+    u64 base = 0;
+    /// For T**: each index of the first axis is an allocation of its own, this far from the last. Else 0.
+    u64 segment_stride = 0;
+
+    bool is_internal = false;  ///< pointer tables, string literals: addressable, but not recorded or shown
+    bool is_read_only = false; ///< reached only through pointers to const
+    bool is_texture = false;   ///< a texture or a surface: point-sampled, unnormalised, clamped
+    bool shape_is_inferred = false;
+
+    u64 elements() const;
+    u64 cells() const { return elements() * fields.size(); }
+    u64 bytes() const { return elements() * element_size; }
+    /// The extents of `axes`, and the number of fields if there are several.
+    std::vector<u64> shape() const;
+
+    /// The cell that holds this byte, or in padding between fields, the one before it.
+    s64 cell_at(s64 byte_offset) const;
+    s64 byte_offset_of(s64 cell) const;
+    const Field& field_of(s64 cell) const;
+    /// One for each entry of shape(). For a stray cell only the first is out of range.
+    std::vector<s64> coordinates_of(s64 cell) const;
+    s64 cell_of(std::span<const s64> coordinates) const;
+
+    /// Writes the starting contents from `byte_offset` on. Any range gives the same bytes.
+    void starting_bytes(u64 byte_offset, std::span<u8> out) const;
+};
+
+} // namespace threadmap

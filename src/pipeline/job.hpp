@@ -1,0 +1,22 @@
+// What to run and how to judge it: all that a result depends on.
+#pragma once
+
+#include "launch/launch_spec.hpp"
+#include "source/source.hpp"
+
+#include <string>
+#include <vector>
+
+namespace threadmap {
+
+struct Job {
+    Source source;
+    CompileOptions compiler;
+    LaunchSpec launch;
+    std::vector<std::string> allow; ///< "KIND" or "KIND:ARRAY"
+    std::vector<Setting> expect;    ///< ARRAY = FILE.npy, REFERENCE.cu or an expression
+    double tolerance = 1e-4;
+    bool operator==(const Job&) const = default;
+};
+
+} // namespace threadmap

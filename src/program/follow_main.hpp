@@ -1,0 +1,24 @@
+// Takes the launches from a whole program, by interpreting main against stand-ins for the CUDA runtime.
+#pragma once
+
+#include "compile/compiler.hpp"
+#include "launch/launch_spec.hpp"
+#include "launch/plan.hpp"
+
+namespace threadmap {
+
+/// `code` is the program compiled without its host code, and is what the plan runs. `spec` overrides what
+/// main says. Throws a Refusal that says why main cannot be followed; its kernels can still be launched.
+Plan follow_main(const std::shared_ptr<const Compiled>& code, const LaunchSpec& spec, Compiler& compiler,
+                 Progress& progress);
+
+/// A macro or a variable that a program sets to an integer constant and that may be a size.
+struct SizeConstant {
+    std::string name;
+    s64 value = 0;
+    int line = 0;
+    TextEdit place; ///< the initialiser; give it a replacement to change the size
+};
+std::vector<SizeConstant> size_constants(const Source& source);
+
+} // namespace threadmap

@@ -1,0 +1,166 @@
+// Who touched what. A record does not depend on the order in which threads ran, so both engines give
+// the same one. Each engine keeps the cells in its own way, behind Plane.
+#pragma once
+
+#include "launch/plan.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace threadmap {
+
+struct Cell {
+    u64 count = 0;
+    ThreadId lowest = 0; ///< both 0 if count is
+    ThreadId highest = 0;
+
+    bool has_several_threads() const { return lowest != highest; }
+    bool operator==(const Cell&) const = default;
+};
+
+/// [begin, end)
+struct CellRange {
+    s64 begin = 0;
+    s64 end = 0;
+};
+
+constexpr u64 page_cells = 1024;
+
+/// Stray accesses within this many cells of either end are kept cell by cell, to be drawn as ghosts.
+/// The rest, and all those of a T** or of a texture, are only counted. A multiple of page_cells.
+constexpr u64 stray_margin(u64 cells) {
+    return round_up(std::clamp<u64>(4 * cells, 4096, u64{1} << 24U), page_cells);
+}
+
+/// One cell's share of Totals::digest, which is the wrapping sum over every touched cell, margins
+/// included. kernels/ has the same function for the GPU.
+constexpr u64 cell_digest(s64 index, Cell cell) {
+    u64 hash = static_cast<u64>(index);
+    for (const u64 word : {cell.count, cell.lowest, cell.highest}) {
+        hash = (hash ^ (hash >> 32U)) * 0x9E3779B97F4A7C15ULL + word;
+    }
+    hash = (hash ^ (hash >> 29U)) * 0xBF58476D1CE4E5B9ULL;
+    return hash ^ (hash >> 32U);
+}
+
+struct Totals {
+    u64 accesses = 0;        ///< in bounds, repeats included
+    u64 touched = 0;         ///< cells in bounds
+    u64 several_threads = 0; ///< cells in bounds
+    u64 max_count = 0;       ///< in bounds
+    u64 strays = 0;          ///< scalar accesses out of bounds, repeats included
+    /// The lowest thread that strayed, and the lowest and highest cell strayed to. All 0 without strays.
+    ThreadId first_stray_thread = 0;
+    s64 lowest_stray = 0;
+    s64 highest_stray = 0;
+    u64 digest = 0;
+    bool operator==(const Totals&) const = default;
+};
+
+/// A plane that lies in an OpenGL buffer. Offsets are bytes. Page p holds the cells from
+/// p * page_cells - stray_margin on; `page_table` has two u32 a page, each a slot + 1, or 0 for none:
+///   slot of page_cells x {u64 highest + 1}, at `pool` + slot * page_cells * 8; 0 is untouched;
+///   slot of page_cells x {u64 count - 1, u64 ~lowest}, likewise, two slots long; all 0 if touched once.
+struct PlaneInGl {
+    u32 buffer = 0;
+    u64 page_table = 0;
+    u64 pool = 0;
+    u64 slots = 0; ///< in the pool, which several planes may share
+};
+
+/// The writes or the reads of one array. Any thread may read it.
+class Plane {
+public:
+    virtual ~Plane() = default;
+    /// Cells from `first` on; beyond the margins they read as untouched.
+    virtual void read(s64 first, std::span<Cell> out) const = 0;
+    /// Ascending whole pages, margins included, outside which nothing was touched.
+    virtual std::vector<CellRange> touched_ranges() const = 0;
+    virtual std::optional<PlaneInGl> in_gl() const { return std::nullopt; }
+
+    Cell at(s64 index) const {
+        Cell cell;
+        read(index, {&cell, 1});
+        return cell;
+    }
+
+    Totals totals;
+};
+
+/// An array's bytes after the last launch. Any thread may read them.
+class FinalContents {
+public:
+    virtual ~FinalContents() = default;
+    virtual void read(u64 byte_offset, std::span<u8> out) const = 0;
+};
+
+/// Two threads of one launch that wrote one cell, not both atomically. Which pair is kept is up to the
+/// engine; whether it is a race is for a replay of their blocks to say.
+struct Clash {
+    s64 cell = 0;
+    ThreadId first = 0;
+    ThreadId second = 0;
+};
+
+/// For a shared array the planes hold block 0 of each launch, except that the stray counts of Totals
+/// cover every block, and there are no contents or clashes. An internal array has empty planes.
+struct ArrayRecord {
+    std::shared_ptr<const Plane> writes; ///< an atomic is one write and no read
+    std::shared_ptr<const Plane> reads;
+    std::shared_ptr<const FinalContents> contents;
+    bool has_plain_writes = false; ///< in bounds or not
+    bool has_atomic_writes = false;
+    std::optional<Clash> clash_across_blocks;
+    std::optional<Clash> clash_within_block;
+};
+
+/// What went wrong other than an array's index; at most one entry for each kind and line.
+struct Fault {
+    enum class Kind : u8 {
+        WildRead,  ///< null, or in no array's window
+        WildWrite, ///< likewise, or to constant memory
+        LocalOutOfBounds,
+        Misaligned, ///< the access is dropped and not recorded
+        Assertion,  ///< assert or trap; the thread exits
+        LoopBudget, ///< these three end the run
+        Deadlock,
+        CallDepth,
+        BarrierDivergence,
+    };
+    Kind kind = Kind::WildRead;
+    int line = 0;
+    u64 count = 0;
+    ThreadId thread = 0; ///< the lowest
+    u64 address = 0;     ///< one that this thread used
+    std::string text;    ///< an assertion's condition
+};
+
+struct PrintedText {
+    ThreadId thread = 0;
+    std::string text;
+};
+
+enum class Backend : u8 { Cpu, Cuda };
+
+struct Record {
+    Backend backend = Backend::Cpu;
+    std::vector<ArrayRecord> arrays;  ///< one for each of Plan::arrays
+    std::vector<Fault> faults;        ///< by kind, then line
+    std::vector<PrintedText> printed; ///< a printf call each, by thread and then in order
+    u64 prints_left_out = 0;
+    bool ended_early = false; ///< a fault ended the run, so untouched cells prove nothing
+    double milliseconds = 0;  ///< clearing, recording and totals
+};
+
+struct RunLimits {
+    /// Backward branches that one thread may take.
+    u64 loop_budget = u64{1} << 24U;
+    u32 call_depth = 64;
+    u64 printed_bytes = u64{1} << 20U;
+};
+
+} // namespace threadmap

@@ -1,0 +1,9 @@
+#include "compile/compiler.hpp"
+
+#include <gtest/gtest.h>
+
+int main(int argc, char** argv) {
+    threadmap::serve_compiler_if_asked(argc, argv);
+    testing::InitGoogleTest(&argc, argv);
+    return RUN_ALL_TESTS();
+}
