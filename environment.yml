@@ -41,3 +41,4 @@ dependencies:
   - gtest
   - rapidcheck
   - clang-tools=22
+  - clang-22                 # the built-in headers that clang-tidy needs
