@@ -20,7 +20,9 @@ threadmap_stage(gpu USES cpu LINKS CUDA::toolkit glad::glad ${CMAKE_DL_LIBS})
 
 threadmap_stage(program USES cpu)
 
-threadmap_stage(analysis HOT USES cpu LINKS TBB::tbb)
+threadmap_stage(view USES base)
+
+threadmap_stage(analysis HOT USES cpu view)
 
 threadmap_stage(pipeline USES gpu program analysis)
 
@@ -29,8 +31,6 @@ threadmap_stage(diagnose USES pipeline)
 threadmap_stage(report USES diagnose LINKS nlohmann_json::nlohmann_json pugixml::pugixml)
 
 threadmap_stage(formula USES launch)
-
-threadmap_stage(view USES base)
 
 threadmap_stage(scene USES formula view LINKS tomlplusplus::tomlplusplus)
 

@@ -74,6 +74,8 @@ struct AnalysisOptions {
     std::vector<std::string> allow; ///< "KIND" or "KIND:ARRAY"
     std::vector<Expectation> expectations;
     double tolerance = 1e-4; ///< relative, for floats
+    /// The work that each replay may do, counted in accesses. A larger launch is covered in part.
+    u64 replay_budget = u64{1} << 23U;
     RunLimits limits;
 };
 
