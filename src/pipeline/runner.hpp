@@ -36,6 +36,8 @@ struct Outcome {
     Analysis analysis;
     /// "NVIDIA H100, interop", or "CPU (no NVIDIA driver is installed)".
     std::string engine;
+    /// Why there is no cost at Depth::Full; usually empty.
+    std::string why_no_cost;
 };
 
 /// Keeps the compiler and the GPU warm between runs. Several threads may use it at once.
@@ -53,6 +55,8 @@ public:
     void deepen(Outcome& outcome, const RunOptions& options, Progress& progress);
     /// The steps of run() up to the plan; the record is null.
     Outcome prepare(const Job& job, const RunOptions& options, Progress& progress);
+    /// The step of run() after prepare(): sets the record and the engine.
+    void record(Outcome& outcome, const RunOptions& options, Progress& progress);
     /// The outcome's launches on optimised code; its arrays have the same indices.
     std::shared_ptr<const Plan> optimized_plan(const Outcome& outcome, Progress& progress);
 
