@@ -37,7 +37,7 @@ struct Formula {
     std::array<s64, 3> grid{1, 1, 1}; ///< for GridRule::ByHand
 
     Indexing indexing = Indexing::Standard;
-    s64 per_thread = 2; ///< for Adjacent and Interleaved
+    s64 per_thread = 2; ///< along x, for GridStride, Adjacent and Interleaved
     std::array<std::string, 3> custom_index{"blockIdx.x * blockDim.x + threadIdx.x",
                                             "blockIdx.y * blockDim.y + threadIdx.y",
                                             "blockIdx.z * blockDim.z + threadIdx.z"};
@@ -63,8 +63,15 @@ struct Choice {
 /// In the order of the enumerators, for each of the five enums above.
 template <typename Enum> std::span<const Choice> choices();
 
+/// The kernel's names for the coordinates and the extents.
+constexpr std::array<std::string_view, 4> axis_names{"x", "y", "z", "t"};
+constexpr std::array<std::string_view, 4> extent_names{"nx", "ny", "nz", "nt"};
+
 /// The kernel and its launch. The array is called "out". Throws a Refusal for sizes that make no sense.
 Job to_job(const Formula& formula);
+/// How many of the block's axes are launched: those that the indexing uses, or all three with a grid by
+/// hand or typed expressions. The rest are kept, and launched as 1.
+int block_axes(const Formula& formula);
 /// The grid that the rule gives.
 std::array<s64, 3> grid_of(const Formula& formula);
 /// Host code to go with the kernel: the dim3s and the <<<>>> line, in its loop if it has one.

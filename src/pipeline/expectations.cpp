@@ -50,10 +50,6 @@ Npy reference_cells(const Outcome& outcome, u32 array, const std::string& path, 
 
 } // namespace
 
-bool expects_a_file(std::string_view value) {
-    return value.ends_with(".npy") || value.ends_with(".cu") || value.ends_with(".cuh") || value.ends_with(".ptx");
-}
-
 std::vector<Expectation> expectations_of(const Outcome& outcome, Runner& runner, const RunOptions& options,
                                          Progress& progress) {
     std::vector<Expectation> expectations;

@@ -5,9 +5,6 @@
 
 namespace threadmap {
 
-/// Whether an expectation's value names a file, which a scene keeps relative to itself.
-bool expects_a_file(std::string_view value);
-
 std::vector<Expectation> expectations_of(const Outcome& outcome, Runner& runner, const RunOptions& options,
                                          Progress& progress);
 

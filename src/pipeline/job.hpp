@@ -19,4 +19,9 @@ struct Job {
     bool operator==(const Job&) const = default;
 };
 
+/// Whether an expectation's value names a file rather than being an expression.
+inline bool expects_a_file(std::string_view value) {
+    return value.ends_with(".npy") || value.ends_with(".cu") || value.ends_with(".cuh") || value.ends_with(".ptx");
+}
+
 } // namespace threadmap

@@ -11,6 +11,8 @@
 
 namespace threadmap {
 
+constexpr int scene_version = 1;
+
 struct LessonText {
     std::string title;
     std::string chapter;
@@ -43,6 +45,8 @@ std::string to_toml(const Scene& scene, const std::string& path);
 
 /// A .toml scene, a lesson's name, or any other file as source.
 Scene open_input(const std::string& input);
+/// Whether open_input would take it for a scene or a lesson.
+bool names_a_scene(const std::string& input);
 
 struct Lesson {
     std::string name;
