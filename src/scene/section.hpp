@@ -3,7 +3,7 @@
 
 #include "base/diagnostic.hpp"
 
-#include <toml++/toml.hpp>
+#include <toml++/toml.h>
 
 #include <optional>
 #include <string>

@@ -2,7 +2,7 @@
 #include "scene/scene.hpp"
 
 #include <fmt/format.h>
-#include <toml++/toml.hpp>
+#include <toml++/toml.h>
 
 #include <algorithm>
 #include <charconv>
