@@ -28,11 +28,13 @@ threadmap_stage(pipeline USES gpu program analysis)
 
 threadmap_stage(diagnose USES pipeline)
 
-threadmap_stage(report USES diagnose LINKS nlohmann_json::nlohmann_json pugixml::pugixml)
-
 threadmap_stage(formula USES launch)
 
 threadmap_stage(scene USES formula view LINKS tomlplusplus::tomlplusplus)
+
+threadmap_stage(grade USES scene diagnose)
+
+threadmap_stage(report USES grade LINKS nlohmann_json::nlohmann_json pugixml::pugixml)
 
 threadmap_stage(render USES view pipeline
   LINKS glad::glad OpenGL::EGL glm::glm TBB::tbb found::cairo found::freetype found::png found::gif pugixml::pugixml)

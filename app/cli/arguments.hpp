@@ -1,0 +1,38 @@
+// The command line, parsed. docs/command-line.md describes it, and it is a contract.
+#pragma once
+
+#include "diagnose/sweep.hpp"
+#include "pipeline/runner.hpp"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace threadmap::cli {
+
+enum class Command : u8 { Window, Check, Render, Sweep, Diff, Lessons, Doctor };
+
+struct Arguments {
+    Command command = Command::Window;
+    std::vector<std::string> inputs;
+    Job flags; ///< to lay over each input
+    std::optional<double> tolerance;
+    RunOptions run;
+    bool json = false;
+
+    bool strict = false;
+    std::vector<Setting> dumps;
+    std::string junit;
+
+    std::string output;
+    std::string size;
+    std::string animate;
+    std::vector<Setting> view; ///< by the keys of view_settings()
+
+    std::vector<Setting> variations;
+};
+
+/// Unset if it printed the help or the version. Throws a Refusal for a mistake.
+std::optional<Arguments> parse_arguments(int argc, char** argv);
+
+} // namespace threadmap::cli

@@ -1,0 +1,63 @@
+#include "base/files.hpp"
+#include "cli/commands.hpp"
+#include "cli/terminal.hpp"
+#include "grade/grade.hpp"
+#include "pipeline/contents.hpp"
+#include "report/json.hpp"
+#include "report/junit.hpp"
+#include "report/text.hpp"
+
+#include <algorithm>
+
+namespace threadmap::cli {
+namespace {
+
+Status check_one(const Arguments& arguments, Runner& runner, Terminal& terminal) {
+    const Job job = job_of(scene_from(arguments.inputs.front(), arguments));
+    const Outcome outcome = threadmap::check(job, runner, arguments.run, terminal.progress());
+    for (const auto& [array, file] : arguments.dumps)
+        write_file(file, to_npy(final_cells(*outcome.plan, *outcome.record, array_named(*outcome.plan, array, "--dump"))));
+
+    std::optional<Refusal> too_partial;
+    if (const std::string partial = partial_coverage(outcome.analysis); arguments.strict && !partial.empty())
+        too_partial = Refusal("--strict: " + partial, "A smaller launch is covered whole.");
+    terminal.print(arguments.json ? report::as_json(outcome, too_partial) : report::as_text(outcome, ink_for(stdout)));
+    if (too_partial && !arguments.json) throw Refusal(*too_partial);
+    if (too_partial) return Status::Refused;
+    return outcome.analysis.has_errors() ? Status::Failed : Status::Passed;
+}
+
+Status check_many(const Arguments& arguments, Runner& runner, Terminal& terminal) {
+    if (!arguments.dumps.empty()) throw Refusal("--dump takes one input, and no --junit");
+    Progress& progress = terminal.progress();
+    std::vector<std::string> inputs = arguments.inputs;
+    std::string suite = "threadmap";
+    std::optional<Scene> task;
+    if (inputs.size() > 1 && std::ranges::count_if(inputs, names_a_scene) == 1) {
+        const auto scene = std::ranges::find_if(inputs, names_a_scene);
+        suite = *scene;
+        task = task_of(scene_from(*scene, arguments), runner, progress);
+        inputs.erase(scene);
+    }
+
+    std::vector<Grade> grades;
+    for (const std::string& input : inputs) {
+        const auto open = [&] { return task ? submission(*task, input, runner, progress) : scene_from(input, arguments); };
+        grades.push_back(grade(input, open, arguments.strict, runner, arguments.run, progress));
+        if (!arguments.json) terminal.print(report::as_text(grades.back(), ink_for(stdout)));
+    }
+    if (!arguments.junit.empty()) write_file(arguments.junit, report::as_junit(grades, suite));
+    terminal.print(arguments.json ? report::as_json(grades) : report::as_text(grades, ink_for(stdout)));
+    return static_cast<Status>(std::ranges::max_element(grades, {}, &Grade::result)->result);
+}
+
+} // namespace
+
+Status check(const Arguments& arguments) {
+    Terminal terminal;
+    Runner runner;
+    const bool is_one = arguments.inputs.size() == 1 && arguments.junit.empty();
+    return is_one ? check_one(arguments, runner, terminal) : check_many(arguments, runner, terminal);
+}
+
+} // namespace threadmap::cli

@@ -1,0 +1,22 @@
+// The commands. Each prints its own result, and throws a Refusal for an input that it cannot run.
+#pragma once
+
+#include "cli/arguments.hpp"
+#include "scene/scene.hpp"
+
+namespace threadmap::cli {
+
+enum class Status : u8 { Passed = 0, Failed = 1, Refused = 2, Interrupted = 130 };
+
+/// The input, with the command line's flags laid over it.
+Scene scene_from(const std::string& input, const Arguments& arguments);
+
+Status open_window(const Arguments& arguments);
+Status check(const Arguments& arguments);
+Status render(const Arguments& arguments);
+Status sweep(const Arguments& arguments);
+Status diff(const Arguments& arguments);
+Status list_lessons(const Arguments& arguments);
+Status doctor();
+
+} // namespace threadmap::cli

@@ -1,0 +1,39 @@
+// What a terminal adds to a command: colour, a progress line, and Ctrl-C.
+#pragma once
+
+#include "base/progress.hpp"
+#include "report/ink.hpp"
+
+#include <cstdio>
+#include <mutex>
+#include <string_view>
+#include <thread>
+
+namespace threadmap::cli {
+
+/// Coloured on a terminal, unless NO_COLOR is set.
+report::Ink ink_for(std::FILE* stream);
+
+/// While it lives, Ctrl-C cancels the work, and work that takes a while shows how far it is. One at a time.
+class Terminal {
+public:
+    Terminal();
+    ~Terminal();
+    Terminal(const Terminal&) = delete;
+    Terminal& operator=(const Terminal&) = delete;
+
+    Progress& progress() { return progress_; }
+    /// To standard output, without running into the progress line.
+    void print(std::string_view text);
+
+private:
+    void show_progress(const std::stop_token& stop);
+    void erase_progress();
+
+    Progress progress_;
+    std::mutex mutex_;
+    bool shows_progress_ = false;
+    std::jthread ticker_;
+};
+
+} // namespace threadmap::cli

@@ -1,0 +1,21 @@
+// Results as JSON. docs/report.md is the contract: keys may be added, and never removed or changed.
+#pragma once
+
+#include "diagnose/compare.hpp"
+#include "diagnose/sweep.hpp"
+#include "grade/grade.hpp"
+
+namespace threadmap::report {
+
+/// With `refusal`, the report has an "error" too.
+std::string as_json(const Outcome& outcome, const std::optional<Refusal>& refusal = {});
+std::string as_json(const Refusal& refusal);
+std::string as_json(const std::vector<Grade>& grades);
+std::string as_json(const Sweep& sweep);
+std::string as_json(const Comparison& comparison, const Outcome& first, const Outcome& second);
+std::string as_json(const std::vector<Lesson>& lessons);
+
+/// The text with U+FFFD for each byte that is not UTF-8, as JSON and XML demand.
+std::string valid_utf8(const std::string& text);
+
+} // namespace threadmap::report
