@@ -20,6 +20,8 @@ enum class Type : u8 {
 u32 size_of(Type type);
 /// Without the dot: "u32".
 std::string_view name_of(Type type);
+/// None if `name` is no type.
+Type type_named(std::string_view name);
 
 enum class Space : u8 { Generic, Global, Shared, Const, Local, Param };
 
@@ -71,8 +73,8 @@ struct Instruction {
     std::optional<Operand> guard; ///< @%p1
     std::vector<Operand> operands;
     Location location; ///< the innermost .loc
-    /// The innermost line of the user's main file that this came from, through inlining. 0 in
-    /// built-ins and headers, whose work belongs to the nearest calling frame that has a line.
+    /// The innermost line of the user's main file that this came from, through inlining. 0 in the functions
+    /// of built-ins and headers, whose work belongs to the nearest calling frame that has a line.
     int line = 0;
     Span span; ///< from the guard to the semicolon, inclusive
 
