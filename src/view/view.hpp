@@ -30,6 +30,9 @@ struct Cut {
 };
 
 struct Camera {
+    static constexpr float least_zoom = 0.1F;
+    static constexpr float most_zoom = 1e5F;
+
     float yaw = 30;   ///< degrees; a volume only
     float pitch = 25; ///< degrees
     float zoom = 1;   ///< 1 fits the picture
@@ -55,18 +58,20 @@ struct View {
     CellLabel labels = CellLabel::Auto;
     Theme theme = Theme::Dark;
 
-    /// The axes drawn as x, y, z and frames, by name; empty for the fastest ones. Others are held at
-    /// their Cut::first.
+    /// The axes drawn as x, y, z and frames, by name, with "-" for none; empty for the fastest ones.
+    /// Others are held at their Cut::first.
     std::vector<std::string> axes;
     std::vector<Cut> cuts;
     bool all_frames = true; ///< the fourth axis side by side, or only `frame`
-    s64 frame = 0;
-    float block_gap = 0; ///< in cells
+    s64 frame = 0;          ///< in Layout::Launch, which launch
+    s64 wrap = 0;           ///< elements in a row of a strip; 0 chooses
+    float block_gap = 0;    ///< in cells
     float layer_gap = 0;
     bool only_faults = false;
     Camera camera;
 
     std::optional<Selection> selection;
+    int line = 0; ///< lights what this source line touches, in place of the selection
     /// For a shared array: which block's copy, and which barrier interval (-1 for all).
     u64 shared_block = 0;
     s64 shared_interval = -1;

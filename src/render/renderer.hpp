@@ -1,0 +1,63 @@
+// Draws a picture into a texture, with its axes, legend and numbers, and says which cell lies under a pixel.
+// The window and every exported figure come through here. A Renderer needs a current OpenGL 4.5 context, with
+// GLAD loaded, for its whole life. It keeps what it drew last, so use one for each pane.
+#pragma once
+
+#include "render/geometry.hpp"
+#include "render/picture.hpp"
+
+namespace threadmap::render {
+
+struct Drawing;
+
+struct Canvas {
+    Size size;
+    double scale = 1; ///< of text and lines: the monitor's times the UI's
+    int samples = 2;  ///< along each side of a pixel; 1 is quickest, for while the camera moves
+    /// To outline: a cell, or in Layout::Launch a thread's number within its launch.
+    std::optional<s64> marked;
+    bool operator==(const Canvas&) const = default;
+};
+
+struct Pick {
+    s64 cell = 0;                   ///< out of range for a ghost
+    std::optional<ThreadId> thread; ///< set in Layout::Launch, where `cell` is its number within the launch
+    bool operator==(const Pick&) const = default;
+};
+
+/// RGBA, top row first, not premultiplied.
+struct Image {
+    Size size;
+    std::vector<u8> pixels;
+};
+
+class Renderer {
+public:
+    Renderer();
+    ~Renderer();
+    Renderer(const Renderer&) = delete;
+    Renderer& operator=(const Renderer&) = delete;
+
+    /// Returns an RGBA texture whose first row is the top, valid until the next draw. Does nothing if the
+    /// arguments are those of the last call. A picture gathered for an earlier view is drawn as it is.
+    u32 draw(const PicturePtr& picture, const View& view, const Canvas& canvas);
+
+    // These speak of the last draw.
+    std::optional<Pick> pick(Point pixel) const;
+    /// The middle of a cell, if it is not cut away. It may be hidden, or off the canvas.
+    std::optional<Point> place_of(s64 cell) const;
+    /// Where the cells lie when the camera fits them.
+    Box fitted() const;
+    bool shows_a_volume() const;
+    /// The view with the camera close on `cell`, and with whatever hid it cut away.
+    View going_to(s64 cell) const;
+    Image image() const;
+    /// As shapes and text. Throws a Refusal if there are too many cells.
+    Drawing vectors() const;
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+} // namespace threadmap::render
