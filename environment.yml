@@ -28,7 +28,6 @@ dependencies:
   - nlohmann_json
   - tomlplusplus
   - tbb-devel
-  - libhwy                   # portable vector code, chosen at run time
   - cairo                    # one drawing, as SVG, PDF or PNG
   - freetype
   - libpng

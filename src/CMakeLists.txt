@@ -12,11 +12,12 @@ threadmap_stage(compile USES source debug LINKS CUDA::nvrtc reproc++ ${CMAKE_DL_
 
 threadmap_stage(launch HOT USES compile)
 
-threadmap_stage(record HOT USES launch)
+threadmap_stage(record HOT USES launch LINKS TBB::tbb)
 
-threadmap_stage(cpu HOT USES record LINKS TBB::tbb hwy::hwy)
+threadmap_stage(cpu HOT USES record LINKS TBB::tbb)
 
 threadmap_stage(gpu USES cpu LINKS CUDA::toolkit glad::glad ${CMAKE_DL_LIBS})
+target_include_directories(threadmap_gpu PUBLIC ${PROJECT_SOURCE_DIR}/kernels)
 
 threadmap_stage(program USES cpu)
 
@@ -38,3 +39,6 @@ threadmap_stage(report USES grade LINKS nlohmann_json::nlohmann_json pugixml::pu
 
 threadmap_stage(render USES view pipeline
   LINKS glad::glad OpenGL::EGL glm::glm TBB::tbb found::cairo found::freetype found::png found::gif pugixml::pugixml)
+
+# Registers are read as whichever type an instruction names.
+target_compile_options(threadmap_cpu PRIVATE -fno-strict-aliasing -fno-math-errno -fno-trapping-math)

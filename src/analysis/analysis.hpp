@@ -54,6 +54,7 @@ struct Analysis {
     std::string verdict;
     Coverage race_coverage;
     std::optional<Cost> cost;
+    std::string why_no_cost; ///< if it was asked for and could not be counted
     std::vector<WrongCells> wrong_cells;
 
     bool has_errors() const;
@@ -75,7 +76,7 @@ struct AnalysisOptions {
     std::vector<Expectation> expectations;
     double tolerance = 1e-4; ///< relative, for floats
     /// The work that each replay may do, counted in accesses. A larger launch is covered in part.
-    u64 replay_budget = u64{1} << 23U;
+    u64 replay_budget = u64{1} << 22U;
     RunLimits limits;
 };
 

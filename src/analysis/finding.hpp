@@ -70,4 +70,9 @@ struct Finding {
     std::optional<Fix> fix;
 };
 
+/// "block (1,0)", "thread 3 of block 1 in launch 2", "out[3][4].x"
+std::string block_text(const Plan& plan, u32 launch, u64 block);
+std::string thread_text(const Plan& plan, ThreadId thread);
+std::string cell_text(const Array& array, s64 cell);
+
 } // namespace threadmap

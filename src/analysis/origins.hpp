@@ -1,5 +1,5 @@
-// For a copy or a permute: the input cell that each output came from. Values are followed through
-// registers, calls, shuffles and shared memory, so the answer does not depend on what the arrays hold.
+// For a copy or a permute: the input cell that each output came from. The launch runs again with each
+// input cell holding its own number, so the answer does not depend on what the arrays really hold.
 #pragma once
 
 #include "analysis/analysis.hpp"
@@ -23,7 +23,7 @@ struct Origins {
     /// By ascending cell. A cell computed from no input cell, or from several, has no entry.
     std::vector<Entry> entries;
     std::optional<u32> main_source; ///< the array that most entries name
-    Coverage coverage;
+    bool is_known = false;          ///< not for shared or very large arrays
 
     std::optional<Origin> at(s64 cell) const;
 };

@@ -27,6 +27,8 @@ struct Request {
     std::array<u8, warp_size> unit_of{};  ///< which of the units serves each lane, from 0
 };
 
+/// Atomics, and reads of constants and textures, take other paths through the GPU.
+bool is_a_request(const Array& array, const cpu::Access& access);
 /// Lays an access over sectors or banks. `array` is global or shared.
 Request request_of(const Array& array, const cpu::Access& access, int line);
 

@@ -101,6 +101,14 @@ u64 from_integer(Scalar type, s64 value) {
     return static_cast<u64>(value) & (~u64{0} >> spare_bits(type));
 }
 
+u64 converted(Scalar from, Scalar to, u64 bits) {
+    if (from == to) return bits;
+    if (is_float(from) || is_float(to)) return from_double(to, to_double(from, bits));
+    const u32 unused = 64 - 8 * size_of(from);
+    return from_integer(to,
+                        is_signed_integer(from) ? static_cast<s64>(bits << unused) >> unused : static_cast<s64>(bits));
+}
+
 std::string to_string(Scalar type, u64 bits) {
     if (type == Scalar::Bool) return bits != 0 ? "true" : "false";
     if (type == Scalar::Pointer) return fmt::format("{:#x}", bits);

@@ -22,6 +22,7 @@ double to_double(Scalar type, u64 bits);
 u64 from_double(Scalar type, double value);
 /// Integers wrap around, as in C.
 u64 from_integer(Scalar type, s64 value);
+u64 converted(Scalar from, Scalar to, u64 bits);
 /// The shortest text that gives the value back.
 std::string to_string(Scalar type, u64 bits);
 

@@ -16,10 +16,12 @@ namespace threadmap {
 struct CompileRequest {
     Source source;
     CompileOptions options;
-    /// The kernel as the user named it, so that a template can be instantiated. May be empty.
+    /// The kernel as the user named it, so that a template can be instantiated; several have ';' between.
     std::string kernel;
     /// "LINE:EXPR", or empty. Kernels then write to an extra array, "probe".
     std::string probe;
+    /// Compile main and its host code too, as device code, for program/ to follow.
+    bool with_main = false;
     bool operator==(const CompileRequest&) const = default;
 };
 
@@ -33,6 +35,8 @@ struct Kernel {
     int function = 0; ///< into ptx::Module::functions
     int line = 0;
     std::vector<Parameter> parameters;
+    std::string asked_as;  ///< a template's instance, as the request or the source spelt it
+    bool is_guess = false; ///< a template that nobody gave arguments for
 };
 
 /// Optimised and hand-written PTX get their names and types filled in too, so every Compiled reads alike.

@@ -10,4 +10,7 @@ namespace threadmap::cpu {
 /// The record keeps the plan alive.
 Record run(const std::shared_ptr<const Plan>& plan, const RunLimits& limits, Progress& progress);
 
+/// Throws that Refusal without running anything.
+void require_supported(const Plan& plan);
+
 } // namespace threadmap::cpu

@@ -8,12 +8,25 @@
 #include "record/record.hpp"
 
 #include <array>
+#include <bit>
 #include <functional>
 #include <span>
 
 namespace threadmap::cpu {
 
 using LaneMask = u32;
+
+/// `for (const u32 lane : each_lane(mask))`
+struct each_lane {
+    LaneMask left;
+
+    explicit each_lane(LaneMask lanes) : left(lanes) {}
+    each_lane begin() const { return *this; }
+    std::default_sentinel_t end() const { return {}; }
+    bool operator==(std::default_sentinel_t /*end*/) const { return left == 0; }
+    void operator++() { left &= left - 1; }
+    u32 operator*() const { return std::countr_zero(left); }
+};
 
 /// A function being run, and the instruction that it is at.
 struct Frame {
@@ -56,6 +69,8 @@ struct Access {
     std::array<s64, warp_size> offsets{};
     /// The first eight bytes read or written; what an atomic found.
     std::array<u64, warp_size> values{};
+    /// The array's bytes there, after the access; null for a stray.
+    std::array<const u8*, warp_size> memory{};
 };
 
 class Observer {

@@ -31,6 +31,10 @@ struct Type {
     std::vector<Member> members;
 };
 
+Type scalar_type(Scalar scalar);
+/// `id` is the element's.
+Type array_type(const Type& element, TypeId id, u64 count);
+
 /// Where a variable lives while the instructions [begin, end) of its function run.
 struct Place {
     enum class Kind : u8 {

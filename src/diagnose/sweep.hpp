@@ -35,6 +35,11 @@ Sweep sweep(const Outcome& outcome, const std::vector<Variation>& variations, Ru
             Progress& progress, const std::function<void(const Trial&)>& on_trial);
 
 /// The outcome's job at other sizes.
-Job with_sizes(const Outcome& outcome, const std::vector<std::string>& names, const std::vector<s64>& sizes);
+Job with_sizes(const Outcome& outcome, const std::vector<Setting>& sizes);
+
+/// A few sets of sizes near the outcome's own. With `only_if_even`, none unless its own are equal or divide evenly.
+std::vector<std::vector<Setting>> nearby_awkward_sizes(const Outcome& outcome, bool only_if_even);
+/// Sizes of a few blocks, with the same order and remainders. Empty if the launch does not follow them.
+std::vector<Setting> miniature_sizes(const Outcome& outcome);
 
 } // namespace threadmap

@@ -20,6 +20,8 @@ namespace threadmap::gpu {
 struct SharedGlContext {
     std::function<void()> make_current;
     std::function<void()> release;
+    /// Whether this thread already has one of the two contexts current, and so needs no other.
+    std::function<bool()> has_current;
 };
 
 struct DeviceInfo {

@@ -10,7 +10,13 @@
 
 namespace threadmap {
 
-/// Windows below this one and the last hold null, small integers, and the real addresses of local memory.
+/// A thread's stack, in the local and the generic space alike.
+constexpr u64 local_base = u64{1} << 56U;
+constexpr u64 address_of_function(int function) {
+    return 0xF0000000U + 16 * static_cast<u64>(function);
+}
+
+/// Windows below this one hold null, small integers, functions and local memory.
 constexpr u32 first_window = 2;
 constexpr u32 max_arrays = 250;
 

@@ -53,6 +53,12 @@ std::vector<u64> Array::shape() const {
     return extents;
 }
 
+u32 Array::even_cell_size() const {
+    const u32 size = size_of(fields.front().type);
+    const bool are_alike = std::ranges::all_of(fields, [&](const Field& field) { return size_of(field.type) == size; });
+    return are_alike && fields.size() * size == element_size ? size : 0;
+}
+
 s64 Array::cell_at(s64 byte_offset) const {
     const auto [element, within] = divide(byte_offset, element_size);
     const auto after = std::ranges::upper_bound(fields, within, {}, &Field::offset);

@@ -48,10 +48,12 @@ struct Array {
     u64 base = 0;
     /// For T**: each index of the first axis is an allocation of its own, this far from the last. Else 0.
     u64 segment_stride = 0;
+    u64 segments = 1;
 
     bool is_internal = false;  ///< pointer tables, string literals: addressable, but not recorded or shown
     bool is_read_only = false; ///< reached only through pointers to const
     bool is_texture = false;   ///< a texture or a surface: point-sampled, unnormalised, clamped
+    bool is_dynamic = false;   ///< extern __shared__: each launch has only its own Launch::dynamic_shared_bytes
     bool shape_is_inferred = false;
 
     u64 elements() const;
@@ -60,6 +62,8 @@ struct Array {
     /// The extents of `axes`, and the number of fields if there are several.
     std::vector<u64> shape() const;
 
+    /// If all cells have one size, with nothing between them; otherwise 0.
+    u32 even_cell_size() const;
     /// The cell that holds this byte, or in padding between fields, the one before it.
     s64 cell_at(s64 byte_offset) const;
     s64 byte_offset_of(s64 cell) const;

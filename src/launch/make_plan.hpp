@@ -3,6 +3,7 @@
 
 #include "launch/launch_spec.hpp"
 #include "launch/plan.hpp"
+#include "launch/sizes.hpp"
 
 namespace threadmap {
 
@@ -16,5 +17,10 @@ LaunchSpec guess_launch(const Compiled& code, LaunchSpec spec, std::vector<std::
 /// The last step of any plan whose launches and parameter arrays are set: adds the variables and shared
 /// arrays that the kernels reach (shaped and filled by `spec`), checks CUDA's limits and numbers the threads.
 void finish_plan(Plan& plan, const LaunchSpec& spec);
+
+/// Sets the grid, the block and the shared bytes, as far as `spec` gives them.
+void set_launch_shape(Launch& launch, const LaunchSpec& spec, Sizes sizes);
+/// Refuses an --array or a --fill that names nothing in the plan.
+void require_known_arrays(const Plan& plan, const LaunchSpec& spec);
 
 } // namespace threadmap

@@ -59,6 +59,8 @@ struct Plan {
     /// The generic address of each of ptx::Module::variables; 0 for those that no launch can reach.
     /// All `extern __shared__` names are one array.
     std::vector<u64> variable_addresses;
+    /// Where cooperative groups keep the barrier of grid.sync(); 0 if no kernel has one.
+    u64 grid_workspace = 0;
     std::vector<Launch> launches;
     /// What threadmap guessed or inferred, a sentence each.
     std::vector<std::string> notes;

@@ -1,7 +1,7 @@
 #include "pipeline/contents.hpp"
 
 #include "base/diagnostic.hpp"
-#include "compile/compiler.hpp"
+#include "launch/shape.hpp"
 
 #include <fmt/format.h>
 
@@ -31,20 +31,6 @@ std::optional<u32> array_at_position(const Plan& plan, std::string_view name) {
     if (parsed.ptr != name.data() + name.size() || position < 1 || position > kernel.parameters.size())
         return std::nullopt;
     return plan.find_array(kernel.parameters[position - 1].name);
-}
-
-u64 converted(Scalar from, Scalar to, u64 bits) {
-    if (from == to) return bits;
-    if (is_float(from) || is_float(to)) return from_double(to, to_double(from, bits));
-    const u32 unused = 64 - 8 * size_of(from);
-    return from_integer(to,
-                        is_signed_integer(from) ? static_cast<s64>(bits << unused) >> unused : static_cast<s64>(bits));
-}
-
-std::string shape_text(const std::vector<u64>& shape) {
-    std::string text;
-    for (const u64 extent : shape) text += (text.empty() ? "" : " x ") + std::to_string(extent);
-    return text.empty() ? "1" : text;
 }
 
 } // namespace
@@ -86,20 +72,7 @@ Npy final_cells(const Plan& plan, const Record& record, u32 index) {
 }
 
 std::shared_ptr<const FinalContents> contents_like(const Array& array, const Npy& cells, const std::string& path) {
-    const std::vector<u64> shape = array.shape();
-    // A flat file, or a flat array, can be laid over any shape; a transposed file cannot.
-    const bool comparable = shape.size() > 1 && shape.size() == cells.shape.size();
-    if (cells.count() != array.cells() || (comparable && shape != cells.shape))
-        throw Refusal(Diagnostic{.message = fmt::format("it holds {} values, but {} has {} cells",
-                                                        shape_text(cells.shape), array.name, shape_text(shape)),
-                                 .file = path});
-    std::vector<u8> bytes(array.bytes());
-    for (s64 cell = 0; cell < static_cast<s64>(array.cells()); ++cell) {
-        const Scalar type = array.field_of(cell).type;
-        const u64 bits = converted(cells.type, type, cells.bits_at(cell));
-        std::memcpy(&bytes[array.byte_offset_of(cell)], &bits, size_of(type));
-    }
-    return std::make_shared<StoredContents>(std::move(bytes));
+    return std::make_shared<StoredContents>(laid_out_like(array, cells, path));
 }
 
 } // namespace threadmap

@@ -123,17 +123,17 @@ void Runner::deepen(Outcome& outcome, const RunOptions& options, Progress& progr
                              .expectations = expectations_of(outcome, *this, options, progress),
                              .tolerance = outcome.job.tolerance,
                              .limits = options.limits};
-    outcome.why_no_cost.clear();
+    std::string why_no_cost;
     if (options.depth == Depth::Full) {
         try {
             analysis.optimized = optimized_plan(outcome, progress);
         } catch (const Refusal& refusal) {
-            outcome.why_no_cost =
-                "Memory cost was not counted, as the optimised build failed: " + reason_in(refusal) + ".";
+            why_no_cost = reason_in(refusal);
         }
     }
     progress.begin("Analysing");
     outcome.analysis = analyse(*outcome.plan, *outcome.record, analysis, progress);
+    if (!why_no_cost.empty()) outcome.analysis.why_no_cost = why_no_cost;
 }
 
 std::shared_ptr<const Plan> Runner::optimized_plan(const Outcome& outcome, Progress& progress) {

@@ -36,8 +36,6 @@ struct Outcome {
     Analysis analysis;
     /// "NVIDIA H100, interop", or "CPU (no NVIDIA driver is installed)".
     std::string engine;
-    /// Why there is no cost at Depth::Full; usually empty.
-    std::string why_no_cost;
 };
 
 /// Keeps the compiler and the GPU warm between runs. Several threads may use it at once.

@@ -36,6 +36,17 @@ constexpr u64 stray_margin(u64 cells) {
     return round_up(std::clamp<u64>(4 * cells, 4096, u64{1} << 24U), page_cells);
 }
 
+constexpr u64 pages_of(u64 cells) {
+    return ceil_div(cells + 2 * stray_margin(cells), page_cells);
+}
+
+/// Adds a page of an array of `cells` to ascending ranges.
+inline void add_page(std::vector<CellRange>& ranges, u64 page, u64 cells) {
+    const auto begin = static_cast<s64>(page * page_cells - stray_margin(cells));
+    if (ranges.empty() || ranges.back().end != begin) ranges.push_back({begin, begin});
+    ranges.back().end += page_cells;
+}
+
 /// One cell's share of Totals::digest, which is the wrapping sum over every touched cell, margins
 /// included. kernels/ has the same function for the GPU.
 constexpr u64 cell_digest(s64 index, Cell cell) {
@@ -61,9 +72,21 @@ struct Totals {
     bool operator==(const Totals&) const = default;
 };
 
+/// How both engines keep a cell's highest thread. The last bit tells a plain write from an atomic.
+constexpr u64 mark_of(ThreadId thread, bool is_plain_write) {
+    return (thread + 1) << 1U | (is_plain_write ? 1 : 0);
+}
+constexpr ThreadId thread_of_mark(u64 mark) {
+    return (mark >> 1U) - 1;
+}
+constexpr Cell cell_from(u64 mark, u64 repeats, u64 inverted_lowest) {
+    return mark == 0 ? Cell{}
+                     : Cell{repeats + 1, repeats == 0 ? thread_of_mark(mark) : ~inverted_lowest, thread_of_mark(mark)};
+}
+
 /// A plane that lies in an OpenGL buffer. Offsets are bytes. Page p holds the cells from
 /// p * page_cells - stray_margin on; `page_table` has two u32 a page, each a slot + 1, or 0 for none:
-///   slot of page_cells x {u64 highest + 1}, at `pool` + slot * page_cells * 8; 0 is untouched;
+///   slot of page_cells x {u64 mark_of(highest)}, at `pool` + slot * page_cells * 8; 0 is untouched;
 ///   slot of page_cells x {u64 count - 1, u64 ~lowest}, likewise, two slots long; all 0 if touched once.
 struct PlaneInGl {
     u32 buffer = 0;
@@ -136,7 +159,7 @@ struct Fault {
     u64 count = 0;
     ThreadId thread = 0; ///< the lowest
     u64 address = 0;     ///< one that this thread used
-    std::string text;    ///< an assertion's condition
+    std::string text;    ///< an assertion's condition, or what a thread waits for
 };
 
 struct PrintedText {
@@ -160,6 +183,8 @@ struct RunLimits {
     /// Backward branches that one thread may take.
     u64 loop_budget = u64{1} << 24U;
     u32 call_depth = 64;
+    /// On the CPU, a launch up to this size runs its blocks in order.
+    u64 threads_on_one_core = 1 << 14;
     u64 printed_bytes = u64{1} << 20U;
 };
 

@@ -88,14 +88,12 @@ HeadlessGl::~HeadlessGl() = default;
 gpu::SharedGlContext HeadlessGl::for_engine() const {
     if (state_->engine == EGL_NO_CONTEXT) return {};
     EGLDisplay display = state_->display;
-    // The engine may run on the thread that draws, whose context it must then hand back.
-    const auto before = std::make_shared<EGLContext>(EGL_NO_CONTEXT);
     return {.make_current =
-                [display, before, engine = state_->engine] {
-                    if (eglGetCurrentContext() != engine) *before = eglGetCurrentContext();
+                [display, engine = state_->engine] {
                     if (!make_current(display, engine)) throw Refusal("eglMakeCurrent failed");
                 },
-            .release = [display, before] { make_current(display, *before); }};
+            .release = [display] { make_current(display, EGL_NO_CONTEXT); },
+            .has_current = [] { return eglGetCurrentContext() != EGL_NO_CONTEXT; }};
 }
 
 std::string describe_gl() {

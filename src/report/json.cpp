@@ -102,7 +102,9 @@ Json coverage_json(Coverage coverage) {
 void add_cost(Json& json, const Cost& cost) {
     json["memory"] = memory_json(cost.total);
     json["lines"] = list_of(cost.lines, [](const LineCost& line) {
-        return Json{{"line", line.line}, {"memory", memory_json(line.memory)}, {"branches", line.branches},
+        return Json{{"line", line.line},
+                    {"memory", memory_json(line.memory)},
+                    {"branches", line.branches},
                     {"divergent_branches", line.divergent_branches}};
     });
     json["warps"] = {{"count", cost.warps}, {"divergent", cost.divergent_warps}, {"idle_threads", cost.idle_threads}};
@@ -117,12 +119,15 @@ Json outcome_json(const Outcome& outcome) {
               {"verdict", analysis.verdict},
               {"threads", plan.threads()}};
     json["launches"] = list_of(plan.launches, [&](const Launch& launch) {
-        return Json{{"kernel", plan.code->kernels[launch.kernel].name}, {"grid", triple(launch.grid)},
-                    {"block", triple(launch.block)}, {"shared", launch.dynamic_shared_bytes}};
+        return Json{{"kernel", plan.code->kernels[launch.kernel].name},
+                    {"grid", triple(launch.grid)},
+                    {"block", triple(launch.block)},
+                    {"shared", launch.dynamic_shared_bytes}};
     });
     json["arrays"] = Json::object();
     for (std::size_t i = 0; i < plan.arrays.size(); ++i)
-        if (!plan.arrays[i].is_internal) json["arrays"][plan.arrays[i].name] = array_json(plan.arrays[i], outcome.record->arrays[i]);
+        if (!plan.arrays[i].is_internal)
+            json["arrays"][plan.arrays[i].name] = array_json(plan.arrays[i], outcome.record->arrays[i]);
     json["findings"] = list_of(analysis.findings, [&](const Finding& finding) { return finding_json(plan, finding); });
     const Coverage memory = analysis.cost ? analysis.cost->coverage : Coverage{0, analysis.race_coverage.of};
     json["coverage"] = {{"races", coverage_json(analysis.race_coverage)}, {"memory", coverage_json(memory)}};
@@ -134,13 +139,15 @@ Json outcome_json(const Outcome& outcome) {
     });
     json["prints_left_out"] = outcome.record->prints_left_out;
     json["notes"] = plan.notes;
-    if (!outcome.why_no_cost.empty()) json["notes"].push_back(outcome.why_no_cost);
+    if (!analysis.why_no_cost.empty())
+        json["notes"].push_back("Memory cost was not counted: " + analysis.why_no_cost + ".");
     return json;
 }
 
 Json diagnostic_json(const Diagnostic& diagnostic) {
-    return {{"message", diagnostic.message},           {"file", diagnostic.file},       {"line", line_or_null(diagnostic.line)},
-            {"column", line_or_null(diagnostic.column)}, {"excerpt", diagnostic.excerpt}, {"hint", diagnostic.hint}};
+    return {{"message", diagnostic.message},         {"file", diagnostic.file},
+            {"line", line_or_null(diagnostic.line)}, {"column", line_or_null(diagnostic.column)},
+            {"excerpt", diagnostic.excerpt},         {"hint", diagnostic.hint}};
 }
 
 Json error_json(const Refusal& refusal) {
@@ -163,7 +170,9 @@ std::string as_json(const Refusal& refusal) {
 
 std::string as_json(const std::vector<Grade>& grades) {
     const Json files = list_of(grades, [](const Grade& grade) {
-        Json json{{"file", grade.input}, {"result", result_names[static_cast<std::size_t>(grade.result)]}, {"summary", grade.summary}};
+        Json json{{"file", grade.input},
+                  {"result", result_names[static_cast<std::size_t>(grade.result)]},
+                  {"summary", grade.summary}};
         if (grade.outcome) json["report"] = outcome_json(*grade.outcome);
         if (grade.refusal) json["error"] = error_json(*grade.refusal);
         return json;
@@ -203,15 +212,19 @@ std::string as_json(const Comparison& comparison, const Outcome& first, const Ou
                     {"differing_reads", array.differing_reads},
                     {"message", array.message}};
     });
-    return dumped({{"version", report_version}, {"same", comparison.same}, {"verdict", comparison.verdict},
-                   {"cost", comparison.cost_verdict}, {"arrays", arrays}, {"first", outcome_json(first)},
+    return dumped({{"version", report_version},
+                   {"same", comparison.same},
+                   {"verdict", comparison.verdict},
+                   {"cost", comparison.cost_verdict},
+                   {"arrays", arrays},
+                   {"first", outcome_json(first)},
                    {"second", outcome_json(second)}});
 }
 
 std::string as_json(const std::vector<Lesson>& lessons) {
     const Json list = list_of(lessons, [](const Lesson& lesson) {
         const LessonText& text = lesson.scene.lesson;
-        return Json{{"name", lesson.name}, {"title", text.title},   {"chapter", text.chapter},
+        return Json{{"name", lesson.name}, {"title", text.title},  {"chapter", text.chapter},
                     {"text", text.text},   {"try", text.try_this}, {"puzzle", !text.solved.empty()}};
     });
     return dumped({{"version", report_version}, {"lessons", list}});

@@ -14,7 +14,8 @@ std::string launches_text(const Outcome& outcome, Ink ink) {
     const Plan& plan = *outcome.plan;
     std::string text;
     for (u32 i = 0; i < std::min(plan.launches.size(), most_launch_lines); ++i) text += plan.launch_line(i) + "\n";
-    if (plan.launches.size() > most_launch_lines) text += fmt::format("... {} launches in all\n", grouped(plan.launches.size()));
+    if (plan.launches.size() > most_launch_lines)
+        text += fmt::format("... {} launches in all\n", grouped(plan.launches.size()));
     return text + ink.dim(fmt::format("{} on {}", counted(plan.threads(), "thread"), outcome.engine)) + "\n";
 }
 
@@ -45,7 +46,8 @@ std::string finding_text(const Finding& finding, const Source& source, Ink ink) 
 std::string cause_text(const Finding& finding, Ink ink) {
     std::string text;
     if (!finding.cause.empty())
-        text += fmt::format("{} {} {}\n", ink.warning("cause:"), finding.explanation, ink.dim("[" + finding.cause + "]"));
+        text +=
+            fmt::format("{} {} {}\n", ink.warning("cause:"), finding.explanation, ink.dim("[" + finding.cause + "]"));
     if (!finding.fix) return text;
     text += fmt::format("{} {}\n{}", ink.good("fix:"), finding.fix->description, diff_text(finding.fix->diff, ink));
     if (!finding.fix->caveat.empty()) text += fmt::format("{} {}\n", ink.warning("but:"), finding.fix->caveat);
@@ -60,7 +62,9 @@ std::string findings_text(const Outcome& outcome, Ink ink) {
     };
     std::string text;
     for (auto first = findings.begin(); first != findings.end(); ++first) {
-        if (std::any_of(findings.begin(), first, [&](const Finding& earlier) { return share_a_cause(earlier, *first); })) continue;
+        if (std::any_of(findings.begin(), first,
+                        [&](const Finding& earlier) { return share_a_cause(earlier, *first); }))
+            continue;
         text += "\n";
         for (auto symptom = first; symptom != findings.end(); ++symptom)
             if (share_a_cause(*first, *symptom)) text += finding_text(*symptom, outcome.job.source, ink);
@@ -70,7 +74,8 @@ std::string findings_text(const Outcome& outcome, Ink ink) {
 }
 
 std::string arrays_text(const Outcome& outcome, Ink ink) {
-    std::vector<std::vector<std::string>> rows{{"array", "type", "writes", "unwritten", "multi-writer", "reads", "out of bounds"}};
+    std::vector<std::vector<std::string>> rows{
+        {"array", "type", "writes", "unwritten", "multi-writer", "reads", "out of bounds"}};
     for (std::size_t i = 0; i < outcome.plan->arrays.size(); ++i) {
         const Array& array = outcome.plan->arrays[i];
         if (array.is_internal) continue;
@@ -78,8 +83,10 @@ std::string arrays_text(const Outcome& outcome, Ink ink) {
         const Totals& reads = outcome.record->arrays[i].reads->totals;
         std::string type = (array.space == Space::Shared ? "shared " : "") + array.type_name;
         for (const Axis& axis : array.axes) type += fmt::format("[{}]", axis.extent);
-        rows.push_back({array.name, type, grouped(writes.accesses), writes.accesses > 0 ? grouped(array.cells() - writes.touched) : "-",
-                        grouped(writes.several_threads), grouped(reads.accesses), grouped(writes.strays + reads.strays)});
+        rows.push_back({array.name, type, grouped(writes.accesses),
+                        writes.accesses > 0 ? grouped(array.cells() - writes.touched) : "-",
+                        grouped(writes.several_threads), grouped(reads.accesses),
+                        grouped(writes.strays + reads.strays)});
     }
     return rows.size() > 1 ? "\n" + table(rows, 2, ink) : "";
 }
@@ -89,8 +96,11 @@ std::string cost_text(const Cost& cost, Ink ink) {
     for (const LineCost& line : cost.lines) {
         const auto add = [&](const char* access, const char* unit, const Traffic& traffic) {
             if (traffic.requests == 0) return;
-            const auto each = [&](u64 units) { return fmt::format("{:.1f}", static_cast<double>(units) / static_cast<double>(traffic.requests)); };
-            rows.push_back({std::to_string(line.line), access, unit, grouped(traffic.requests), each(traffic.units), each(traffic.ideal_units)});
+            const auto each = [&](u64 units) {
+                return fmt::format("{:.1f}", static_cast<double>(units) / static_cast<double>(traffic.requests));
+            };
+            rows.push_back({std::to_string(line.line), access, unit, grouped(traffic.requests), each(traffic.units),
+                            each(traffic.ideal_units)});
         };
         add("global load", "sectors", line.memory.global_load);
         add("global store", "sectors", line.memory.global_store);
@@ -107,7 +117,8 @@ std::string printed_text(const Outcome& outcome, Ink ink) {
     for (std::size_t i = 0; i < shown; ++i) {
         const ThreadPlace place = outcome.plan->place_of(printed[i].thread);
         const std::string launch = outcome.plan->launches.size() > 1 ? fmt::format("launch {} ", place.launch) : "";
-        text += ink.dim(fmt::format("  {}block {} thread {} | ", launch, to_string(place.block_index), to_string(place.thread_index)));
+        text += ink.dim(fmt::format("  {}block {} thread {} | ", launch, to_string(place.block_index),
+                                    to_string(place.thread_index)));
         text += printed[i].text + (printed[i].text.ends_with('\n') ? "" : "\n");
     }
     if (const u64 left_out = printed.size() - shown + outcome.record->prints_left_out; left_out > 0)
@@ -117,8 +128,10 @@ std::string printed_text(const Outcome& outcome, Ink ink) {
 
 std::string notes_text(const Outcome& outcome, Ink ink) {
     std::vector<std::string> notes = outcome.plan->notes;
-    if (!outcome.why_no_cost.empty()) notes.push_back(outcome.why_no_cost);
-    if (const std::string partial = partial_coverage(outcome.analysis); !partial.empty()) notes.push_back(partial + ".");
+    if (const std::string& why = outcome.analysis.why_no_cost; !why.empty())
+        notes.push_back("Memory cost was not counted, as the optimised build failed: " + why + ".");
+    if (const std::string partial = partial_coverage(outcome.analysis); !partial.empty())
+        notes.push_back(partial + ".");
     std::string text;
     for (const std::string& note : notes) text += fmt::format("{} {}\n", ink.note("note:"), note);
     return text;
@@ -128,9 +141,11 @@ std::string notes_text(const Outcome& outcome, Ink ink) {
 
 std::string as_text(const Outcome& outcome, Ink ink) {
     const Analysis& analysis = outcome.analysis;
-    const std::string verdict = analysis.has_errors() ? ink.bad("✗ " + analysis.verdict) : ink.good("✓ " + analysis.verdict);
-    return launches_text(outcome, ink) + notes_text(outcome, ink) + printed_text(outcome, ink) + arrays_text(outcome, ink) +
-           (analysis.cost ? cost_text(*analysis.cost, ink) : "") + findings_text(outcome, ink) + "\n" + verdict + "\n";
+    const std::string verdict =
+        analysis.has_errors() ? ink.bad("✗ " + analysis.verdict) : ink.good("✓ " + analysis.verdict);
+    return launches_text(outcome, ink) + notes_text(outcome, ink) + printed_text(outcome, ink) +
+           arrays_text(outcome, ink) + (analysis.cost ? cost_text(*analysis.cost, ink) : "") +
+           findings_text(outcome, ink) + "\n" + verdict + "\n";
 }
 
 } // namespace threadmap::report

@@ -101,7 +101,7 @@ std::pair<Kind, std::size_t> word_or_prefixed_literal(std::string_view text) {
 std::pair<Kind, std::size_t> next_token(std::string_view text, bool starts_line) {
     if (starts_line && text[0] == '#') return {Kind::Directive, directive_length(text)};
     if (const std::size_t length = comment_length(text)) return {Kind::Comment, length};
-    if (const std::size_t length = number_length(text)) return {Kind::Number, length};
+    if (const std::size_t length = number_length(text)) return {Kind::Numeral, length};
     if (const std::size_t length = quoted_length(text))
         return {text[0] == '"' ? Kind::String : Kind::Character, length};
     if (is_word_character(text[0])) return word_or_prefixed_literal(text);

@@ -9,7 +9,7 @@
 namespace threadmap {
 
 struct Token {
-    enum class Kind : u8 { Identifier, Number, String, Character, Punctuation, Comment, Directive, Stray };
+    enum class Kind : u8 { Identifier, Numeral, String, Character, Punctuation, Comment, Directive, Stray };
     Kind kind = Kind::Stray;
     /// A view of the tokenised text. A Directive is a whole preprocessor line with its continuations.
     /// Operators are whole ("+=", "<<<", "::").

@@ -1,0 +1,226 @@
+// What an instrumented kernel calls. It mirrors src/cpu/access.cpp, and tests compare the two bit for bit.
+#include "layout.h"
+
+using namespace recorder;
+
+extern "C" {
+__constant__ Launch threadmap_launch;
+}
+extern __shared__ __align__(32) unsigned char threadmap_shared[];
+
+namespace {
+
+constexpr Word local_base = 1ULL << 56;
+constexpr Word sign_bit = 1ULL << 63;
+constexpr unsigned being_taken = ~0U;
+
+__device__ Results& results() { return *(Results*)threadmap_launch.results; }
+__device__ unsigned block_size() { return blockDim.x * blockDim.y * blockDim.z; }
+__device__ unsigned thread_in_block() { return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z); }
+__device__ Word block_number() { return blockIdx.x + (Word)gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z); }
+__device__ Word thread_id() { return threadmap_launch.first_thread + block_number() * block_size() + thread_in_block(); }
+__device__ unsigned array_at(Word address) { return unsigned((address + (1ULL << 55)) >> 56) - 2; }
+__device__ Word base_of_array(unsigned array) { return (Word(array + 2) << 56) + (((array + 1) * 0x9E3779B97F4A7C15ULL) >> 10 & ~511ULL); }
+__device__ unsigned char* stack_of(Thread* thread) { return (unsigned char*)(thread + 1); }
+__device__ void leave() { asm volatile("exit;"); }
+
+/// Atomics on one address queue up, so look first.
+__device__ void raise_to(Word& most, Word value) {
+    if (__ldcg(&most) < value) atomicMax(&most, value);
+}
+
+__device__ __noinline__ void fault(unsigned kind, unsigned line, Word address) {
+    const Word key = Word(kind + 1) << 32 | line;
+    if (kind == LoopBudget || kind == CallDepth) results().must_stop = 1;
+    for (unsigned i = 0; i < fault_slots; ++i) {
+        Fault& slot = results().faults[(line * 8 + kind + i) % fault_slots];
+        if (const Word owner = atomicCAS(&slot.key, 0, key); owner != 0 && owner != key) continue;
+        atomicAdd(&slot.count, 1);
+        if (atomicMax(&slot.inverted_thread, ~thread_id()) < ~thread_id()) slot.address = address;
+        return;
+    }
+}
+
+/// One thread takes the slots while the others wait. Past the pool's end it gives the first, and the host runs again.
+__device__ __noinline__ unsigned take_slots(unsigned* entry, unsigned count) {
+    unsigned slot = __ldcg(entry);
+    if (slot == 0 && (slot = atomicCAS(entry, 0, being_taken)) == 0) {
+        slot = atomicAdd(&results().slots_taken, count) + 1;
+        atomicExch(entry, slot = slot - 1 + count <= threadmap_launch.slots ? slot : 1);
+    }
+    while (slot == being_taken) slot = *(volatile unsigned*)entry;
+    return slot;
+}
+
+__device__ __forceinline__ Word* page_of(unsigned* entry, unsigned count) {
+    unsigned slot = __ldca(entry);
+    if (slot + 1 <= 1) slot = take_slots(entry, count);
+    return (Word*)threadmap_launch.pool + Word(slot - 1) * page_cells;
+}
+
+__device__ __noinline__ void record_repeat(unsigned index, unsigned kind, long long cell, Word old, Word mark) {
+    const Array& array = threadmap_launch.arrays[index];
+    const Word place = cell + array.margin;
+    Word* const repeats = page_of((unsigned*)array.pages[kind == Read] + place / page_cells * 2 + 1, 2) + place % page_cells * 2;
+    const unsigned together = __match_any_sync(__activemask(), (Word)repeats);
+    if (__ffs(together) - 1 == thread_in_block() % 32) atomicAdd(&repeats[0], __popc(together));
+    raise_to(repeats[1], ~((min(old, mark) >> 1) - 1));
+    if (kind == Read) return;
+    ArrayResult& result = results().arrays[index];
+    if (!__ldcg(&result.has_writes[min(old, mark) & 1])) result.has_writes[min(old, mark) & 1] = 1;
+    const Word other = (old >> 1) - 1, own = (mark >> 1) - 1;
+    if (((old | mark) & 1) == 0 || other == own || other < threadmap_launch.first_thread || array.is_shared || Word(cell) >= array.cells) return;
+    Clash& clash = result.clashes[other - (own - thread_in_block()) < block_size()];
+    if (__ldcg(&clash.is_set) == 0 && atomicExch(&clash.is_set, 1) == 0) clash = {1, Word(cell), min(other, own), max(other, own)};
+}
+
+__device__ __forceinline__ void record(unsigned index, unsigned kind, long long cell) {
+    const Array& array = threadmap_launch.arrays[index];
+    if (array.is_shared && block_number() != 0) return;
+    const Word place = cell + array.margin;
+    const Word mark = (thread_id() + 1) << 1 | (kind == Write);
+    Word* const kept = page_of((unsigned*)array.pages[kind == Read] + place / page_cells * 2, 1) + place % page_cells;
+    __builtin_assume(__isGlobal(kept));
+    if (const Word old = atomicMax(kept, mark)) record_repeat(index, kind, cell, old, mark);
+}
+
+__device__ void record_stray(unsigned index, unsigned kind, long long cell) {
+    const Array& array = threadmap_launch.arrays[index];
+    Totals& totals = results().arrays[index].totals[kind == Read];
+    atomicAdd(&totals.strays, 1);
+    raise_to(totals.inverted_first_stray_thread, ~thread_id());
+    raise_to(totals.inverted_lowest_stray, ~(cell ^ sign_bit));
+    raise_to(totals.highest_stray, cell ^ sign_bit);
+    if (array.keeps_strays && Word(cell) >= array.cells && cell + array.margin < array.cells + 2 * array.margin) record(index, kind, cell);
+}
+
+__device__ bool continues_piece(Piece& last, Word address, unsigned line, unsigned bytes) {
+    const bool continues = last.address == address && last.line == line && (last.bytes & bytes) == 0;
+    last = {address, line, (continues ? last.bytes : 0) | bytes};
+    return continues;
+}
+
+__device__ void record_cell_by_cell(Thread* thread, unsigned index, unsigned kind, unsigned line, long long offset, unsigned bytes, unsigned inside) {
+    const Array& array = threadmap_launch.arrays[index];
+    const Field* const fields = (const Field*)array.fields;
+    const long long size = array.element_size, end = offset + bytes;
+    long long element = offset / size - (offset % size < 0);
+    unsigned field = 0;
+    for (unsigned beyond = array.field_count; field + 1 < beyond;) {
+        const unsigned middle = (field + beyond) / 2;
+        (fields[middle].offset <= offset - element * size ? field : beyond) = middle;
+    }
+    for (long long start; (start = element * size + fields[field].offset) < end; field + 1 == array.field_count ? (++element, field = 0) : ++field) {
+        const long long from = max(start, offset), to = min(start + fields[field].size, end);
+        if (from >= to) continue;
+        if (to - from < fields[field].size && continues_piece(thread->pieces[kind == Read], array.base + start, line, ((1U << (to - from)) - 1) << (from - start))) continue;
+        if (to <= offset + inside) record(index, kind, element * array.field_count + field);
+        else record_stray(index, kind, element * array.field_count + field);
+    }
+}
+
+__device__ unsigned char* data_of(const Array& array) { return array.is_shared ? threadmap_shared + array.data : (unsigned char*)array.data; }
+
+__device__ __forceinline__ bool is_allowed(const Array& array, unsigned mode) {
+    return (array.is_shared || (mode & shared_mode) == 0) && (!array.is_constant || mode % shared_mode / kind_mode == Read);
+}
+
+__device__ __noinline__ void* access_slowly(Thread* thread, Word address, unsigned mode, unsigned line, unsigned frame_end) {
+    const unsigned bytes = mode % kind_mode, kind = mode % shared_mode / kind_mode, index = array_at(address);
+    void* const nowhere = kind == Read ? results().zeros : results().dump;
+    const bool is_local = index == array_at(local_base) && kind != Atomic;
+    const bool is_wild = !is_local && (index >= threadmap_launch.array_count || !is_allowed(threadmap_launch.arrays[index], mode));
+    if (is_wild || address % bytes != 0 || (is_local && address - local_base >= frame_end)) {
+        fault(is_wild ? (kind == Read ? WildRead : WildWrite) : (address % bytes != 0 ? Misaligned : LocalOutOfBounds), line, address);
+        return nowhere;
+    }
+    if (is_local) return stack_of(thread) + (address - local_base);
+
+    const Array& array = threadmap_launch.arrays[index];
+    const long long limit = array.limit, stride = array.segment_stride;
+    long long within = address - array.base;
+    const long long segment = array.segments > 1 ? max(0LL, min((within + stride / 2) / stride, (long long)array.segments - 1)) : 0;
+    within -= segment * stride;
+    const unsigned inside = within < 0 ? 0 : max(0LL, min(limit - within, (long long)bytes));
+    if (kind != Read && !__ldcg(&results().arrays[index].has_writes[kind == Write])) results().arrays[index].has_writes[kind == Write] = 1;
+    if (array.pages[0] != 0) record_cell_by_cell(thread, index, kind, line, segment * limit + within, bytes, inside);
+    else if (inside != bytes) fault(kind == Read ? WildRead : WildWrite, line, address);
+
+    // Every allocation has room behind it for the rest of a write that starts inside.
+    unsigned char* const real = data_of(array) + segment * array.real_segment_stride + within;
+    if (inside == bytes || (inside != 0 && kind == Write)) return real;
+    if (inside == 0 || kind == Atomic) return nowhere;
+    for (unsigned i = 0; i < bytes; ++i) thread->scratch[i] = i < inside ? real[i] : 0;
+    return thread->scratch;
+}
+
+} // namespace
+
+extern "C" {
+
+/// Returns the real address to use in place of a made-up one.
+__device__ void* threadmap_access(Thread* thread, Word address, unsigned mode, unsigned line, unsigned frame_end) {
+    const unsigned bytes = mode % kind_mode, index = array_at(address);
+    if (index < threadmap_launch.array_count) {
+        const Array& array = threadmap_launch.arrays[index];
+        const Word offset = address - array.base;
+        if (bytes == array.cell_size && offset < (array.limit & ~Word(bytes - 1)) && (offset & (bytes - 1)) == 0 && is_allowed(array, mode)) {
+            record(index, mode % shared_mode / kind_mode, offset >> (__ffs(bytes) - 1));
+            return data_of(array) + offset;
+        }
+    }
+    return access_slowly(thread, address, mode, line, frame_end);
+}
+
+__device__ void threadmap_begin(Thread* thread, unsigned frame_bytes) {
+    thread->pieces[0].address = thread->pieces[1].address = thread->loops = 0;
+    for (unsigned i = 0; i < frame_bytes; i += 16) *(uint4*)(stack_of(thread) + i) = {};
+    if (threadmap_launch.shared_bytes != 0) {
+        for (unsigned i = 16 * thread_in_block(); i < threadmap_launch.shared_bytes; i += 16 * block_size()) *(uint4*)(threadmap_shared + i) = {};
+        __syncthreads();
+    }
+    if (threadmap_launch.may_stop && *(volatile unsigned*)&results().must_stop) leave();
+}
+
+__device__ __noinline__ void threadmap_tick(Thread* thread, unsigned iterations, unsigned line) {
+    const Word before = thread->loops;
+    thread->loops += iterations;
+    if (thread->loops > threadmap_launch.loop_budget) fault(LoopBudget, line, 0);
+    if (before / iterations_a_tick != thread->loops / iterations_a_tick && *(volatile unsigned*)&results().must_stop) leave();
+}
+
+__device__ __noinline__ void threadmap_fail(unsigned kind, unsigned line, Word address) {
+    fault(kind, line, address);
+    leave();
+}
+
+__device__ __noinline__ void threadmap_print(Thread* thread, Word format, Word arguments, unsigned frame_end) {
+    const Word number = atomicAdd(&results().prints, 1);
+    if (number >= most_prints) return;
+    Print& print = ((Print*)threadmap_launch.prints)[number];
+    print.thread = thread_id();
+    print.format = format;
+    print.arguments = arguments;
+    for (Word i = 0, at = arguments - local_base; i < sizeof print.bytes && at < frame_end; ++i, ++at) print.bytes[i] = stack_of(thread)[at];
+}
+
+__device__ Word threadmap_shared_to_generic(Word address) {
+    const unsigned array = ((unsigned(address) + (1U << 23)) >> 24) - 2;
+    return base_of_array(array) + (long long)int(unsigned(address) - ((array + 2) << 24));
+}
+
+__device__ Word threadmap_generic_to_shared(Word address) {
+    const unsigned array = array_at(address);
+    return ((array + 2) << 24) + unsigned(address - base_of_array(array));
+}
+
+/// As threadmap::ptx::Space.
+__device__ Word threadmap_space_of(Word address) {
+    const unsigned index = array_at(address);
+    if (index >= threadmap_launch.array_count) return index == array_at(local_base) ? 4 : 1;
+    return threadmap_launch.arrays[index].is_shared ? 2 : (threadmap_launch.arrays[index].is_constant ? 3 : 1);
+}
+
+__device__ Word threadmap_dynamic_shared_bytes() { return threadmap_launch.dynamic_shared_bytes; }
+
+} // extern "C"

@@ -1,0 +1,41 @@
+#include "base/zeroed_memory.hpp"
+
+#include "base/diagnostic.hpp"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace threadmap {
+namespace {
+
+/// Huge pages fill much faster, but beyond this size a sparse array would pay too much for them.
+constexpr u64 most_huge_bytes = u64{1} << 28U;
+
+} // namespace
+
+ZeroedMemory::ZeroedMemory(u64 bytes, u64 likely_bytes) {
+    bytes = std::max<u64>(bytes, 1);
+    void* const start =
+        mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED)
+        throw Refusal("the run needs another " + byte_size(bytes) + " of address space, which the system refused",
+                      "Try smaller sizes.");
+    start_ = {start, Unmap{bytes}};
+    madvise(start, bytes,
+            likely_bytes >= most_huge_bytes / 32 && likely_bytes <= most_huge_bytes ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+}
+
+void ZeroedMemory::Unmap::operator()(void* start) const {
+    munmap(start, bytes);
+}
+
+u64 usable_memory() {
+    rlimit limit{};
+    getrlimit(RLIMIT_AS, &limit);
+    return std::min<u64>(limit.rlim_cur, static_cast<u64>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / 5 * 4);
+}
+
+} // namespace threadmap

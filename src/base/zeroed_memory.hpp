@@ -1,0 +1,29 @@
+// Address space that reads as zeros, and costs memory only where it is written.
+#pragma once
+
+#include "base/numbers.hpp"
+
+#include <memory>
+
+namespace threadmap {
+
+class ZeroedMemory {
+public:
+    ZeroedMemory() = default;
+    /// Throws a Refusal if the system has no room for it. `likely_bytes` of it may well all be written.
+    explicit ZeroedMemory(u64 bytes, u64 likely_bytes = 0);
+
+    template <typename T = u8> T* data() const { return static_cast<T*>(start_.get()); }
+
+private:
+    struct Unmap {
+        u64 bytes;
+        void operator()(void* start) const;
+    };
+    std::unique_ptr<void, Unmap> start_;
+};
+
+/// What the process can count on: the machine's memory, or its own limit if that is lower.
+u64 usable_memory();
+
+} // namespace threadmap

@@ -1,0 +1,72 @@
+// Turns PTX instructions into ops. decode.cpp has operands and arithmetic; decode_flow.cpp has memory and control.
+#pragma once
+
+#include "cpu/program.hpp"
+
+namespace threadmap::cpu {
+
+class Decoder {
+public:
+    Decoder(const Plan& plan, int kernel, DecodeOptions options);
+    Program finish();
+
+private:
+    using Operand = ptx::Operand;
+    /// Ends the decoding of one instruction.
+    struct Unsupported : std::runtime_error {
+        using std::runtime_error::runtime_error;
+    };
+
+    void allocate(int function);
+    void decode_function(int function);
+    void decode_instruction();
+    void decode_unguarded();
+
+    Place new_place(bool is_wide);
+    Place constant(u64 bits, bool is_wide = false);
+    Place special(const std::string& name);
+    Place input(const Operand& operand, ptx::Type type);
+    /// If the register is wider than the type, ops that widen the value follow the instruction's own.
+    Place output(const Operand& operand, ptx::Type type);
+    const Operand& operand(std::size_t index) const;
+    [[noreturn]] void refuse() const;
+
+    Op& emit(Handler run, Place result = {}, std::array<Place, 4> inputs = {});
+    Op& emit(Control control, Place condition = {});
+    Place compute(const Formula& formula, std::array<Place, 4> inputs, std::optional<Place> result = {});
+    void copy(Place from, Place to);
+    /// Starts a branch that is taken unless `condition` is `wanted`; land() ends it.
+    u32 skip_unless(Place condition, bool wanted);
+    void land(u32 branch);
+
+    void decode_formula();
+    void decode_move();
+    void decode_address_conversion();
+    void decode_memory();
+    void decode_parameter_access(const Operand& address, const std::vector<Operand>& values);
+    void decode_atomic(Op& op);
+    void decode_call();
+    void call(int callee, const Call& call);
+    void decode_barrier();
+    void decode_warp_sync();
+    void jump_to(const Operand& label, Control control, Place condition, bool is_negated);
+
+    const Plan& plan_;
+    const ptx::Module& module_;
+    DecodeOptions options_;
+    CallGraph graph_;
+    Program program_;
+    std::map<std::pair<u64, bool>, Place> constants_;
+    Place carry_;
+
+    int function_ = 0;
+    const ptx::Instruction* instruction_ = nullptr;
+    std::vector<std::pair<u32, int>> jumps_; ///< (op, the instruction that it goes to)
+    struct Widening {
+        Place from, to;
+        ptx::Type type;
+    };
+    std::vector<Widening> widenings_;
+};
+
+} // namespace threadmap::cpu

@@ -1,0 +1,45 @@
+// Runs a program's main on the CPU engine, and notes its allocations, copies and launches.
+#pragma once
+
+#include "compile/compiler.hpp"
+#include "launch/plan.hpp"
+
+#include <map>
+
+namespace threadmap {
+
+/// Allocation n has the address of Plan::arrays[n].
+struct Allocation {
+    u64 row_bytes = 0;
+    u64 rows = 1;
+    u64 layers = 1;
+    u64 pitch = 0;
+    u64 texel_bytes = 0; ///< of a cudaArray; otherwise 0
+
+    u64 bytes() const { return pitch * rows * layers; }
+};
+
+struct HostCopy {
+    std::optional<u32> allocation; ///< unset for a __device__ or __constant__ variable
+    std::string variable;
+    u64 offset = 0;
+    std::shared_ptr<const std::vector<u8>> bytes;
+};
+
+struct HostLaunch {
+    std::string symbol;
+    Launch launch; ///< its kernel and its writes are not set
+    std::vector<HostCopy> before;
+};
+
+struct HostTrace {
+    std::vector<Allocation> allocations;
+    std::vector<HostLaunch> launches;
+    /// Why main was not followed to its end; empty if it was.
+    std::string stopped_because;
+};
+
+/// `program` is compiled with CompileRequest::with_main.
+HostTrace run_main(const std::shared_ptr<const Compiled>& program, Progress& progress);
+
+} // namespace threadmap
