@@ -22,7 +22,6 @@ dependencies:
   - libopengl-devel
   - libegl-devel
   - mesalib                  # OpenGL on a machine that has no driver
-  - glm
   - fmt
   - cli11
   - nlohmann_json

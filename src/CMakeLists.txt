@@ -38,7 +38,7 @@ threadmap_stage(grade USES scene diagnose)
 threadmap_stage(report USES grade LINKS nlohmann_json::nlohmann_json pugixml::pugixml)
 
 threadmap_stage(render USES view pipeline
-  LINKS glad::glad OpenGL::EGL glm::glm TBB::tbb found::cairo found::freetype found::png found::gif pugixml::pugixml)
+  LINKS glad::glad OpenGL::EGL TBB::tbb found::cairo found::freetype found::png found::gif pugixml::pugixml)
 
 # Registers are read as whichever type an instruction names.
 target_compile_options(threadmap_cpu PRIVATE -fno-strict-aliasing -fno-math-errno -fno-trapping-math)

@@ -5,6 +5,7 @@
 
 #include <dlfcn.h>
 #include <fmt/format.h>
+#include <nvrtc.h>
 #include <reproc++/reproc.hpp>
 
 #include <chrono>
@@ -21,6 +22,12 @@ using namespace std::chrono_literals;
 constexpr auto patience = 100ms;
 
 } // namespace
+
+std::string nvrtc_version() {
+    int major = 0, minor = 0;
+    nvrtcVersion(&major, &minor);
+    return fmt::format("NVRTC {}.{}", major, minor);
+}
 
 const std::string& cuda_include_folder() {
     static const std::string folder = [] {

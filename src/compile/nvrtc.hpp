@@ -27,6 +27,9 @@ struct NvrtcResult {
     std::vector<std::string> symbols; ///< one for each of NvrtcJob::instances
 };
 
+/// "NVRTC 13.0"
+std::string nvrtc_version();
+
 /// The folder that holds CUDA's headers, found from where libnvrtc was loaded.
 const std::string& cuda_include_folder();
 

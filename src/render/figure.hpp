@@ -13,6 +13,8 @@ enum class Format : u8 { Png, Svg, Pdf, Gif };
 Format format_of(std::string_view path);
 
 constexpr int default_figure_width = 1600;
+constexpr int smallest_figure_side = 32;
+constexpr int largest_figure_side = 16384;
 
 /// Text grows with the figure, so every size of one shape gives the same layout; a smaller one is a preview.
 /// A height of 0 is chosen to suit the picture.

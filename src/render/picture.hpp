@@ -28,6 +28,9 @@ struct Subject {
     bool operator==(const Subject&) const = default;
 };
 
+/// The view's selection, if it is in force and the plan has such threads.
+std::optional<Selection> valid_selection(const Plan& plan, const View& view);
+
 /// Cheap. An array's name that the plan lacks stands for the array that matters most.
 Subject subject_of(const Outcome& outcome, const View& view);
 
@@ -41,6 +44,7 @@ struct Picture {
     std::shared_ptr<const FinalContents> contents;
     double least_value = 0;
     double most_value = 0;
+    std::optional<std::vector<CellRange>> marked; ///< in a comparison, the cells that differ
     std::optional<Origins> origins;
     std::optional<ThreadStates> threads;
 

@@ -16,6 +16,8 @@ struct Canvas {
     int samples = 2;  ///< along each side of a pixel; 1 is quickest, for while the camera moves
     /// To outline: a cell, or in Layout::Launch a thread's number within its launch.
     std::optional<s64> marked;
+    /// Rather than wait for a large picture, draw the last one until it is ready.
+    bool may_lag = false;
     bool operator==(const Canvas&) const = default;
 };
 
@@ -43,6 +45,8 @@ public:
     u32 draw(const PicturePtr& picture, const View& view, const Canvas& canvas);
 
     // These speak of the last draw.
+    /// If so, draw again soon. A first picture that lags has no texture, which is 0.
+    bool is_lagging() const;
     std::optional<Pick> pick(Point pixel) const;
     /// The middle of a cell, if it is not cut away. It may be hidden, or off the canvas.
     std::optional<Point> place_of(s64 cell) const;

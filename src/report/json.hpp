@@ -15,7 +15,4 @@ std::string as_json(const Sweep& sweep);
 std::string as_json(const Comparison& comparison, const Outcome& first, const Outcome& second);
 std::string as_json(const std::vector<Lesson>& lessons);
 
-/// The text with U+FFFD for each byte that is not UTF-8, as JSON and XML demand.
-std::string valid_utf8(const std::string& text);
-
 } // namespace threadmap::report

@@ -1,0 +1,212 @@
+#include "render/caster.hpp"
+
+#include "base/diagnostic.hpp"
+#include "base/resources.hpp"
+
+#include <glad/glad.h>
+
+#include <fmt/format.h>
+
+namespace threadmap::render {
+namespace {
+
+constexpr s64 brick_side = 16;
+
+GlName compiled(std::string_view name) {
+    std::string source(resource(fmt::format("shaders/{}", name)));
+    source.insert(source.find("layout("), resource("shaders/voxels.glsl"));
+    source.insert(0, "#version 450\n");
+    const char* const text = source.c_str();
+    GlName program(glCreateShaderProgramv(GL_COMPUTE_SHADER, 1, &text), [](u32 id) { glDeleteProgram(id); });
+    GLint is_linked = 0;
+    glGetProgramiv(program, GL_LINK_STATUS, &is_linked);
+    if (is_linked != 0) return program;
+    std::array<char, 2048> log{};
+    glGetProgramInfoLog(program, log.size(), nullptr, log.data());
+    throw Refusal(fmt::format("OpenGL cannot compile {}: {}", name, log.data()));
+}
+
+GlName new_buffer(u64 bytes, const void* data = nullptr) {
+    GLuint name = 0;
+    glCreateBuffers(1, &name);
+    glNamedBufferData(name, static_cast<GLsizeiptr>(bytes), data, GL_DYNAMIC_DRAW);
+    return {name, [](u32 id) { glDeleteBuffers(1, &id); }};
+}
+
+void check_memory(std::string_view what) {
+    if (const GLenum error = glGetError(); error != GL_NO_ERROR)
+        throw Refusal(fmt::format("OpenGL cannot make {} (error {:#x})", what, error), "Try a smaller size.");
+}
+
+void dispatch(u64 x, u64 y, u64 z) {
+    glDispatchCompute(x, y, z);
+    glMemoryBarrier(GL_ALL_BARRIER_BITS);
+}
+
+} // namespace
+
+struct Caster::Programs {
+    GlName cast = compiled("cast.comp");
+    GlName bricks, classify; ///< compiled when first needed
+};
+
+Caster::Caster() {
+    // Compiling takes a while, so the casters of one thread, and so of one context, share.
+    thread_local std::weak_ptr<Programs> shared;
+    programs_ = shared.lock();
+    if (!programs_) shared = programs_ = std::make_shared<Programs>();
+}
+
+bool Caster::can_classify(const Picture& picture, const Coloring& coloring) {
+    const std::optional<PlaneInGl> place = picture.shown ? picture.shown->in_gl() : std::nullopt;
+    if (!place || picture.lit || picture.marked || !picture.outcome.analysis.wrong_cells.empty() ||
+        coloring.by > ColorBy::Count)
+        return false;
+    GLint64 most_bytes = 0;
+    glGetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &most_bytes);
+    const std::vector<Launch>& launches = picture.plan().launches;
+    const auto is_like_the_first = [&](const Launch& launch) {
+        return launch.grid == launches[0].grid && launch.block == launches[0].block && launch.threads() > 0;
+    };
+    return std::cmp_less_equal(place->slots * page_cells * sizeof(u64), most_bytes) &&
+           std::ranges::all_of(launches, is_like_the_first);
+}
+
+void Caster::reserve(const Lattice& lattice, const Coloring& coloring) {
+    lattice_ = lattice;
+    has_focus_ = coloring.has_focus;
+    hollows_hide_ = coloring.only_faults;
+    const u64 bytes = round_up<u64>((lattice.voxel_count() + 1) * sizeof(Code), 4);
+    if (bytes > code_bytes_ || 4 * bytes < code_bytes_) codes_ = new_buffer(code_bytes_ = bytes + bytes / 4 * 2);
+    check_memory("the picture");
+}
+
+void Caster::use(u32 program) const {
+    const auto& [x, y, z, frames] = lattice_.rails;
+    glUseProgram(program);
+    glUniform4ui(0, x.voxels(), y.voxels(), z.voxels(), frames.voxels());
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, codes_);
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 1, bricks_);
+    glBindBufferBase(GL_UNIFORM_BUFFER, 0, scene_);
+}
+
+void Caster::fill_bricks() {
+    const auto count = [&](int axis) { return ceil_div(lattice_.rails[axis].voxels(), brick_side); };
+    const s64 layers = count(2) * lattice_.rails[3].voxels();
+    bricks_ = new_buffer(count(0) * count(1) * layers * sizeof(u32));
+    if (!lattice_.is_volume) return;
+    if (programs_->bricks == 0) programs_->bricks = compiled("bricks.comp");
+    glClearNamedBufferData(bricks_, GL_R32UI, GL_RED_INTEGER, GL_UNSIGNED_INT, nullptr);
+    use(programs_->bricks);
+    dispatch(count(0), count(1), layers);
+}
+
+void Caster::load(const Lattice& lattice, const Coloring& coloring, std::span<const Code> codes) {
+    reserve(lattice, coloring);
+    glNamedBufferSubData(codes_, 0, static_cast<GLsizeiptr>(codes.size_bytes()), codes.data());
+    fill_bricks();
+}
+
+void Caster::load_from_gl(const Picture& picture, const Lattice& lattice, const Coloring& coloring) {
+    if (programs_->classify == 0) programs_->classify = compiled("classify.comp");
+    reserve(lattice, coloring);
+    const Array& array = picture.array();
+    const Launch& launch = picture.plan().launches.front();
+    const PlaneInGl place = *picture.shown->in_gl();
+    std::vector<u64> settings;
+    for (const auto member : {&Rail::first, &Rail::count, &Rail::outer})
+        for (const Rail& rail : lattice.rails)
+            settings.push_back(rail.*member / (member == &Rail::first ? rail.split : 1));
+    const auto add = [&](auto... values) { (settings.push_back(static_cast<u64>(values)), ...); };
+    add(lattice.rails[0].split, std::ranges::max(lattice.rails, {}, &Rail::merged).merged, lattice.offset,
+        lattice.cells, stray_margin(lattice.cells), lattice.first_shown, lattice.last_shown);
+    add(coloring.by, coloring.only_faults, coloring.has_gap, coloring.marks_several, coloring.first_lit,
+        coloring.end_lit, coloring.most_count);
+    add(launch.block.volume(), launch.grid.x, launch.grid.y, launch.grid.volume(),
+        array.axes.back().extent * array.fields.size(), array.used_row_length * array.fields.size());
+    const GlName buffer = new_buffer(settings.size() * sizeof(u64), settings.data());
+    use(programs_->classify);
+    glBindBufferRange(GL_SHADER_STORAGE_BUFFER, 3, place.buffer, static_cast<GLintptr>(place.page_table),
+                      static_cast<GLsizeiptr>(pages_of(array.cells()) * 2 * sizeof(u32)));
+    glBindBufferRange(GL_SHADER_STORAGE_BUFFER, 4, place.buffer, static_cast<GLintptr>(place.pool),
+                      static_cast<GLsizeiptr>(place.slots * page_cells * sizeof(u64)));
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 5, buffer);
+    const u64 groups = ceil_div<u64>(lattice.voxel_count(), 512);
+    dispatch(std::min<u64>(groups, 1024), ceil_div<u64>(groups, 1024), 1);
+    fill_bricks();
+    for (const u32 binding : {3, 4}) glBindBufferBase(GL_SHADER_STORAGE_BUFFER, binding, 0);
+    glFinish(); // CUDA may take the buffer back as soon as the picture is dropped
+}
+
+std::vector<Code> Caster::codes() const {
+    std::vector<Code> codes(lattice_.voxel_count());
+    glGetNamedBufferSubData(codes_, 0, static_cast<GLsizeiptr>(codes.size() * sizeof(Code)), codes.data());
+    return codes;
+}
+
+void Caster::aim(const CastSettings& settings) {
+    const Projection& p = settings.projection;
+    const auto& [x, y, z, frames] = lattice_.rails;
+    std::vector<float> scene;
+    const auto add = [&](auto... values) { (scene.push_back(static_cast<float>(values)), ...); };
+    add(p.right[0], p.right[1], p.right[2], p.unit, p.down[0], p.down[1], p.down[2],
+        lattice_.is_volume || p.unit < 6 ? settings.samples : 1, p.forward[0], p.forward[1], p.forward[2],
+        lattice_.is_volume);
+    add(p.size[0], p.size[1], p.size[2], p.columns, p.origin.x, p.origin.y, p.step.x, p.step.y, settings.clip.left,
+        settings.clip.top, settings.clip.right, settings.clip.bottom);
+    add(x.group, y.group, z.group, has_focus_, x.phase, y.phase, z.phase, hollows_hide_, x.gap, y.gap, z.gap,
+        settings.scale);
+    const Palette& palette = *settings.palette;
+    for (const Color c :
+         {palette.background.with_alpha(settings.is_transparent ? 0 : 1), palette.text, palette.line, palette.fault})
+        add(c.r, c.g, c.b, c.a);
+    for (const Color c : palette.cells) add(c.r, c.g, c.b, c.a);
+    scene_ = new_buffer(scene.size() * sizeof(float), scene.data());
+}
+
+std::vector<Probe> Caster::probe(std::span<const Point> points) const {
+    if (points.empty()) return {};
+    std::vector<std::array<float, 4>> data;
+    for (const Point point : points) data.push_back({static_cast<float>(point.x), static_cast<float>(point.y)});
+    const u64 bytes = data.size() * sizeof data[0];
+    const GlName buffer = new_buffer(bytes, data.data());
+    use(programs_->cast);
+    glUniform1ui(1, points.size());
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 2, buffer);
+    dispatch(ceil_div<u64>(points.size(), 128), 1, 1);
+    glGetNamedBufferSubData(buffer, 0, static_cast<GLsizeiptr>(bytes), data.data());
+    std::vector<Probe> probes;
+    probes.reserve(data.size());
+    for (const auto& [high, low, code, face] : data)
+        probes.push_back({lattice_.voxel_numbered(static_cast<u64>(high) << 16U | static_cast<u64>(low)),
+                          {static_cast<u16>(code)},
+                          static_cast<int>(face)});
+    return probes;
+}
+
+u32 Caster::cast(Size size, std::span<const u32> overlay) {
+    if (size != size_) {
+        GLuint name = 0;
+        glCreateTextures(GL_TEXTURE_2D, 1, &name);
+        texture_ = {name, [](u32 id) { glDeleteTextures(1, &id); }};
+        glTextureStorage2D(name, 1, GL_RGBA8, size.width, size.height);
+        glTextureParameteri(name, GL_TEXTURE_MIN_FILTER, GL_LINEAR);
+        size_ = {};
+        check_memory("an image of this size");
+        size_ = size;
+    }
+    glTextureSubImage2D(texture_, 0, 0, 0, size.width, size.height, GL_BGRA, GL_UNSIGNED_BYTE, overlay.data());
+    use(programs_->cast);
+    glUniform1ui(1, 0);
+    glBindImageTexture(0, texture_, 0, GL_FALSE, 0, GL_READ_WRITE, GL_RGBA8);
+    dispatch(ceil_div(size.width, 16), ceil_div(size.height, 8), 1);
+    return texture_;
+}
+
+std::vector<u8> Caster::pixels() const {
+    std::vector<u8> pixels(u64{4} * size_.width * size_.height);
+    glGetTextureImage(texture_, 0, GL_RGBA, GL_UNSIGNED_BYTE, static_cast<GLsizei>(pixels.size()), pixels.data());
+    return pixels;
+}
+
+} // namespace threadmap::render
