@@ -1,5 +1,5 @@
 # In pipeline order: a stage uses only those above it.
-threadmap_stage(base USES resources LINKS Threads::Threads)
+threadmap_stage(base USES resources LINKS Threads::Threads nlohmann_json::nlohmann_json)
 target_link_libraries(threadmap_base PUBLIC fmt::fmt)
 
 threadmap_stage(source USES base)
@@ -39,6 +39,8 @@ threadmap_stage(report USES grade LINKS nlohmann_json::nlohmann_json pugixml::pu
 
 threadmap_stage(render USES view pipeline
   LINKS glad::glad OpenGL::EGL TBB::tbb found::cairo found::freetype found::png found::gif pugixml::pugixml)
+
+threadmap_stage(workspace USES scene diagnose render LINKS tomlplusplus::tomlplusplus)
 
 # Registers are read as whichever type an instruction names.
 target_compile_options(threadmap_cpu PRIVATE -fno-strict-aliasing -fno-math-errno -fno-trapping-math)

@@ -23,15 +23,18 @@ Exit status: 0 no error found, 1 the kernel or its launch has an error, 2 the in
 using Take = std::function<void(const std::string&)>;
 
 /// A flag that may be repeated, with one value each time.
-CLI::Option* add_repeated(CLI::App& app, const std::string& flag, const std::string& form, const std::string& help, const Take& take) {
+CLI::Option* add_repeated(CLI::App& app, const std::string& flag, const std::string& form, const std::string& help,
+                          const Take& take) {
     return app.add_option_function<std::string>(flag, take, help)->option_text(form)->trigger_on_parse();
 }
 
-CLI::Option* add_settings(CLI::App& app, const std::string& flag, const std::string& form, const std::string& help, std::vector<Setting>& settings) {
+CLI::Option* add_settings(CLI::App& app, const std::string& flag, const std::string& form, const std::string& help,
+                          std::vector<Setting>& settings) {
     return add_repeated(app, flag, form, help, [flag, form, &settings](const std::string& text) {
         const std::size_t equals = text.find('=');
         const std::string_view name = trim(std::string_view(text).substr(0, equals));
-        if (equals == std::string::npos || name.empty()) throw Refusal(flag + " takes " + form + ", not '" + text + "'");
+        if (equals == std::string::npos || name.empty())
+            throw Refusal(flag + " takes " + form + ", not '" + text + "'");
         put_setting(settings, name, std::string(trim(std::string_view(text).substr(equals + 1))));
     });
 }
@@ -39,19 +42,25 @@ CLI::Option* add_settings(CLI::App& app, const std::string& flag, const std::str
 void add_launch_flags(CLI::App& app, Arguments& arguments) {
     app.option_defaults()->group("Launch");
     LaunchSpec& launch = arguments.flags.launch;
-    app.add_option("--kernel", launch.kernel, "Needed if there are several; may be ns::name<float,128>")->option_text("NAME");
-    app.add_option("--grid", launch.grid, "Blocks; sizes are C expressions of the --arg names")->option_text("X[,Y[,Z]]");
+    app.add_option("--kernel", launch.kernel, "Needed if there are several; may be ns::name<float,128>")
+        ->option_text("NAME");
+    app.add_option("--grid", launch.grid, "Blocks; sizes are C expressions of the --arg names")
+        ->option_text("X[,Y[,Z]]");
     app.add_option("--block", launch.block, "Threads in a block")->option_text("X[,Y[,Z]]");
     app.add_option("--shared", launch.shared, "Dynamic shared memory")->option_text("BYTES");
     add_settings(app, "--arg", "NAME=VALUE", "A scalar parameter or a size; t=0..6 launches seven times", launch.args);
     add_settings(app, "--array", "NAME=A[,B...]", "A pointer parameter's shape, slowest axis first", launch.arrays);
     add_settings(app, "--fill", "NAME=HOW", "Starting contents: zeros, iota, random or FILE.npy", launch.fills);
-    app.add_option("--probe", launch.probe, "Write to cell EXPR of the array 'probe' at that line")->option_text("LINE:EXPR");
+    app.add_option("--probe", launch.probe, "Write to cell EXPR of the array 'probe' at that line")
+        ->option_text("LINE:EXPR");
     app.add_flag("--guess", arguments.run.guess, "Guess what the flags leave open, as the window does");
     add_repeated(app, "--allow", "KIND[:ARRAY]", "This kind of error is intended, and becomes a note",
                  [&](const std::string& text) { arguments.flags.allow.push_back(text); });
-    add_settings(app, "--expect", "ARRAY=WHAT", "Contents at the end: FILE.npy, REFERENCE.cu or an expression", arguments.flags.expect);
-    app.add_option("--tolerance", arguments.tolerance, "For expected floats, relative; 1e-4 unless given")->option_text("T")->check(CLI::NonNegativeNumber);
+    add_settings(app, "--expect", "ARRAY=WHAT", "Contents at the end: FILE.npy, REFERENCE.cu or an expression",
+                 arguments.flags.expect);
+    app.add_option("--tolerance", arguments.tolerance, "For expected floats, relative; 1e-4 unless given")
+        ->option_text("T")
+        ->check(CLI::NonNegativeNumber);
 }
 
 void add_engine_flags(CLI::App& app, Arguments& arguments) {
@@ -59,20 +68,32 @@ void add_engine_flags(CLI::App& app, Arguments& arguments) {
     CompileOptions& compiler = arguments.flags.compiler;
     add_repeated(app, "-D", "NAME[=VALUE]", "Define a macro", [&](const std::string& text) {
         const std::size_t equals = text.find('=');
-        put_setting(compiler.defines, text.substr(0, equals), equals == std::string::npos ? "1" : text.substr(equals + 1));
+        put_setting(compiler.defines, text.substr(0, equals),
+                    equals == std::string::npos ? "1" : text.substr(equals + 1));
     });
-    add_repeated(app, "-I", "DIR", "Look for headers here too", [&](const std::string& text) { compiler.include_dirs.push_back(text); });
+    add_repeated(app, "-I", "DIR", "Look for headers here too",
+                 [&](const std::string& text) { compiler.include_dirs.push_back(text); });
     app.add_option("--arch", compiler.arch, "The architecture to compile for")->option_text("sm_NN");
     app.add_flag("--optimized", compiler.optimized, "Record what the optimiser made of the accesses");
-    app.add_option_function<std::string>("--backend", [&](const std::string& name) {
-        if (name != "auto" && name != "cuda" && name != "cpu") throw Refusal("--backend takes auto, cuda or cpu, not '" + name + "'");
-        arguments.run.backend = name == "auto" ? BackendChoice::Auto : (name == "cuda" ? BackendChoice::Cuda : BackendChoice::Cpu);
-    }, "cuda fails rather than fall back to the CPU")->option_text("auto|cuda|cpu");
-    app.add_option_function<std::string>("--loop-budget", [&](const std::string& text) {
-        const s64 budget = Expression(text).integer([](const std::string&) { return std::nullopt; });
-        if (budget < 1) throw Refusal("--loop-budget must be at least 1");
-        arguments.run.limits.loop_budget = budget;
-    }, "Loop iterations after which a thread counts as endless")->option_text("N");
+    app.add_option_function<std::string>(
+           "--backend",
+           [&](const std::string& name) {
+               if (name != "auto" && name != "cuda" && name != "cpu")
+                   throw Refusal("--backend takes auto, cuda or cpu, not '" + name + "'");
+               arguments.run.backend =
+                   name == "auto" ? BackendChoice::Auto : (name == "cuda" ? BackendChoice::Cuda : BackendChoice::Cpu);
+           },
+           "cuda fails rather than fall back to the CPU")
+        ->option_text("auto|cuda|cpu");
+    app.add_option_function<std::string>(
+           "--loop-budget",
+           [&](const std::string& text) {
+               const s64 budget = Expression(text).integer([](const std::string&) { return std::nullopt; });
+               if (budget < 1) throw Refusal("--loop-budget must be at least 1");
+               arguments.run.limits.loop_budget = budget;
+           },
+           "Loop iterations after which a thread counts as endless")
+        ->option_text("N");
 }
 
 void add_view_flags(CLI::App& app, Arguments& arguments) {
@@ -82,11 +103,14 @@ void add_view_flags(CLI::App& app, Arguments& arguments) {
         const std::string flag = replace_all(key, "_", "-");
         const std::string help(setting.help);
         if (setting.kind == ViewSetting::Kind::Switch) {
-            app.add_flag_function("--" + flag + ",!--no-" + flag,
-                                  [key, &arguments](s64 count) { put_setting(arguments.view, key, count > 0 ? "true" : "false"); }, help);
+            app.add_flag_function(
+                "--" + flag + ",!--no-" + flag,
+                [key, &arguments](s64 count) { put_setting(arguments.view, key, count > 0 ? "true" : "false"); }, help);
         } else {
-            app.add_option_function<std::string>("--" + flag, [key, &arguments](const std::string& value) { put_setting(arguments.view, key, value); }, help)
-                ->option_text(setting.kind == ViewSetting::Kind::Number ? "N" : "TEXT");
+            app.add_option_function<std::string>(
+                   "--" + flag,
+                   [key, &arguments](const std::string& value) { put_setting(arguments.view, key, value); }, help)
+                ->option_text(setting.kind == ViewSetting::Kind::Numeric ? "N" : "TEXT");
         }
     }
 }
@@ -96,22 +120,27 @@ void add_run_flags(CLI::App& app, Arguments& arguments) {
     add_engine_flags(app, arguments);
 }
 
-CLI::App& add_command(CLI::App& app, Arguments& arguments, Command command, const std::string& name, const std::string& help, const std::string& example) {
+CLI::App& add_command(CLI::App& app, Arguments& arguments, Command command, const std::string& name,
+                      const std::string& help, const std::string& example) {
     CLI::App& added = *app.add_subcommand(name, help);
     added.footer(example.empty() ? "" : "Example:\n  threadmap " + name + " " + example);
     added.preparse_callback([command, &arguments](std::size_t) { arguments.command = command; });
-    if (command != Command::Render && command != Command::Doctor) added.add_flag("--json", arguments.json, "Print one JSON object and nothing else");
+    if (command != Command::Render && command != Command::Doctor)
+        added.add_flag("--json", arguments.json, "Print one JSON object and nothing else");
     return added;
 }
 
 void add_map_only(CLI::App& app, Arguments& arguments) {
-    app.add_flag_callback("--map-only", [&] { arguments.run.depth = Depth::Map; }, "Skip the analyses that need a replay");
+    app.add_flag_callback(
+        "--map-only", [&] { arguments.run.depth = Depth::Map; }, "Skip the analyses that need a replay");
 }
 
 void add_commands(CLI::App& app, Arguments& arguments) {
-    CLI::App& check = add_command(app, arguments, Command::Check, "check", "Run a kernel, and say what is wrong and why",
-                                  "kernel.cu --arg n=1000 --array out=n --block 256 --grid 'ceil_div(n,256)'");
-    check.add_option("INPUT", arguments.inputs, "With one scene among source files, they are graded against it")->required();
+    CLI::App& check =
+        add_command(app, arguments, Command::Check, "check", "Run a kernel, and say what is wrong and why",
+                    "kernel.cu --arg n=1000 --array out=n --block 256 --grid 'ceil_div(n,256)'");
+    check.add_option("INPUT", arguments.inputs, "With one scene among source files, they are graded against it")
+        ->required();
     add_map_only(check, arguments);
     check.add_flag("--strict", arguments.strict, "Exit with 2 if an analysis covered only part of the launch");
     add_settings(check, "--dump", "ARRAY=FILE.npy", "Save an array's final contents", arguments.dumps);
@@ -121,20 +150,25 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     CLI::App& render = add_command(app, arguments, Command::Render, "render", "Draw a figure, with no display",
                                    "volume -o volume.svg --color warp --theme light");
     render.add_option("INPUT", arguments.inputs)->required()->expected(1);
-    render.add_option("-o,--output", arguments.output, "A .png, .svg, .pdf or .gif file")->option_text("FILE")->required();
+    render.add_option("-o,--output", arguments.output, "A .png, .svg, .pdf or .gif file")
+        ->option_text("FILE")
+        ->required();
     render.add_option("--size", arguments.size, "In pixels")->option_text("WxH");
     render.add_option("--animate", arguments.animate, "What a GIF shows")->option_text("playback|orbit");
     add_view_flags(render, arguments);
     add_run_flags(render, arguments);
 
-    CLI::App& sweep = add_command(app, arguments, Command::Sweep, "sweep", "Try many sizes, and find the smallest that fails",
-                                  "kernel.cu --array out=n --block 32 --grid n/32 --vary n=32..100");
+    CLI::App& sweep =
+        add_command(app, arguments, Command::Sweep, "sweep", "Try many sizes, and find the smallest that fails",
+                    "kernel.cu --array out=n --block 32 --grid n/32 --vary n=32..100");
     sweep.add_option("INPUT", arguments.inputs)->required()->expected(1);
-    add_settings(sweep, "--vary", "NAME=A..B[:STEP]", "Or a list of values; awkward sizes unless given", arguments.variations);
+    add_settings(sweep, "--vary", "NAME=A..B[:STEP]", "Or a list of values; awkward sizes unless given",
+                 arguments.variations);
     add_map_only(sweep, arguments);
     add_run_flags(sweep, arguments);
 
-    CLI::App& diff = add_command(app, arguments, Command::Diff, "diff", "Compare how two kernels map threads to cells, and what each costs",
+    CLI::App& diff = add_command(app, arguments, Command::Diff, "diff",
+                                 "Compare how two kernels map threads to cells, and what each costs",
                                  "transpose-naive transpose-padded");
     diff.add_option("INPUT", arguments.inputs)->required()->expected(2);
     add_map_only(diff, arguments);
@@ -156,7 +190,8 @@ std::optional<Arguments> parse_arguments(int argc, char** argv) {
     app.require_subcommand(0, 1);
     add_commands(app, arguments);
     app.footer(examples);
-    app.add_option_function<std::string>("INPUT", [&](const std::string& input) { arguments.inputs.push_back(input); }, "What to open in the window");
+    app.add_option_function<std::string>(
+        "INPUT", [&](const std::string& input) { arguments.inputs.push_back(input); }, "What to open in the window");
     add_run_flags(app, arguments);
     try {
         app.parse(argc, argv);
@@ -165,7 +200,8 @@ std::optional<Arguments> parse_arguments(int argc, char** argv) {
         return std::nullopt;
     } catch (const CLI::ParseError& error) {
         const auto chosen = app.get_subcommands();
-        throw Refusal(error.what(), "See `threadmap " + (chosen.empty() ? "" : chosen.front()->get_name() + " ") + "--help`.");
+        throw Refusal(error.what(),
+                      "See `threadmap " + (chosen.empty() ? "" : chosen.front()->get_name() + " ") + "--help`.");
     }
     return arguments;
 }

@@ -1,6 +1,7 @@
 #include "base/text.hpp"
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <array>
@@ -93,6 +94,13 @@ std::string replace_all(std::string text, std::string_view from, std::string_vie
     for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
         text.replace(at, from.size(), to);
     return text;
+}
+
+std::string valid_utf8(const std::string& text) {
+    using Json = nlohmann::json;
+    std::string valid = Json::parse(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace));
+    std::ranges::replace_if(valid, [](char c) { return c >= 0 && c < ' ' && c != '\n'; }, ' ');
+    return valid;
 }
 
 std::string grouped(u64 number) {

@@ -39,7 +39,7 @@ std::vector<std::string> split_list(std::string_view text, char separator = ',')
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 
-/// With U+FFFD for each byte that is not UTF-8 and a space for each control character, as XML and fonts demand.
+/// With U+FFFD for each byte that is not UTF-8 and a space for each control character but a line feed.
 std::string valid_utf8(const std::string& text);
 
 /// "4,096"

@@ -13,6 +13,9 @@ struct Variation {
     std::vector<s64> values;
 };
 
+/// From "1..64", "8..64:8" or "3,5,7".
+Variation variation_from(const Setting& flag);
+
 struct Trial {
     enum class Result : u8 { Passed, Failed, Refused };
     std::vector<s64> sizes; ///< one for each of Sweep::names

@@ -22,9 +22,9 @@ void check(CUresult result, const char* name);
 #define THREADMAP_QUOTED(name) #name
 #define CUDA_TRY(function, ...)                                                                                        \
     ([] {                                                                                                              \
-        static const auto loaded =                                                                                     \
+        static const auto entry_ =                                                                                     \
             reinterpret_cast<decltype(&(function))>(::threadmap::gpu::driver_function(THREADMAP_QUOTED(function)));    \
-        return loaded;                                                                                                 \
+        return entry_;                                                                                                 \
     }()(__VA_ARGS__))
 #define CUDA_CALL(function, ...) ::threadmap::gpu::check(CUDA_TRY(function, __VA_ARGS__), #function)
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/analysis.hpp"
+#include "base/diagnostic.hpp"
 #include "gpu/engine.hpp"
 #include "pipeline/job.hpp"
 

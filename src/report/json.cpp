@@ -230,8 +230,4 @@ std::string as_json(const std::vector<Lesson>& lessons) {
     return dumped({{"version", report_version}, {"lessons", list}});
 }
 
-std::string valid_utf8(const std::string& text) {
-    return Json::parse(dumped(text));
-}
-
 } // namespace threadmap::report

@@ -1,6 +1,5 @@
 #include "report/junit.hpp"
 
-#include "report/json.hpp"
 #include "report/text.hpp"
 
 #include <pugixml.hpp>
@@ -14,7 +13,9 @@ std::string as_junit(const std::vector<Grade>& grades, const std::string& suite_
     const auto set = [](pugi::xml_node node, const char* name, const std::string& value) {
         node.append_attribute(name) = valid_utf8(value).c_str();
     };
-    const auto count = [&](Grade::Result result) { return std::to_string(std::ranges::count(grades, result, &Grade::result)); };
+    const auto count = [&](Grade::Result result) {
+        return std::to_string(std::ranges::count(grades, result, &Grade::result));
+    };
 
     pugi::xml_document document;
     pugi::xml_node suite = document.append_child("testsuites").append_child("testsuite");

@@ -73,7 +73,7 @@ template <auto Member> constexpr ViewSetting choice(std::string_view key, std::s
 
 template <auto Member, TypeOf<Member> Least = 0, TypeOf<Member> Most = std::numeric_limits<TypeOf<Member>>::max()>
 constexpr ViewSetting number(std::string_view key, std::string_view help) {
-    return {key, help, Kind::Number, [](const View& view) { return fmt::format("{}", field(view, Member)); },
+    return {key, help, Kind::Numeric, [](const View& view) { return fmt::format("{}", field(view, Member)); },
             [](View& view, std::string_view text) { field(view, Member) = parse_number(text, Least, Most); }};
 }
 

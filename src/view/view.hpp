@@ -92,7 +92,7 @@ struct View {
 
 /// One field of View as text: a key of a scene's [view], and with dashes for underscores a flag of `render`.
 struct ViewSetting {
-    enum class Kind : u8 { Text, Number, Switch }; ///< a Switch is "true" or "false"
+    enum class Kind : u8 { Text, Numeric, Switch }; ///< a Switch is "true" or "false"
     std::string_view key;
     std::string_view help;
     Kind kind = Kind::Text;
