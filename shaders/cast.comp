@@ -85,7 +85,7 @@ vec4 look_of(Hit hit, bool is_opaque) {
     vec2 u = hit.face == 0 ? vec2(right.z, down.z) : vec2(right.x, down.x), v = hit.face == 1 ? vec2(right.z, down.z) : vec2(right.y, down.y);
     vec2 to_edge = min(hit.within, 1 - hit.within) * unit * abs(u.x * v.y - u.y * v.x) / max(vec2(length(v), length(u)), 1e-4);
     float edge = min(to_edge.x, to_edge.y);
-    float detail = smoothstep(2.5, 7, unit), width = min(1.6 * scale, unit * 0.12);
+    float detail = smoothstep(2.5, 7.0, unit), width = min(1.6 * scale, unit * 0.12);
     float shade = forward.w == 0 || hit.face == 1 ? 1 : (hit.face == 2 ? 0.9 : 0.7);
     vec3 paper = background.rgb, color = colors[hit.code & 255].rgb;
     vec4 look;
@@ -98,8 +98,10 @@ vec4 look_of(Hit hit, bool is_opaque) {
     } else {
         vec2 centred = abs(hit.within - 0.5) * unit;
         float stripe = abs(fract((hit.within.x + hit.within.y) * (unit > 28 * scale ? 4 : 2)) - 0.5);
+        // Stripes leave the middle of a large cell clear for its number.
+        if (unit > 16 * scale && forward.w == 0 && centred.x < unit * 0.3 && centred.y < unit * 0.2) stripe = 0.5;
         if (state == several) color = mix(color, vec3(0.05), mix(0.45, 0.62 * cover(stripe * unit / (unit > 28 * scale ? 5.7 : 2.8), unit / (unit > 28 * scale ? 22 : 8)), detail));
-        if (state == wrong) color = mix(color, fault.rgb, mix(1, max(cover(edge, unit * 0.2), cover(max(hit.within.x + hit.within.y - 0.5, 0) * unit, 0)), detail));
+        if (state == wrong) color = mix(color, fault.rgb, mix(1, max(cover(edge, unit * 0.16), clamp((0.4 - hit.within.x - hit.within.y) * unit, 0.0, 1.0)), detail));
         if (state == ghost) color = mix(paper, fault.rgb, mix(1, 0.22 + 0.78 * max(cover(abs(centred.x - centred.y) * 0.71, width), cover(edge, 3 * width)), detail));
         look = vec4(mix(color * shade, forward.w > 0 ? color * 0.4 : paper, detail * cover(edge, forward.w > 0 ? width * 0.7 : width)), 1);
     }

@@ -215,6 +215,8 @@ void propose_exchanged_launches(Suspect& suspect) {
                         to_string(launch.grid), to_string(launch.block)),
             block, grid, false);
     if (std::ranges::contains(block, 0)) return;
+    // Moving a 1D launch to another axis can also happen to work, but it explains less.
+    if (launch.refusal.empty() && launch.threads() == grid[0] * block[0]) propose_higher_ranks(suspect);
     for (const auto& [a, b] : {std::pair{0, 1}, {0, 2}, {1, 2}}) {
         if (grid[a] == grid[b] || !reads_axis(suspect, a) || !reads_axis(suspect, b)) continue;
         const std::string why =

@@ -3,6 +3,8 @@
 #include "base/diagnostic.hpp"
 #include "base/expression.hpp"
 #include "formula/kernel_source.hpp"
+#include "launch/sizes.hpp"
+#include "source/tokens.hpp"
 
 #include <fmt/format.h>
 
@@ -112,6 +114,33 @@ Job to_job(const Formula& formula) {
         job.launch.args.push_back({name, argument_value(formula, name)});
     job.launch.arrays.push_back({"out", array_shape(formula)});
     return job;
+}
+
+std::optional<Formula> formula_giving(const Formula& near, const Job& job) {
+    const auto spelt = [](const Job& any) {
+        std::vector<std::string> words;
+        for (const Token& token : code_tokens(any.source.text)) words.emplace_back(token.text);
+        const Sizes sizes = Sizes(any.launch.args, {}).each_launch().front();
+        for (const std::string& triple : {any.launch.grid, any.launch.block}) {
+            std::vector<std::string> pieces = split_list(triple);
+            pieces.resize(3, "1");
+            for (const std::string& piece : pieces) words.push_back(std::to_string(sizes.integer(piece, "--grid")));
+        }
+        return words;
+    };
+    const std::vector<std::string> wanted = spelt(job);
+    const auto by_changing = [&]<typename Enum>(Enum Formula::* menu) -> std::optional<Formula> {
+        for (std::size_t i = 0; i < choices<Enum>().size(); ++i) {
+            Formula other = near;
+            other.*menu = static_cast<Enum>(i);
+            if (spelt(to_job(other)) == wanted) return other;
+        }
+        return std::nullopt;
+    };
+    return by_changing(&Formula::grid_rule)
+        .or_else([&] { return by_changing(&Formula::indexing); })
+        .or_else([&] { return by_changing(&Formula::flattening); })
+        .or_else([&] { return by_changing(&Formula::guard); });
 }
 
 std::array<s64, 3> grid_of(const Formula& formula) {

@@ -5,6 +5,7 @@
 #include "pipeline/job.hpp"
 
 #include <array>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -69,6 +70,8 @@ constexpr std::array<std::string_view, 4> extent_names{"nx", "ny", "nz", "nt"};
 
 /// The kernel and its launch. The array is called "out". Throws a Refusal for sizes that make no sense.
 Job to_job(const Formula& formula);
+/// The formula, one menu away from `near`, that has the same code and launch as `job`; if there is one.
+std::optional<Formula> formula_giving(const Formula& near, const Job& job);
 /// How many of the block's axes are launched: those that the indexing uses, or all three with a grid by
 /// hand or typed expressions. The rest are kept, and launched as 1.
 int block_axes(const Formula& formula);

@@ -58,6 +58,7 @@ void LiveRun::start(const Scene& scene, BackendChoice backend) {
     running_.start(task, [this](const Refusal& refusal) {
         refusal_ = refusal;
         awaits_picture_ = false;
+        is_current_ = true;
     });
 }
 

@@ -27,7 +27,7 @@ public:
     const std::string& view_problem() const { return view_problem_; }
     /// Changes with each new record.
     u64 serial() const { return serial_; }
-    /// Whether the outcome is that of the scene as it stands.
+    /// Whether the refusal, or without one the outcome, is that of the scene as it stands.
     bool is_current() const { return is_current_; }
     /// Whether races and causes have been looked for too.
     bool is_complete() const { return is_complete_; }

@@ -1,0 +1,39 @@
+// The whole interface, a frame at a time. It needs an ImGui context and an OpenGL context, but no real window.
+#pragma once
+
+#include "window/export_sheet.hpp"
+#include "window/gallery.hpp"
+#include "window/launch_panel.hpp"
+#include "window/side_panel.hpp"
+#include "window/stage.hpp"
+
+namespace threadmap::window {
+
+class Application {
+public:
+    Application(const Start& start, Platform platform, workspace::StoredState state);
+
+    /// From ImGui::NewFrame to ImGui::Render.
+    void draw_frame(float monitor_scale);
+    /// Whether the next frame will differ even with no input.
+    bool is_animating() const;
+    Desk& desk() { return desk_; }
+
+private:
+    void draw_columns();
+    void draw_controls();
+    void draw_status_bar();
+    void draw_typed_file();
+
+    Desk desk_;
+    LaunchPanel launch_;
+    Stage stage_;
+    SidePanel side_;
+    Gallery gallery_;
+    ExportSheet export_;
+    float left_share_ = 0.29F;
+    float right_share_ = 0.225F;
+    double last_typed_ = 0;
+};
+
+} // namespace threadmap::window

@@ -1,0 +1,227 @@
+#include "window/menus.hpp"
+
+#include "render/camera.hpp"
+#include "window/playback_bar.hpp"
+#include "window/widgets.hpp"
+
+#include <imgui_internal.h>
+
+namespace threadmap::window {
+namespace {
+
+using workspace::Document;
+
+constexpr const char* starting_kernel = R"(__global__ void kernel(float* out, int n) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) out[i] = i;
+}
+)";
+
+struct Command {
+    std::string_view menu; ///< empty for one that only has a key
+    const char* name;
+    ImGuiKeyChord keys;
+    const char* help;
+    void (*run)(Desk&);
+    bool (*is_on)(Desk&) = nullptr;
+    bool starts_group = false;
+};
+
+void open_file(Desk& desk) {
+    desk.choose_file({false, "Kernels and scenes", "cu;cuh;cpp;h;hpp;ptx;toml;txt"},
+                     [&desk](const std::string& path) { desk.open(path); });
+}
+
+void paste_kernel(Desk& desk) {
+    const char* const text = ImGui::GetClipboardText();
+    if (text == nullptr || trim(text).empty()) return desk.tell("The clipboard holds no text.");
+    desk.open_code(text);
+}
+
+void new_kernel(Desk& desk) {
+    desk.replace(Document::of({.job = {.source = {"kernel.cu", starting_kernel}}}, ""));
+}
+
+void compare_with_file(Desk& desk) {
+    desk.choose_file({false, "Kernels and scenes", "cu;cuh;ptx;toml"}, [&desk](const std::string& path) {
+        Document other = Document::of(open_input(path), path);
+        if (!names_a_scene(path) && !desk.scene().formula)
+            other.scene.job.launch = desk.scene().job.launch, other.scene.job.launch.kernel.clear();
+        desk.compare_with(std::move(other));
+    });
+}
+
+void zoom(Desk& desk, double factor) {
+    desk.preferences.zoom = factor == 0 ? 1 : std::clamp(desk.preferences.zoom * factor, 0.6, 3.0);
+}
+
+void let_go(Desk& desk) {
+    if (!desk.picked && !desk.view().selection && desk.view().line == 0) desk.is_presenting = false;
+    desk.picked.reset();
+    desk.view().selection.reset();
+    desk.view().line = 0;
+}
+
+template <Theme Which> constexpr Command theme(const char* name, const char* help) {
+    return {"View",
+            name,
+            0,
+            help,
+            [](Desk& d) { d.view().theme = Which; },
+            [](Desk& d) { return d.view().theme == Which; },
+            Which == Theme::Dark};
+}
+
+template <BackendChoice Which> constexpr Command engine(const char* name, const char* help) {
+    return {"Run",
+            name,
+            0,
+            help,
+            [](Desk& d) { d.backend = Which; },
+            [](Desk& d) { return d.backend == Which; },
+            Which == BackendChoice::Auto};
+}
+
+constexpr ImGuiKeyChord ctrl(ImGuiKeyChord keys) {
+    return ImGuiMod_Ctrl | keys;
+}
+
+constexpr std::array commands{
+    Command{"File", "New formulas", ctrl(ImGuiKey_N), "Build a kernel from menus",
+            [](Desk& d) { d.replace({.scene = {.formula = Formula{}}}); }},
+    Command{"File", "New kernel", ctrl(ImGuiMod_Shift | ImGuiKey_N), "Write a kernel in the editor", new_kernel},
+    Command{"File", "Paste a kernel", ctrl(ImGuiKey_V),
+            "Open the code on the clipboard: a kernel, a program or a few statements", paste_kernel},
+    Command{"File", "Open…", ctrl(ImGuiKey_O), "A .cu or .ptx file, or a scene. Dropping it on the window works too.",
+            open_file},
+    Command{"File", "Save", ctrl(ImGuiKey_S), "Save the code and the scene to their files", [](Desk& d) { d.save(); },
+            nullptr, true},
+    Command{"File", "Save scene as…", ctrl(ImGuiMod_Shift | ImGuiKey_S),
+            "The code, the launch and the view, as a .toml file", [](Desk& d) { d.save_as(false); }},
+    Command{"File", "Save code as…", 0, "Only the source", [](Desk& d) { d.save_as(true); }},
+    Command{"File", "Export a figure…", ctrl(ImGuiKey_E), "PNG, SVG, PDF or an animated GIF",
+            [](Desk& d) { d.shows_export = true; }},
+    Command{"File", "Quit", ctrl(ImGuiKey_Q), "Everything is restored at the next start",
+            [](Desk& d) { d.platform.close(); }, nullptr, true},
+    Command{"Edit", "Undo", ctrl(ImGuiKey_Z), "Any change, to the code, the launch or the view",
+            [](Desk& d) { d.step_history(true); }},
+    Command{"Edit", "Redo", ctrl(ImGuiMod_Shift | ImGuiKey_Z), "What was last undone",
+            [](Desk& d) { d.step_history(false); }},
+    Command{"Lessons", "All lessons…", ImGuiKey_L, "The gallery", [](Desk& d) { d.shows_gallery = true; }},
+    Command{"Lessons", "Next lesson", ImGuiKey_PageDown, "In teaching order", [](Desk& d) { d.open_lesson_beside(1); }},
+    Command{"Lessons", "Previous lesson", ImGuiKey_PageUp, "In teaching order",
+            [](Desk& d) { d.open_lesson_beside(-1); }},
+    Command{"View", "Fit the picture", ImGuiKey_F, "Show all of it",
+            [](Desk& d) { d.view().camera = render::fit(d.view().camera); }},
+    Command{"View", "Go to the fault", ImGuiKey_G, "Fly to the first cell at fault", [](Desk& d) { d.go_to_fault(); }},
+    Command{"View", "Only faults", ImGuiKey_O, "Leave out the cells that are in order",
+            [](Desk& d) { d.view().only_faults ^= true; }, [](Desk& d) { return d.view().only_faults; }},
+    Command{"View", "Next colouring", ImGuiKey_C, "Block, thread, warp and so on",
+            [](Desk& d) {
+                d.view().color = static_cast<ColorBy>((static_cast<int>(d.view().color) + 1) %
+                                                      (static_cast<int>(ColorBy::Origin) + 1));
+            }},
+    theme<Theme::Dark>("Dark", "Light on dark"),
+    theme<Theme::Light>("Light", "Dark on light, for a projector"),
+    theme<Theme::Print>("Print", "Greys and patterns only"),
+    Command{"View", "Present", ImGuiKey_P, "Large type, with only the picture and the source",
+            [](Desk& d) { d.is_presenting ^= true; }, [](Desk& d) { return d.is_presenting; }, true},
+    Command{"View", "Larger text", ctrl(ImGuiKey_Equal), "Zoom the whole window in", [](Desk& d) { zoom(d, 1.1); }},
+    Command{"View", "Smaller text", ctrl(ImGuiKey_Minus), "Zoom the whole window out",
+            [](Desk& d) { zoom(d, 1 / 1.1); }},
+    Command{"View", "Usual text", ctrl(ImGuiKey_0), "Follow the monitor's scale", [](Desk& d) { zoom(d, 0); }},
+    Command{"Run", "Run again", ImGuiKey_F5, "After a cancelled run, or a change to a data file",
+            [](Desk& d) { d.run.run_again(); }},
+    Command{"Run", "Play or pause", ImGuiKey_Space, "Watch the cells fill", toggle_playing},
+    Command{"Run", "Step on", ImGuiKey_RightArrow, "One step of playback", [](Desk& d) { step_playback(d, 1); }},
+    Command{"Run", "Step back", ImGuiKey_LeftArrow, "One step of playback", [](Desk& d) { step_playback(d, -1); }},
+    Command{"Run", "Try other sizes", ImGuiKey_T, "Find the smallest size that fails",
+            [](Desk& d) { d.tab = Tab::Sizes; }, nullptr, true},
+    Command{"Run", "Pin to compare", ImGuiKey_K, "Keep this run beside whatever you change or open next",
+            [](Desk& d) { d.compare_with(d.document); }},
+    Command{"Run", "Compare with a file…", 0, "Another kernel at this launch, or another scene", compare_with_file},
+    engine<BackendChoice::Auto>("On the GPU if there is one", "Otherwise on the CPU"),
+    engine<BackendChoice::Cuda>("Only on the GPU", "Fail rather than fall back"),
+    engine<BackendChoice::Cpu>("Only on the CPU", "The interpreter gives the same record"),
+    Command{"Help", "Keys and mouse", ImGuiKey_F1, "Every shortcut", [](Desk& d) { d.shows_help = true; }},
+    Command{"", "Let go of the selection", ImGuiKey_Escape, "", let_go},
+};
+
+std::string keys_text(ImGuiKeyChord keys) {
+    if (keys == 0) return "";
+    std::string text = ImGui::GetKeyChordName(keys);
+    for (const auto& [from, to] :
+         {std::pair{"Equal", "+"}, {"Minus", "−"}, {"Arrow", ""}, {"Page", "Page "}, {"Escape", "Esc"}})
+        text = replace_all(text, from, to);
+    return text;
+}
+
+void draw_recent_files(Desk& desk) {
+    if (!ImGui::BeginMenu("Open recent", !desk.preferences.recent_files.empty())) return;
+    for (const std::string& path : std::vector(desk.preferences.recent_files)) {
+        const WithId each(path);
+        if (ImGui::MenuItem(std::filesystem::path(path).filename().c_str())) desk.open(path);
+        tip(path);
+    }
+    ImGui::EndMenu();
+}
+
+} // namespace
+
+void draw_menu_bar(Desk& desk) {
+    if (!ImGui::BeginMenuBar()) return;
+    ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {scaled(14), scaled(8)});
+    for (const char* const menu : {"File", "Edit", "Lessons", "View", "Run", "Help"}) {
+        if (!ImGui::BeginMenu(menu)) continue;
+        for (const Command& command : commands) {
+            if (command.menu != menu) continue;
+            if (command.starts_group) ImGui::Separator();
+            if (ImGui::MenuItem(command.name, keys_text(command.keys).c_str(),
+                                command.is_on != nullptr && command.is_on(desk)))
+                command.run(desk);
+            tip(command.help);
+            if (command.run == open_file) draw_recent_files(desk);
+        }
+        ImGui::EndMenu();
+    }
+    ImGui::PopStyleVar();
+    ImGui::EndMenuBar();
+}
+
+void take_shortcuts(Desk& desk) {
+    if (ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup)) return;
+    for (const Command& command : commands) {
+        const bool is_typing =
+            ImGui::IsAnyItemActive() && (command.keys & ImGuiMod_Ctrl) == 0 && command.keys != ImGuiKey_F5;
+        const bool repeats =
+            command.keys == ImGuiKey_LeftArrow || command.keys == ImGuiKey_RightArrow || command.menu == "Edit";
+        if (command.keys != 0 &&
+            ImGui::Shortcut(command.keys, ImGuiInputFlags_RouteGlobal | (repeats ? ImGuiInputFlags_Repeat : 0)) &&
+            !is_typing)
+            command.run(desk);
+    }
+}
+
+void draw_help_sheet(Desk& desk) {
+    if (!begin_sheet("Keys and mouse", desk.shows_help, {820, 0})) return;
+    const auto entry = [](const std::string& keys, const char* what) {
+        ImGui::TableNextColumn();
+        ImGui::TextColored(look().accent, "%s", keys.c_str());
+        ImGui::TableNextColumn();
+        ImGui::TextUnformatted(what);
+    };
+    if (ImGui::BeginTable("keys", 4, ImGuiTableFlags_SizingStretchProp)) {
+        entry("Drag", "Turn a volume, or move a flat picture");
+        entry("Right-drag", "Move the picture");
+        entry("Wheel", "Zoom");
+        entry("Click a cell", "Who wrote it, and why");
+        entry("Click a line number", "Light that line's cells");
+        entry("Drop a file", "Open it");
+        for (const Command& command : commands)
+            if (command.keys != 0) entry(keys_text(command.keys), command.name);
+        ImGui::EndTable();
+    }
+    ImGui::EndPopup();
+}
+
+} // namespace threadmap::window
