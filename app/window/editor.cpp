@@ -106,7 +106,7 @@ EditorEvents draw_editor(std::string& text, bool is_read_only, const std::vector
     const std::vector<Token> tokens = tokenize(text);
     const float height = ImGui::GetFontSize();
     behind.PushClipRect(corner, far_corner, true);
-    field.DrawList->PushClipRect(field.ClipRect.Min, field.ClipRect.Max);
+    field.DrawList->PushClipRect(ImMax(field.ClipRect.Min, corner), ImMin(field.ClipRect.Max, far_corner));
     for (std::size_t i = 0; i < rows.size(); ++i) {
         const Row& row = rows[i];
         const ImVec2 at{origin.x, origin.y + static_cast<float>(i) * height};

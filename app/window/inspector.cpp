@@ -8,6 +8,7 @@ namespace threadmap::window {
 namespace {
 
 constexpr u32 most_listed = 1024;
+constexpr std::size_t longest_line = 36;
 
 std::optional<u32> picked_array(Desk& desk) {
     return desk.picked ? desk.outcome()->plan->find_array(desk.picked->array) : std::nullopt;
@@ -43,7 +44,14 @@ void draw_access(Desk& desk, const CellAccess& access) {
                                  : (access.kind == cpu::AccessKind::Write ? "writes" : "atomically updates");
     paragraph(fmt::format("{} {} at line {}", verb, access.value, access.line), look().dim);
     if (ImGui::IsItemClicked()) desk.line_to_show = access.line;
-    for (const Arithmetic& step : access.arithmetic) code_paragraph(to_string(step));
+    std::vector<std::string> lines;
+    for (const Arithmetic& step : access.arithmetic) {
+        std::string line = to_string(step);
+        if (line.size() > longest_line && step.filled != step.formula)
+            line = replace_all(line, " = " + step.filled + " =", "\n  = " + step.filled + " =");
+        lines.push_back(step.name.empty() ? replace_all(line, " = ", " is ") : line);
+    }
+    if (!lines.empty()) code_paragraph(join(lines, "\n"));
     draw_variables(access.variables);
     ImGui::Spacing();
 }

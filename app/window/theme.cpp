@@ -13,6 +13,7 @@ ImFont* add_font(std::string_view path) {
         ImFontConfig config;
         config.FontDataOwnedByAtlas = false;
         config.MergeMode = font != nullptr;
+        config.ExtraSizeScale = 0.86F; // ImGui has no line spacing, so the glyphs are made smaller than their lines
         font = ImGui::GetIO().Fonts->AddFontFromMemoryTTF(const_cast<char*>(bytes.data()),
                                                           static_cast<int>(bytes.size()), 0, &config);
     }
@@ -21,7 +22,7 @@ ImFont* add_font(std::string_view path) {
 
 void set_spacing(ImGuiStyle& style) {
     style.WindowPadding = {12, 10};
-    style.FramePadding = {8, 4};
+    style.FramePadding = {8, 3};
     style.ItemSpacing = {6, 6};
     style.ItemInnerSpacing = {6, 4};
     style.CellPadding = {4, 3};

@@ -32,9 +32,9 @@ inline ImU32 packed(ImVec4 color, float alpha = 1) {
     return ImGui::GetColorU32({color.x, color.y, color.z, alpha});
 }
 
-constexpr float text_size = 14.5F;
-constexpr float small_size = 13;
-constexpr float code_size = 15;
-constexpr float heading_size = 19;
+constexpr float text_size = 17;
+constexpr float small_size = 15;
+constexpr float code_size = 17.5F;
+constexpr float heading_size = 22;
 
 } // namespace threadmap::window

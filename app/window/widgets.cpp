@@ -51,7 +51,19 @@ void paragraph(std::string_view text, ImVec4 color) {
 
 void code_paragraph(std::string_view text, ImVec4 color) {
     const WithFont font(look().code, code_size);
-    paragraph(text, color);
+    // ImGui would also break after a dot, in the middle of threadIdx.x.
+    const auto columns = static_cast<std::size_t>(std::max(ImGui::GetContentRegionAvail().x / width_of("0"), 8.0F));
+    std::string wrapped;
+    for (std::string_view line : split(text, '\n')) {
+        for (std::size_t room = columns; line.size() > room; room = columns - 4) {
+            const std::size_t space = line.rfind(' ', room);
+            const std::size_t end = space == std::string_view::npos || space < 4 ? room : space;
+            wrapped.append(line.substr(0, end)).append("\n    ");
+            line = trim(line.substr(end));
+        }
+        wrapped.append(line).append("\n");
+    }
+    plain(wrapped, color);
 }
 
 void label(std::string_view text, ImVec4 color) {

@@ -34,6 +34,8 @@ std::string last_glfw_error() {
 class Screen {
 public:
     Screen() {
+        // Asking for a Wayland display that is not there prints an error of its own.
+        if (std::getenv("WAYLAND_DISPLAY") == nullptr) glfwInitHint(GLFW_PLATFORM, GLFW_PLATFORM_X11);
         if (glfwInit() == GLFW_FALSE) throw Refusal("there is no display to open a window on", headless_hint);
         glfwWindowHint(GLFW_CONTEXT_VERSION_MAJOR, 4);
         glfwWindowHint(GLFW_CONTEXT_VERSION_MINOR, 5);

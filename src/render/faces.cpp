@@ -45,6 +45,7 @@ void add_face(Drawing& drawing, Point corner, Point u, Point v, Code code, const
             const Point a = end_at((i + 0.5) / stripes - half), b = end_at((i + 0.5) / stripes + half);
             add({a, b, {b.y, b.x}, {a.y, a.x}}, Color{0.05F, 0.05F, 0.05F, 0.62F});
         }
+        if (unit > 16 * style.scale && !style.is_volume) add({{0.2, 0.3}, {0.8, 0.3}, {0.8, 0.7}, {0.2, 0.7}}, color);
     } else if (code.state() == State::Wrong) {
         add(square(border + unit * 0.04), {}, palette.fault, unit * 0.08);
         add({{0.05, 0.05}, {0.45, 0.05}, {0.05, 0.45}}, palette.fault);

@@ -39,6 +39,7 @@ Projection::Projection(const Lattice& lattice, const Camera& camera, const Box& 
             {(room.width() - spaces.x) / spans.x, (room.height() - spaces.y) / spans.y, largest_fitted_voxel * scale});
         if (fits > unit * 1.05) std::tie(unit, columns) = std::pair(fits, abreast);
     }
+    columns = ceil_div(frames, ceil_div(frames, std::max<s64>(columns, 1))); // rows of about equal length
     unit = std::max(unit, 1e-4);
     if (!lattice.is_volume && unit > 6) unit = std::floor(unit); // so that all cells look alike
     fitted = Box::around(room.centre(), whole_size(columns, unit));
