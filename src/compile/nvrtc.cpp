@@ -109,8 +109,8 @@ NvrtcResult Nvrtc::run(const NvrtcJob& job, Progress& progress) {
     progress.throw_if_cancelled();
     NvrtcJob complete = job;
     // NVRTC's cache would start the driver and write to disk.
-    complete.flags.insert(complete.flags.end(), {"--no-cache", "--no-source-include", "-I" + cuda_include_folder(),
-                                                 "-I" + cuda_include_folder() + "/cccl"});
+    complete.flags.insert(complete.flags.end(),
+                          {"--no-cache", "-I" + cuda_include_folder(), "-I" + cuda_include_folder() + "/cccl"});
     std::unique_ptr<Child> child = idle_child();
     NvrtcResult result = child->run(complete, progress);
     const std::scoped_lock lock(mutex_);

@@ -38,10 +38,15 @@ std::string without_magic(std::string text) {
 
 /// CUDA's other headers are for the host, or are built into NVRTC.
 bool is_device_header(std::string_view name) {
-    static const Names whole{"cuda_fp16.h",     "cuda_bf16.h", "cuda_fp8.h",       "mma.h",
-                             "curand_kernel.h", "cuComplex.h", "math_constants.h", "cuda_pipeline.h"};
+    static const Names whole{"cuda_fp16.h", "cuda_bf16.h", "cuda_fp8.h",       "mma.h",          "curand_kernel.h",
+                             "curand.h",    "cuComplex.h", "math_constants.h", "cuda_pipeline.h"};
     return whole.contains(name) || name.starts_with("cooperative_groups") || name.starts_with("cuda/") ||
            name.starts_with("cub/block/") || name.starts_with("cub/warp/") || name == "cub/cub.cuh";
+}
+
+bool has_stand_in(const std::string& name) {
+    return std::ranges::contains(resources_under(stand_in_folder), std::string(stand_in_folder) + name,
+                                 &Resource::path);
 }
 
 /// NVRTC leaves a function's shared arrays out of the debug information, but describes a pointer to one.
@@ -88,7 +93,9 @@ Unit::Unit(const CompileRequest& request) : request_(request) {
 
 void Unit::add_includes(const UnitFile& file) {
     for (const Include& include : file.outline.includes) {
-        if (std::ranges::contains(files_, include.name, &UnitFile::name) || is_device_header(include.name)) continue;
+        if (std::ranges::contains(files_, include.name, &UnitFile::name) || is_device_header(include.name) ||
+            has_stand_in(include.name))
+            continue;
         std::vector<std::string> places;
         if (include.is_quoted) places.push_back(path_beside(file.source.path, include.name));
         for (const std::string& folder : request_.options.include_dirs)
@@ -188,8 +195,13 @@ void Unit::find_instances() {
     for (const UnitFile& file : files_)
         for (const Declaration& kernel : file.outline.declarations) {
             if (!kernel.is_template || kernel.body == 0 || kernel.names.empty() || !is_kernel(file, kernel)) continue;
+            if (!request_.kernel.empty() && !request_.kernel.contains(*kernel.names.begin())) continue;
             std::vector<std::string> found = launched_instances(main_file().outline, kernel);
-            if (found.empty()) guesses_.insert(found.emplace_back(guessed_instance(file.outline, kernel)));
+            const std::string guess = guessed_instance(file.outline, kernel);
+            if (found.empty())
+                guesses_.insert(found.emplace_back(guess));
+            else
+                fallbacks_[found.back()] = guess;
             instances_.insert(instances_.end(), found.begin(), found.end());
         }
 }
@@ -222,6 +234,8 @@ NvrtcJob Unit::job() const {
                  "-std=c++17",
                  "-frandom-seed=1",
                  "--device-int128",
+                 "-D__linux__",
+                 "-D__unix__",
                  "--diag-suppress=177,550,20199,20044",
                  "--pre-include=threadmap/prelude.h",
                  "-arch=" + replace_all(options.arch.empty() ? "sm_75" : options.arch, "sm_", "compute_")};

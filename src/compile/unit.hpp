@@ -68,6 +68,7 @@ private:
     Names needed_;
     std::vector<std::string> instances_;
     Names guesses_;
+    std::map<std::string, std::string> fallbacks_; ///< a guess, for an instance that turns out to need host code
     bool is_fragment_ = false;
     std::vector<std::string> fragment_parameters_;
     std::vector<CompilerMessage> errors_in_dropped_code_;

@@ -22,6 +22,8 @@ std::string header_declaring(std::string_view name) {
                               "is_floating_point", "true_type",   "false_type",    "bool_constant",
                               "integral_constant", "array",       "pair"};
     if (name == "half" || name == "half2" || name.starts_with("__half") || name.contains("2half")) return "cuda_fp16.h";
+    if (Names{"__shfl", "__shfl_up", "__shfl_down", "__shfl_xor", "__any", "__all", "__ballot"}.contains(name))
+        return "threadmap/legacy.h";
     if (name.contains("bfloat16")) return "cuda_bf16.h";
     if (name.starts_with("curand")) return "curand_kernel.h";
     if (name.starts_with("cu") && name.ends_with("Complex")) return "threadmap/complex.h";
@@ -78,6 +80,11 @@ bool Unit::drop_cause_of(const CompilerMessage& error) {
         while (culprit->is_member) --culprit;
     if (!may_drop(*file, *culprit, error) || !file->dropped.insert(culprit).second) return false;
     if (is_needed(*file, *culprit) && !is_kernel(*file, *culprit)) errors_in_dropped_code_.push_back(error);
+    // A header for the host can hold more errors than the compiler reports in many tries.
+    for (const Declaration& other : file->outline.declarations)
+        if (file != files_.begin() && !other.is_member && !other.names.empty() && !is_needed(*file, other) &&
+            !is_device_code(*file, other))
+            file->dropped.insert(&other);
     return true;
 }
 
@@ -104,7 +111,8 @@ bool Unit::learn_from(const std::vector<CompilerMessage>& messages) {
         const std::string name = error.undefined_name();
         const std::string header = header_declaring(name);
         if (error.text.starts_with("cannot open source file")) {
-            supplied |= missing_headers_.insert(error.quoted()).second;
+            if (std::ranges::contains(files_, error.file, &UnitFile::name))
+                supplied |= missing_headers_.insert(error.quoted()).second;
         } else if (!header.empty() && !std::ranges::contains(extra_headers_, header) &&
                    !(is_fragment_ && name == "array")) {
             extra_headers_.push_back(header);
@@ -119,9 +127,12 @@ bool Unit::learn_from(const std::vector<CompilerMessage>& messages) {
         if (!error.is_error) continue;
         dropped |= drop_cause_of(error);
         // NVRTC numbers the name expressions as the lines of a file of its own.
-        if (error.file == "__nv_name_map" && !request_.kernel.contains('<') && error.line >= 1 &&
-            error.line <= std::ssize(instances_)) {
-            instances_.erase(instances_.begin() + error.line - 1);
+        if (error.file == "__nv_name_map" && !request_.kernel.contains('<') && !instances_.empty()) {
+            const auto failed = instances_.begin() + std::clamp<s64>(error.line - 1, 0, std::ssize(instances_) - 1);
+            if (const auto fallback = fallbacks_.extract(*failed))
+                guesses_.insert(*failed = fallback.mapped());
+            else
+                instances_.erase(failed);
             return true;
         }
     }

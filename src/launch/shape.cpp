@@ -19,7 +19,7 @@ void add_fields(Array& array, const debug::DebugInfo& debug, debug::TypeId id, c
     const debug::Type& type = debug.types[id];
     if (array.fields.size() > most_fields || offset >> 31U != 0)
         throw Refusal(
-            fmt::format("an element of {} has more than the limit of {}", array.name, counted(most_fields, "scalar")));
+            fmt::format("a struct that an array holds has more than the limit of {}", counted(most_fields, "scalar")));
     const bool overlaps =
         !array.fields.empty() && offset < array.fields.back().offset + size_of(array.fields.back().type);
     if ((type.kind == TypeKind::Scalar || type.kind == TypeKind::Pointer) && !overlaps)

@@ -87,7 +87,7 @@ private:
         for (; i < end && at_[i] != ";"; ++i) {
             const std::string_view word = at_[i];
             const std::string_view next = at_[i + 1];
-            if (word == "typedef" || word == "using") found.kind = Kind::Type;
+            if (word == "typedef" || word == "using" || word == "namespace") found.kind = Kind::Type;
             if (word == "const" || word == "constexpr") found.is_constant = true;
             if (type_keywords.contains(word)) names_a_class = true;
             if (word == "=" || word == ",") in_initialiser = word == "=" && at_[i - 1] != "operator";
@@ -110,7 +110,11 @@ private:
             if (at_.is_identifier(i) && !in_initialiser && next.size() == 1 &&
                 std::string_view("=,;[({:").contains(next))
                 found.names.emplace(word);
-            if (word == "(" || word == "[" || word == "{") i = closing_bracket(at_.tokens, i);
+            if (word != "(" && word != "[" && word != "{") continue;
+            i = closing_bracket(at_.tokens, i);
+            // typedef void (*name)(int);
+            if (word == "(" && found.kind == Kind::Type && !in_initialiser && at_[i + 1] == "(")
+                found.names = {std::string(at_[i - 1])};
         }
         found.end = std::min(i + 1, std::max(end, first + 1));
         if (found.kind == Kind::Function) name_function(found);

@@ -80,6 +80,9 @@ template <class T> inline __device__ void swap(T& a, T& b) {
 }
 } // namespace std
 
+#define register // which C++17 removed
+typedef unsigned long long CUtexObject, CUsurfObject;
+
 #ifdef THREADMAP_PROBE
 __device__ int threadmap_probe[1];
 #endif
