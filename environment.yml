@@ -37,6 +37,5 @@ dependencies:
   - font-ttf-source-code-pro
   - font-ttf-dejavu-sans-mono  # holds DejaVu Sans, for symbols
   - gtest
-  - rapidcheck
   - clang-tools=22
   - clang-22                 # the built-in headers that clang-tidy needs

@@ -39,6 +39,7 @@ Suspect::Suspect(const Outcome& failed)
         if (function.body != 0 &&
             lines.lower_bound(at.tokens[function.body].line) != lines.upper_bound(at.tokens[function.end - 1].line))
             functions.push_back(&function);
+    add_macros();
     if (functions.empty() && plan.code->kernels[launch.kernel].name == "fragment" && !at.tokens.empty()) {
         at.tokens.insert(at.tokens.begin(), 2, {Token::Kind::Punctuation, "{", 0, 0});
         at.tokens.push_back({Token::Kind::Punctuation, "}", text.size(), at.tokens.back().line});
@@ -57,6 +58,23 @@ Suspect::Suspect(const Outcome& failed)
     for (const Array& output : plan.arrays)
         if (array == nullptr && !output.is_read_only && !output.is_internal && output.space == Space::Global)
             array = &output;
+}
+
+void Suspect::add_macros() {
+    for (const Macro& macro : at.macros) {
+        const bool is_used = !tokens_where([&](std::size_t i) { return at[i] == macro.name; }).empty();
+        if (!is_used || macro.body.size() < 3) continue;
+        const auto punctuation = [](std::string_view mark, const Token& beside) {
+            return Token{Token::Kind::Punctuation, mark, beside.offset, beside.line};
+        };
+        Declaration& added = macros_.emplace_back(
+            Declaration{.kind = Declaration::Kind::Function, .begin = at.tokens.size(), .body = at.tokens.size()});
+        at.tokens.push_back(punctuation("{", macro.body.front()));
+        at.tokens.insert(at.tokens.end(), macro.body.begin(), macro.body.end());
+        at.tokens.push_back(punctuation("}", macro.body.back()));
+        added.end = at.tokens.size();
+        functions.push_back(&added);
+    }
 }
 
 const Finding* Suspect::error(FindingKind kind) const {
@@ -165,6 +183,7 @@ std::vector<Candidate> candidates_for(const Outcome& outcome) {
         std::ranges::any_of(suspect.plan.arrays, [](const Array& array) { return array.bytes() >> 31U != 0; });
     if (is_huge) propose_wider_integers(suspect);
     if (strays) propose_vector_tails(suspect);
+    propose_scalar_tails(suspect);
     if (strays) propose_more_shared_memory(suspect);
     propose_loop_steps(suspect);
     propose_built_in_changes(suspect);

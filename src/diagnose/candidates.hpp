@@ -5,6 +5,7 @@
 #include "pipeline/runner.hpp"
 #include "source/outline.hpp"
 
+#include <deque>
 #include <map>
 
 namespace threadmap {
@@ -61,6 +62,12 @@ public:
     /// All the edits at once, and then each alone.
     void propose_all_or_each(const std::string& cause, const std::string& explanation, const std::string& description,
                              const std::vector<TextEdit>& edits, bool is_telling = false);
+
+private:
+    /// The macros that `functions` use join them, with their tokens after the file's own.
+    void add_macros();
+
+    std::deque<Declaration> macros_;
 };
 
 /// Likeliest first.
@@ -84,6 +91,7 @@ void propose_signed_integers(Suspect& suspect);
 void propose_comparisons(Suspect& suspect);
 void propose_guards(Suspect& suspect);
 void propose_vector_tails(Suspect& suspect);
+void propose_scalar_tails(Suspect& suspect);
 // race_candidates.cpp
 void propose_barriers(Suspect& suspect);
 void propose_atomics(Suspect& suspect);

@@ -206,12 +206,36 @@ void propose_guards(Suspect& suspect) {
     for (const auto* const list : {&direct, &derived})
         for (auto variable = list->rbegin(); variable != list->rend() && variable - list->rbegin() < 3; ++variable)
             maker.guard({*variable});
+    // Coordinates that are folded straight into an offset have no names.
+    std::vector<IndexVariable> unnamed;
+    for (int axis = 0; axis < 3 && !direct.empty(); ++axis)
+        if (suspect.launch.grid[axis] * suspect.launch.block[axis] > 1)
+            unnamed.push_back({fmt::format("blockIdx.{0} * blockDim.{0} + threadIdx.{0}", "xyz"[axis]),
+                               direct.back().first, direct.back().end});
+    if (unnamed.size() > direct.size()) maker.guard(unnamed);
     const auto [first, end] = maker.faulty.front();
     for (std::size_t i = first; i < end && suspect.error(FindingKind::Gap) == nullptr; ++i)
         if (suspect.at[i] == suspect.array->name && suspect.at[i + 1] == "[" && suspect.array->axes.size() == 1) {
             const std::string index = suspect.between(i + 2, closing_bracket(suspect.at.tokens, i + 1));
             maker.wrap(index + " < " + suspect.name_for(suspect.array->elements()));
         }
+}
+
+void propose_scalar_tails(Suspect& suspect) {
+    const Outline& at = suspect.at;
+    const Finding* const gap = suspect.error(FindingKind::Gap);
+    if (gap == nullptr || gap->count > 3 || std::ranges::none_of(at.tokens, is_vector_type, &Token::text)) return;
+    // Letting the last thread through gives a vector over the end, which the next step cuts short.
+    std::vector<TextEdit> edits;
+    for (const std::size_t i : suspect.tokens_where([&](std::size_t k) {
+             return at[k] == "/" && (at[k + 1] == "4" || at[k + 1] == "2") && at.is_identifier(k - 1);
+         }))
+        edits.push_back(suspect.replacing(i - 1, fmt::format("({} + {})", at[i - 1], at[i + 1] == "4" ? 3 : 1)));
+    const Array& array = suspect.plan.arrays[*gap->array];
+    suspect.propose("vector_tail",
+                    fmt::format("{} has {}, and whole vectors leave the last {} out.", array.name,
+                                counted(array.elements(), "element"), gap->count),
+                    "Round the number of vectors up", edits, true);
 }
 
 void propose_vector_tails(Suspect& suspect) {
@@ -260,7 +284,7 @@ void propose_vector_tails(Suspect& suspect) {
     const Declaration* first_function = suspect.functions.front();
     while (first_function->is_member) --first_function;
     edits.push_back(suspect.before(first_function->begin, std::string(tail_helpers)));
-    suspect.propose("vector_tail", why, "Cut the last vector short", edits);
+    suspect.propose("vector_tail", why, "Cut the last vector short", edits, true);
 }
 
 } // namespace threadmap

@@ -138,6 +138,10 @@ void propose_rounding_up(Suspect& suspect, const std::string& explanation) {
 
 void propose_higher_ranks(Suspect& suspect) {
     const Launch& launch = suspect.launch;
+    if (launch.threads() > launch.grid.x * launch.block.x && !reads_axis(suspect, 1) && !reads_axis(suspect, 2))
+        propose_launch(suspect, "launch_rank",
+                       "The kernel uses only x, so threads that differ only in y or z do the same work.",
+                       {launch.grid.volume(), 1, 1}, {launch.block.volume(), 1, 1}, false);
     for (const Sizes3& span : spans_of(suspect)) {
         const Sizes3 grid = covering(span, sizes_of(launch.block));
         for (int axis = 1; axis < 3; ++axis)

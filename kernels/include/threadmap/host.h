@@ -71,7 +71,7 @@ inline __device__ cudaError_t threadmap_properties(cudaDeviceProp* out, int) {
     out->maxGridSize[1] = out->maxGridSize[2] = 65535;
     out->sharedMemPerBlock = 48 << 10;
     out->totalGlobalMem = 80ULL << 30;
-    out->managedMemory = out->canMapHostMemory = 1;
+    out->managedMemory = out->canMapHostMemory = out->concurrentKernels = out->unifiedAddressing = 1;
     return cudaSuccess;
 }
 inline __device__ cudaError_t threadmap_attribute(int* out, cudaDeviceAttr which, int) {
@@ -140,7 +140,16 @@ inline __device__ cudaError_t threadmap_handle(unsigned long long* out, const cu
 #define cudaMemcpy2DToArray threadmap_to_array
 #define cudaMemcpy2DFromArray threadmap_from_array
 #define cudaMemcpyToSymbol threadmap_to_symbol
+#define cudaMemcpyToSymbolAsync threadmap_to_symbol
 #define cudaMemcpyFromSymbol threadmap_from_symbol
+#define cudaMemcpyFromSymbolAsync threadmap_from_symbol
+#define cudaGetSymbolAddress(out, symbol) threadmap_give(out, &(symbol))
+#define cudaMemcpy2DAsync threadmap_memcpy_2d
+#define make_cudaPos(x, y, z) cudaPos{size_t(x), size_t(y), size_t(z)}
+#define cudaOccupancyMaxPotentialBlockSize(grid, block, ...) (threadmap_give(grid, 264), threadmap_give(block, 1024))
+#define cudaMemGetInfo(unused, all) (threadmap_give(unused, 79ULL << 30), threadmap_give(all, 80ULL << 30))
+#define cudaDeviceGetStreamPriorityRange(least, most) (threadmap_give(least, 0), threadmap_give(most, 0))
+#define cudaDeviceGetSharedMemConfig(out) (*(int*)(out) = 1, cudaSuccess)
 #define cudaMemset threadmap_memset
 #define cudaMemsetAsync threadmap_memset
 #define cudaMemset2D threadmap_memset_2d
@@ -188,5 +197,14 @@ inline __device__ cudaError_t threadmap_handle(unsigned long long* out, const cu
 #define cudaStreamSynchronize THREADMAP_SUCCEED
 #define cudaStreamWaitEvent THREADMAP_SUCCEED
 #define cudaStreamDestroy THREADMAP_SUCCEED
+#define cudaStreamCreateWithPriority THREADMAP_SUCCEED
+#define cudaStreamQuery THREADMAP_SUCCEED
+#define cudaEventQuery THREADMAP_SUCCEED
+#define cudaSetDeviceFlags THREADMAP_SUCCEED
+#define cudaDeviceSetCacheConfig THREADMAP_SUCCEED
+#define cudaDeviceSetSharedMemConfig THREADMAP_SUCCEED
+#define cudaHostRegister THREADMAP_SUCCEED
+#define cudaHostUnregister THREADMAP_SUCCEED
+#define cudaStreamAttachMemAsync THREADMAP_SUCCEED
 
 #define main threadmap_main

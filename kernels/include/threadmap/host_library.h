@@ -21,9 +21,19 @@
 #define exit(...) threadmap_exit()
 #define abort() threadmap_exit()
 
-typedef long time_t;
+#define setenv(...) threadmap_nothing()
+#define sleep(...) threadmap_nothing()
+#define usleep(...) threadmap_nothing()
+#define nvtxRangePush(...) threadmap_nothing()
+#define nvtxRangePushA(...) threadmap_nothing()
+#define nvtxRangePop() threadmap_nothing()
+#define getenv(name) ((char*)0)
+#define atol(text) long(atoi(text))
+
+typedef long long time_t; // as CUDA's own headers have it
 struct timeval { long tv_sec, tv_usec; };
 struct timespec { long tv_sec, tv_nsec; };
+struct timezone {};
 
 inline __device__ int threadmap_nothing() { return 0; }
 inline __device__ void* calloc(size_t count, size_t size) { return threadmap_host_allocate(count * size); }
@@ -34,6 +44,12 @@ inline __device__ int atoi(const char* text) {
     while (*text >= '0' && *text <= '9') value = value * 10 + *text++ - '0';
     return value;
 }
+inline __device__ size_t strlen(const char* text) { return *text ? 1 + strlen(text + 1) : 0; }
+inline __device__ int strncmp(const char* a, const char* b, size_t most) {
+    return most == 0 || *a != *b || !*a ? (most ? *a - *b : 0) : strncmp(a + 1, b + 1, most - 1);
+}
+inline __device__ int strcmp(const char* a, const char* b) { return strncmp(a, b, ~size_t(0)); }
+inline __device__ char* strcpy(char* to, const char* from) { return (char*)memcpy(to, from, strlen(from) + 1); }
 
 namespace std {
 using ::atoi, ::calloc, ::free, ::malloc, ::rand, ::threadmap_exit, ::threadmap_nothing, ::time_t;
@@ -56,6 +72,33 @@ template <class At, class T> __device__ void iota(At first, At end, T value) {
 template <class At, class Make> __device__ void generate(At first, At end, Make make) {
     while (first != end) *first++ = make();
 }
+template <class At, class T> __device__ T accumulate(At first, At end, T sum) {
+    while (first != end) sum += *first++;
+    return sum;
+}
+template <class At, class To> __device__ To copy(At first, At end, To to) {
+    while (first != end) *to++ = *first++;
+    return to;
+}
+template <class Range> __device__ auto begin(Range& range) { return range.begin(); }
+template <class Range> __device__ auto end(Range& range) { return range.end(); }
+
+// Not the standard's sequences: only the range of the numbers is kept.
+struct mt19937 {
+    __device__ mt19937(unsigned = 0) {}
+    __device__ unsigned operator()() { return rand(); }
+};
+typedef mt19937 random_device, default_random_engine, mt19937_64;
+template <class T = double> struct uniform_real_distribution {
+    T least, most;
+    __device__ uniform_real_distribution(T from = 0, T to = 1) : least(from), most(to) {}
+    __device__ T operator()(mt19937&) const { return least + T(drand48()) * (most - least); }
+};
+template <class T = int> struct uniform_int_distribution {
+    T least, most;
+    __device__ uniform_int_distribution(T from = 0, T to = RAND_MAX) : least(from), most(to) {}
+    __device__ T operator()(mt19937&) const { return least + T(rand() % (1LL + most - least)); }
+};
 
 template <class T> class vector {
 public:
@@ -87,6 +130,7 @@ public:
         size_ = count;
     }
     __device__ void push_back(const T& value) { resize(size_ + 1, value); }
+    __device__ void emplace_back(const T& value) { push_back(value); }
 
 private:
     T* cells_;

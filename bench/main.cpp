@@ -1,0 +1,101 @@
+#include "bench.hpp"
+#include "compile/compiler.hpp"
+#include "support/plain_run.hpp"
+
+#include <fmt/format.h>
+
+#include <chrono>
+
+namespace threadmap::bench {
+namespace {
+
+constexpr const char* volume_kernel = R"(__global__ void fill(float* out, int n) {
+  int x = blockIdx.x * blockDim.x + threadIdx.x;
+  int y = blockIdx.y * blockDim.y + threadIdx.y;
+  int z = blockIdx.z * blockDim.z + threadIdx.z;
+  if (x < n && y < n && z < n) STATEMENT;
+}
+)";
+
+constexpr const char* multiply_kernel = R"(__global__ void multiply(float* c, const float* a, const float* b, int n) {
+  __shared__ float tile_a[32][32], tile_b[32][32];
+  int tx = threadIdx.x, ty = threadIdx.y, x = blockIdx.x * 32 + tx, y = blockIdx.y * 32 + ty;
+  float sum = 0;
+  for (int k0 = 0; k0 < n; k0 += 32) {
+    tile_a[ty][tx] = a[y * n + k0 + tx];
+    tile_b[ty][tx] = b[(k0 + ty) * n + x];
+    __syncthreads();
+    for (int k = 0; k < 32; ++k) sum += tile_a[ty][k] * tile_b[k][tx];
+    __syncthreads();
+  }
+  c[y * n + x] = sum;
+}
+)";
+
+/// For compute-sanitizer to wrap: prints the milliseconds that the launch takes.
+void time_plain_launch(const std::string& name, s64 n) {
+    Runner runner;
+    Progress progress;
+    Job job = job_named(name, n);
+    job.compiler.optimized = true;
+    const Outcome outcome = runner.prepare(job, {}, progress);
+    fmt::println("{}", median_of(name == "multiply" ? 1 : 5,
+                                 [&] { return test::run_plain(*outcome.plan, false).milliseconds; }));
+}
+
+} // namespace
+
+Job job_named(const std::string& name, s64 n) {
+    const std::vector<Setting> args{{"n", std::to_string(n)}};
+    if (name == "multiply")
+        return {.source = {"multiply.cu", multiply_kernel},
+                .launch = {.grid = "n/32,n/32",
+                           .block = "32,32",
+                           .args = args,
+                           .arrays = {{"c", "n,n"}, {"a", "n,n"}, {"b", "n,n"}}}};
+    const std::vector<Setting> statements{
+        {"write", "out[(z * n + y) * n + x] = 1"},
+        {"transposed", "out[(x * n + y) * n + z] = 1"},
+        {"one-cell", "out[0] = 1"},
+        {"sparse", "if (x % 61 + y % 61 + z % 61 == 0) out[(z * n + y) * n + x] = 1"}};
+    return {.source = {"fill.cu", replace_all(volume_kernel, "STATEMENT", *find_setting(statements, name))},
+            .launch = {.grid = "ceil_div(n,32),ceil_div(n,4),ceil_div(n,2)",
+                       .block = "32,4,2",
+                       .args = args,
+                       .arrays = {{"out", "n,n,n"}}}};
+}
+
+double seconds_for(const std::function<void()>& work) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+double median_of(int times, const std::function<double()>& measure) {
+    std::vector<double> figures(times);
+    std::ranges::generate(figures, measure);
+    std::ranges::sort(figures);
+    return figures[figures.size() / 2];
+}
+
+void report(const std::string& what, const std::string& figure) {
+    fmt::println("{:<46}{}", what, figure);
+    std::fflush(stdout);
+}
+
+} // namespace threadmap::bench
+
+int main(int argc, char** argv) {
+    using namespace threadmap;
+    serve_compiler_if_asked(argc, argv);
+    const std::vector<std::string> words(argv + 1, argv + argc);
+    if (words.size() == 3 && words[0] == "plain") return bench::time_plain_launch(words[1], std::stoll(words[2])), 0;
+    for (const auto& [part, measure] :
+         {std::pair{"cpu", bench::measure_cpu}, {"gpu", bench::measure_gpu}, {"drawing", bench::measure_drawing}}) {
+        try {
+            if (words.empty() || std::ranges::contains(words, part)) measure();
+        } catch (const Refusal& refusal) {
+            bench::report(part, "not measured: " + refusal.diagnostics().front().message);
+        }
+    }
+}
