@@ -50,6 +50,7 @@ template <typename T> T correctly_rounded(const Formula& f, double first, double
     constexpr std::array modes{FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
     const volatile T a = static_cast<T>(first), b = static_cast<T>(second), c = static_cast<T>(third);
     if (f.rounding != Rounding::Nearest) std::fesetround(modes[static_cast<u8>(f.rounding)]);
+    if (f.flushes) std::feclearexcept(FE_UNDERFLOW);
     volatile T result = 0;
     switch (f.opcode) {
     case Opcode::Add: result = a + b; break;
@@ -61,7 +62,16 @@ template <typename T> T correctly_rounded(const Formula& f, double first, double
     default: result = std::fma(a, b, c); break;
     }
     if (f.rounding != Rounding::Nearest) std::fesetround(FE_TONEAREST);
-    return result;
+    // A result is flushed even if, as a subnormal, it would round up to the least normal number.
+    return f.flushes && std::fetestexcept(FE_UNDERFLOW) != 0 ? std::copysign(T{0}, result) : result;
+}
+
+/// For 16-bit types, whose product is exact. What the sum loses must still break a tie in the next rounding.
+double fused(double a, double b, double c) {
+    const double product = a * b, sum = product + c;
+    const double lost = std::abs(product) > std::abs(c) ? c - (sum - product) : product - (sum - c);
+    const bool is_even = (std::bit_cast<u64>(sum) & 1U) == 0;
+    return std::isfinite(sum) && lost != 0 && is_even ? std::nextafter(sum, lost * INFINITY) : sum;
 }
 
 double least_or_most(const Formula& f, double a, double b) {
@@ -109,6 +119,9 @@ u64 evaluate_floating(const Formula& f, const Inputs& in) {
     case Opcode::Ex2: return give(std::exp2(a));
     case Opcode::Lg2: return give(std::log2(a));
     case Opcode::Tanh: return give(std::tanh(a));
+    case Opcode::Fma:
+        if (f.type == F16 || f.type == BF16) return give(fused(a, b, c));
+        [[fallthrough]];
     default: return give(f.type == F32 ? correctly_rounded<float>(f, a, b, c) : correctly_rounded<double>(f, a, b, c));
     }
 }

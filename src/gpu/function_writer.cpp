@@ -178,6 +178,12 @@ void FunctionWriter::write_plain() {
     // The recorder's branches split warps, which an aligned barrier does not allow.
     if (instruction.opcode == Opcode::Bar && !instruction.has("warp")) spelling.insert(3, "rier");
     if (instruction.opcode == Opcode::Barrier) spelling = replace_all(spelling, ".aligned", "");
+    // The driver's optimiser can turn the 1.0 of this form into an integer 1.
+    if (instruction.opcode == Opcode::Set && instruction.types.front() == ptx::Type::F32) {
+        const std::string result = std::exchange(operands[0], "%tp");
+        spelling.erase(spelling.find(".f32"), 4).insert(3, "p");
+        return line("{} {}; selp.b32 {}, 0x3F800000, 0, %tp;", spelling, join(operands, ", "), result);
+    }
     const bool divides =
         (instruction.opcode == Opcode::Div || instruction.opcode == Opcode::Rem) && instruction.type() < ptx::Type::F16;
     if (divides) line("setp.eq.{} %tp, {}, 0;", name_of(instruction.type()), operands[2]);
