@@ -4,6 +4,9 @@ layout(local_size_x = 256) in;
 
 layout(std430, binding = 3) readonly buffer Table { uvec2 slots[]; };
 layout(std430, binding = 4) readonly buffer Pool { uint64_t pool[]; };
+layout(std430, binding = 6) readonly buffer RepeatsPool { uint64_t repeats_pool[]; };
+// A large pool takes several passes: the first slot bound of each, how many are bound, and whether to keep what is there.
+layout(location = 1) uniform uvec4 pass;
 layout(std430, binding = 5) readonly buffer Settings {
     int64_t first[4], count[4], outer[4];
     int64_t split, merged, offset, cells, margin, first_shown, last_shown;
@@ -37,15 +40,17 @@ uint code_of(int64_t cell) {
     uint64_t place = uint64_t(cell + margin);
     uvec2 page = slots[uint(place >> 10)];
     uint within = uint(place) & 1023;
-    uint64_t mark = page.x == 0 ? 0ul : pool[(page.x - 1) * 1024 + within];
+    uvec2 slot = page - 1 - pass.xy;
+    if ((page.x != 0 && slot.x >= pass.z) || (page.y != 0 && slot.y >= pass.z)) return 0;
+    uint64_t mark = page.x == 0 ? 0ul : pool[slot.x * 1024 + within];
     uint64_t thread = (mark >> 1) - 1ul;
     uint lit = mark != 0ul && thread >= uint64_t(first_lit) && thread < uint64_t(end_lit) ? lit_bit : 0;
     if (cell < 0l || cell >= cells) return mark == 0ul ? 0 : ghost << 9 | lit;
     uint code = (has_gap != 0l ? gap : hollow) << 9;
     if (mark != 0ul) {
-        uint at = (page.y - 1) * 1024 + 2 * within;
-        uint64_t repeats = page.y == 0 ? 0ul : pool[at];
-        bool is_shared = marks_several != 0l && repeats != 0ul && ~pool[at + 1] != thread;
+        uint at = slot.y * 1024 + 2 * within;
+        uint64_t repeats = page.y == 0 ? 0ul : repeats_pool[at];
+        bool is_shared = marks_several != 0l && repeats != 0ul && ~repeats_pool[at + 1] != thread;
         code = (is_shared ? several : solid) << 9 | lit | color_of(thread, repeats);
     } else if (used_cells != 0l && cell - int64_t(quotient(uint64_t(cell), row_cells)) * row_cells >= used_cells) {
         code = padding << 9;
@@ -53,14 +58,14 @@ uint code_of(int64_t cell) {
     return only_faults != 0l && state_of(code) <= solid ? 0 : code;
 }
 
-uint code_of_voxel(uint number) {
+uint code_of_voxel(uint number, uint best) {
     uvec4 voxel;
     for (int axis = 0; axis < 4; ++axis) {
         voxel[axis] = number % voxels[axis];
         number /= voxels[axis];
     }
     if (number != 0) return 0;
-    uint best = 0, side = uint(merged);
+    uint side = uint(merged);
     uvec3 end = min((voxel.xyz + 1) * side, uvec3(count[0], count[1], count[2]));
     for (uint z = voxel.z * side; z < end.z; ++z)
         for (uint y = voxel.y * side; y < end.y; ++y)
@@ -76,5 +81,7 @@ uint code_of_voxel(uint number) {
 
 void main() {
     uint pair = gl_WorkGroupID.y * gl_NumWorkGroups.x * gl_WorkGroupSize.x + gl_GlobalInvocationID.x;
-    if (2 * pair < voxels.x * voxels.y * voxels.z * voxels.w) codes[pair] = code_of_voxel(2 * pair) | code_of_voxel(2 * pair + 1) << 16;
+    if (2 * pair >= voxels.x * voxels.y * voxels.z * voxels.w) return;
+    uint before = pass.w != 0 ? codes[pair] : 0;
+    codes[pair] = code_of_voxel(2 * pair, before & 0xFFFF) | code_of_voxel(2 * pair + 1, before >> 16) << 16;
 }

@@ -88,6 +88,7 @@ struct Launch {
     unsigned shared_bytes;
     unsigned dynamic_shared_bytes;
     unsigned may_stop; ///< whether a starting thread looks at Results::must_stop
+    unsigned has_pieces; ///< whether some access is narrower than some cell
     Array arrays[most_arrays];
 };
 

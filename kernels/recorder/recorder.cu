@@ -17,6 +17,7 @@ constexpr unsigned being_taken = ~0U;
 __device__ Results& results() { return *(Results*)threadmap_launch.results; }
 __device__ unsigned block_size() { return blockDim.x * blockDim.y * blockDim.z; }
 __device__ unsigned thread_in_block() { return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z); }
+__device__ unsigned lane_number() { return thread_in_block() % 32; }
 __device__ Word block_number() { return blockIdx.x + (Word)gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z); }
 __device__ Word thread_id() { return threadmap_launch.first_thread + block_number() * block_size() + thread_in_block(); }
 __device__ unsigned array_at(Word address) { return unsigned((address + (1ULL << 55)) >> 56) - 2; }
@@ -32,6 +33,7 @@ __device__ void raise_to(Word& most, Word value) {
 __device__ __noinline__ void fault(unsigned kind, unsigned line, Word address) {
     const Word key = Word(kind + 1) << 32 | line;
     if (kind == LoopBudget || kind == CallDepth) results().must_stop = 1;
+#pragma unroll 1
     for (unsigned i = 0; i < fault_slots; ++i) {
         Fault& slot = results().faults[(line * 8 + kind + i) % fault_slots];
         if (const Word owner = atomicCAS(&slot.key, 0, key); owner != 0 && owner != key) continue;
@@ -41,15 +43,21 @@ __device__ __noinline__ void fault(unsigned kind, unsigned line, Word address) {
     }
 }
 
-/// One thread takes the slots while the others wait. Past the pool's end it gives the first, and the host runs again.
+/// One thread takes the slots. The others wait only briefly and then take their own, as a loop here lets the rest
+/// of a warp run on into a barrier, which the GPU does not survive. Past the pool's end the host runs again.
 __device__ __noinline__ unsigned take_slots(unsigned* entry, unsigned count) {
+    const auto take = [&] {
+        unsigned slot = atomicAdd(&results().slots_taken, count) + 1;
+        if (slot - 1 + count > threadmap_launch.slots) slot = 1;
+        const unsigned before = atomicCAS(entry, being_taken, slot);
+        return before == being_taken ? slot : before;
+    };
     unsigned slot = __ldcg(entry);
-    if (slot == 0 && (slot = atomicCAS(entry, 0, being_taken)) == 0) {
-        slot = atomicAdd(&results().slots_taken, count) + 1;
-        atomicExch(entry, slot = slot - 1 + count <= threadmap_launch.slots ? slot : 1);
-    }
-    while (slot == being_taken) slot = *(volatile unsigned*)entry;
-    return slot;
+    if (slot == 0 && (slot = atomicCAS(entry, 0, being_taken)) == 0) slot = take();
+#pragma unroll
+    for (int looks = 0; looks < 24; ++looks)
+        if (slot == being_taken) slot = atomicOr(entry, 0);
+    return slot == being_taken ? take() : slot;
 }
 
 __device__ __forceinline__ Word* page_of(unsigned* entry, unsigned count) {
@@ -63,7 +71,7 @@ __device__ __noinline__ void record_repeat(unsigned index, unsigned kind, long l
     const Word place = cell + array.margin;
     Word* const repeats = page_of((unsigned*)array.pages[kind == Read] + place / page_cells * 2 + 1, 2) + place % page_cells * 2;
     const unsigned together = __match_any_sync(__activemask(), (Word)repeats);
-    if (__ffs(together) - 1 == thread_in_block() % 32) atomicAdd(&repeats[0], __popc(together));
+    if (__ffs(together) - 1 == lane_number()) atomicAdd(&repeats[0], __popc(together));
     raise_to(repeats[1], ~((min(old, mark) >> 1) - 1));
     if (kind == Read) return;
     ArrayResult& result = results().arrays[index];
@@ -74,15 +82,21 @@ __device__ __noinline__ void record_repeat(unsigned index, unsigned kind, long l
     if (__ldcg(&clash.is_set) == 0 && atomicExch(&clash.is_set, 1) == 0) clash = {1, Word(cell), min(other, own), max(other, own)};
 }
 
-__device__ __forceinline__ void record(unsigned index, unsigned kind, long long cell) {
+__device__ __forceinline__ void record_inline(unsigned index, unsigned kind, long long cell) {
     const Array& array = threadmap_launch.arrays[index];
     if (array.is_shared && block_number() != 0) return;
     const Word place = cell + array.margin;
     const Word mark = (thread_id() + 1) << 1 | (kind == Write);
     Word* const kept = page_of((unsigned*)array.pages[kind == Read] + place / page_cells * 2, 1) + place % page_cells;
     __builtin_assume(__isGlobal(kept));
-    if (const Word old = atomicMax(kept, mark)) record_repeat(index, kind, cell, old, mark);
+    // Lanes on the cell of the warp's last lane are repeats of its access, and need not queue up for the mark.
+    const unsigned lanes = __activemask(), last = 31 - __clz(lanes), behind = last - lane_number();
+    const bool follows = __shfl_sync(lanes, Word(kept) | (kind == Write), last) == (Word(kept) | (kind == Write)) && behind != 0;
+    if (const Word old = follows ? mark + 2 * behind : atomicMax(kept, mark)) record_repeat(index, kind, cell, old, mark);
 }
+
+/// For the rare paths, as the driver compiles every copy anew for each kernel.
+__device__ __noinline__ void record(unsigned index, unsigned kind, long long cell) { record_inline(index, kind, cell); }
 
 __device__ void record_stray(unsigned index, unsigned kind, long long cell) {
     const Array& array = threadmap_launch.arrays[index];
@@ -106,10 +120,12 @@ __device__ void record_cell_by_cell(Thread* thread, unsigned index, unsigned kin
     const long long size = array.element_size, end = offset + bytes;
     long long element = offset / size - (offset % size < 0);
     unsigned field = 0;
+#pragma unroll 1
     for (unsigned beyond = array.field_count; field + 1 < beyond;) {
         const unsigned middle = (field + beyond) / 2;
         (fields[middle].offset <= offset - element * size ? field : beyond) = middle;
     }
+#pragma unroll 1
     for (long long start; (start = element * size + fields[field].offset) < end; field + 1 == array.field_count ? (++element, field = 0) : ++field) {
         const long long from = max(start, offset), to = min(start + fields[field].size, end);
         if (from >= to) continue;
@@ -150,6 +166,7 @@ __device__ __noinline__ void* access_slowly(Thread* thread, Word address, unsign
     unsigned char* const real = data_of(array) + segment * array.real_segment_stride + within;
     if (inside == bytes || (inside != 0 && kind == Write)) return real;
     if (inside == 0 || kind == Atomic) return nowhere;
+#pragma unroll 1
     for (unsigned i = 0; i < bytes; ++i) thread->scratch[i] = i < inside ? real[i] : 0;
     return thread->scratch;
 }
@@ -165,7 +182,7 @@ __device__ void* threadmap_access(Thread* thread, Word address, unsigned mode, u
         const Array& array = threadmap_launch.arrays[index];
         const Word offset = address - array.base;
         if (bytes == array.cell_size && offset < (array.limit & ~Word(bytes - 1)) && (offset & (bytes - 1)) == 0 && is_allowed(array, mode)) {
-            record(index, mode % shared_mode / kind_mode, offset >> (__ffs(bytes) - 1));
+            record_inline(index, mode % shared_mode / kind_mode, offset >> (__ffs(bytes) - 1));
             return data_of(array) + offset;
         }
     }
@@ -173,9 +190,13 @@ __device__ void* threadmap_access(Thread* thread, Word address, unsigned mode, u
 }
 
 __device__ void threadmap_begin(Thread* thread, unsigned frame_bytes) {
-    thread->pieces[0].address = thread->pieces[1].address = thread->loops = 0;
+    // Stores to local memory cost as much as the record itself.
+    if (threadmap_launch.has_pieces) thread->pieces[0].address = thread->pieces[1].address = 0;
+    if (threadmap_launch.may_stop) thread->loops = 0;
+#pragma unroll 1
     for (unsigned i = 0; i < frame_bytes; i += 16) *(uint4*)(stack_of(thread) + i) = {};
     if (threadmap_launch.shared_bytes != 0) {
+#pragma unroll 1
         for (unsigned i = 16 * thread_in_block(); i < threadmap_launch.shared_bytes; i += 16 * block_size()) *(uint4*)(threadmap_shared + i) = {};
         __syncthreads();
     }
@@ -201,6 +222,7 @@ __device__ __noinline__ void threadmap_print(Thread* thread, Word format, Word a
     print.thread = thread_id();
     print.format = format;
     print.arguments = arguments;
+#pragma unroll 1
     for (Word i = 0, at = arguments - local_base; i < sizeof print.bytes && at < frame_end; ++i, ++at) print.bytes[i] = stack_of(thread)[at];
 }
 

@@ -56,6 +56,13 @@ u64 saturated(Scalar type, double value) {
     return static_cast<u64>(static_cast<s64>(value)) & all;
 }
 
+/// So that rounding again, to fewer bits, gives what rounding once would.
+float rounded_to_odd(double value) {
+    const auto nearest = static_cast<float>(value);
+    if (!std::isfinite(nearest) || nearest == value || (std::bit_cast<u32>(nearest) & 1U) != 0) return nearest;
+    return std::nextafter(nearest, value > nearest ? INFINITY : -INFINITY);
+}
+
 } // namespace
 
 u32 size_of(Scalar type) {
@@ -89,7 +96,7 @@ u64 from_double(Scalar type, double value) {
     switch (type) {
     case Scalar::Bool: return value != 0 ? 1 : 0;
     case Scalar::F16: return std::bit_cast<u16>(static_cast<_Float16>(value));
-    case Scalar::BF16: return to_bfloat16(static_cast<float>(value));
+    case Scalar::BF16: return to_bfloat16(rounded_to_odd(value));
     case Scalar::F32: return std::bit_cast<u32>(static_cast<float>(value));
     case Scalar::F64: return std::bit_cast<u64>(value);
     default: return saturated(type, value);

@@ -11,12 +11,12 @@
 namespace threadmap {
 namespace {
 
-/// Huge pages fill much faster, but beyond this size a sparse array would pay too much for them.
-constexpr u64 most_huge_bytes = u64{1} << 28U;
+/// Huge pages fill much faster, but a small or sparse array would pay too much for them.
+constexpr u64 least_huge_bytes = u64{1} << 23U;
 
 } // namespace
 
-ZeroedMemory::ZeroedMemory(u64 bytes, u64 likely_bytes) {
+ZeroedMemory::ZeroedMemory(u64 bytes, bool is_dense) {
     bytes = std::max<u64>(bytes, 1);
     void* const start =
         mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -24,8 +24,7 @@ ZeroedMemory::ZeroedMemory(u64 bytes, u64 likely_bytes) {
         throw Refusal("the run needs another " + byte_size(bytes) + " of address space, which the system refused",
                       "Try smaller sizes.");
     start_ = {start, Unmap{bytes}};
-    madvise(start, bytes,
-            likely_bytes >= most_huge_bytes / 32 && likely_bytes <= most_huge_bytes ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+    madvise(start, bytes, is_dense && bytes >= least_huge_bytes ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
 
 void ZeroedMemory::Unmap::operator()(void* start) const {

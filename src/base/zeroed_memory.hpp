@@ -10,8 +10,8 @@ namespace threadmap {
 class ZeroedMemory {
 public:
     ZeroedMemory() = default;
-    /// Throws a Refusal if the system has no room for it. `likely_bytes` of it may well all be written.
-    explicit ZeroedMemory(u64 bytes, u64 likely_bytes = 0);
+    /// Throws a Refusal if the system has no room for it. Say `is_dense` if most of it will be written.
+    explicit ZeroedMemory(u64 bytes, bool is_dense = false);
 
     template <typename T = u8> T* data() const { return static_cast<T*>(start_.get()); }
 

@@ -10,9 +10,9 @@ constexpr u64 chunk_bytes = 1 << 14;
 
 } // namespace
 
-Contents::Contents(Array array)
+Contents::Contents(Array array, bool is_dense)
     : array_(std::move(array)), is_lazy_(array_.contents.kind != threadmap::Contents::Kind::Zeros),
-      bytes_(array_.bytes(), array_.bytes()), filled_(is_lazy_ ? array_.bytes() / chunk_bytes + 1 : 0) {}
+      bytes_(array_.bytes(), is_dense), filled_(is_lazy_ ? array_.bytes() / chunk_bytes + 1 : 0) {}
 
 void Contents::fill(u64 offset, u64 size) const {
     for (u64 chunk = offset / chunk_bytes; chunk * chunk_bytes < offset + size; ++chunk) {
@@ -30,17 +30,18 @@ void Contents::read(u64 byte_offset, std::span<u8> out) const {
     std::copy_n(at(byte_offset, out.size()), out.size(), out.begin());
 }
 
-Storage::Storage(Array described, bool records) : array(std::move(described)), bytes(array.bytes()) {
+Storage::Storage(Array described, bool records, u64 threads) : array(std::move(described)), bytes(array.bytes()) {
+    const bool is_dense = records && array.cells() >> 20U != 0 && array.cells() <= 16 * threads;
     if (const u32 size = array.even_cell_size()) cell_shift = std::countr_zero(size);
-    if (array.space != Space::Shared) contents = std::make_shared<Contents>(array);
+    if (array.space != Space::Shared) contents = std::make_shared<Contents>(array, is_dense);
     if (!records || array.is_internal) return;
-    writes = std::make_shared<HostPlane>(array.cells());
-    reads = std::make_shared<HostPlane>(array.cells());
+    writes = std::make_shared<HostPlane>(array.cells(), is_dense);
+    reads = std::make_shared<HostPlane>(array.cells(), is_dense);
 }
 
 Machine::Machine(const Plan& run_plan, bool records, const RunLimits& run_limits, Progress& run_progress)
     : plan(run_plan), limits(run_limits), progress(run_progress) {
-    for (const Array& array : plan.arrays) arrays.emplace_back(array, records);
+    for (const Array& array : plan.arrays) arrays.emplace_back(array, records, plan.threads());
 }
 
 void Machine::apply(const std::vector<HostWrite>& writes) {

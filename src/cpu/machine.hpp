@@ -12,7 +12,7 @@ namespace threadmap::cpu {
 /// An array's bytes. Starting contents other than zeros are written a chunk at a time, when first needed.
 class Contents final : public FinalContents {
 public:
-    explicit Contents(Array array);
+    explicit Contents(Array array, bool is_dense = false);
 
     void read(u64 byte_offset, std::span<u8> out) const override;
     /// The bytes [offset, offset + size) are then ready.
@@ -32,7 +32,7 @@ private:
 };
 
 struct Storage {
-    Storage(Array described, bool records);
+    Storage(Array described, bool records, u64 threads = 0);
 
     Array array;
     u64 bytes;

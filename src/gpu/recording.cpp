@@ -22,6 +22,19 @@ u64 pages_assigned(const Plan& plan, const Array& array) {
     return is_likely_written && array.cells() > 64 * page_cells ? ceil_div(array.cells(), page_cells) : 0;
 }
 
+bool may_touch_part_of_a_cell(const Plan& plan) {
+    u32 widest_cell = 0;
+    for (const Array& array : plan.arrays)
+        for (const Field& field : array.fields)
+            widest_cell = std::max(widest_cell, array.even_cell_size() == 0 ? ~0U : size_of(field.type));
+    for (const ptx::Function& function : plan.code->module.functions)
+        for (const ptx::Instruction& instruction : function.body)
+            if (class_of(instruction.opcode) == ptx::OpcodeClass::Memory && instruction.space != ptx::Space::Param &&
+                size_of(instruction.type()) < widest_cell)
+                return true;
+    return false;
+}
+
 Totals totals_from(const recorder::Totals& t) {
     Totals totals{t.accesses, t.touched, t.several_threads, t.max_count, 0, 0, 0, 0, t.digest};
     add_strays(totals, {.strays = t.strays,
@@ -182,7 +195,8 @@ void Recording::run(const std::map<int, std::shared_ptr<const Module>>& kernels,
                    .loop_budget = loop_budget,
                    .slots = static_cast<u32>(slots_),
                    .array_count = static_cast<u32>(plan_.arrays.size()),
-                   .may_stop = plan_.threads() >> 31U != 0 || can_loop(plan_)};
+                   .may_stop = plan_.threads() >> 31U != 0 || can_loop(plan_),
+                   .has_pieces = may_touch_part_of_a_cell(plan_)};
     describe_arrays();
     CUDA_CALL(cuMemsetD32Async, buffer_->address, 0, (pool_offset_ + slots_ * slot_bytes) / 4, device_->stream);
     CUDA_CALL(cuMemsetD32Async, results, 0, sizeof(recorder::Results) / 4, device_->stream);

@@ -7,9 +7,9 @@
 
 namespace threadmap {
 
-HostPlane::HostPlane(u64 cells)
-    : cells_(cells), margin_(stray_margin(cells)), marks_(pages() * page_cells * sizeof(u64), cells * sizeof(u64)),
-      repeats_(pages() * page_cells * sizeof(Repeats), cells * sizeof(Repeats)), states_(pages()) {}
+HostPlane::HostPlane(u64 cells, bool is_dense)
+    : cells_(cells), margin_(stray_margin(cells)), marks_(pages() * page_cells * sizeof(u64), is_dense),
+      repeats_(pages() * page_cells * sizeof(Repeats), is_dense), states_(pages()) {}
 
 void HostPlane::read(s64 first, std::span<Cell> out) const {
     for (s64 i = 0; i < std::ssize(out); ++i) {

@@ -10,7 +10,7 @@ namespace threadmap {
 
 class HostPlane final : public Plane {
 public:
-    explicit HostPlane(u64 cells);
+    explicit HostPlane(u64 cells, bool is_dense = false);
 
     void read(s64 first, std::span<Cell> out) const override;
     std::vector<CellRange> touched_ranges() const override;

@@ -62,14 +62,12 @@ bool Caster::can_classify(const Picture& picture, const Coloring& coloring) {
     if (!place || picture.lit || picture.marked || !picture.outcome.analysis.wrong_cells.empty() ||
         coloring.by > ColorBy::Count)
         return false;
-    GLint64 most_bytes = 0;
-    glGetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &most_bytes);
+
     const std::vector<Launch>& launches = picture.plan().launches;
     const auto is_like_the_first = [&](const Launch& launch) {
         return launch.grid == launches[0].grid && launch.block == launches[0].block && launch.threads() > 0;
     };
-    return std::cmp_less_equal(place->slots * page_cells * sizeof(u64), most_bytes) &&
-           std::ranges::all_of(launches, is_like_the_first);
+    return std::ranges::all_of(launches, is_like_the_first);
 }
 
 void Caster::reserve(const Lattice& lattice, const Coloring& coloring) {
@@ -128,13 +126,25 @@ void Caster::load_from_gl(const Picture& picture, const Lattice& lattice, const 
     use(programs_->classify);
     glBindBufferRange(GL_SHADER_STORAGE_BUFFER, 3, place.buffer, static_cast<GLintptr>(place.page_table),
                       static_cast<GLsizeiptr>(pages_of(array.cells()) * 2 * sizeof(u32)));
-    glBindBufferRange(GL_SHADER_STORAGE_BUFFER, 4, place.buffer, static_cast<GLintptr>(place.pool),
-                      static_cast<GLsizeiptr>(place.slots * page_cells * sizeof(u64)));
     glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 5, buffer);
+    // A shader sees only so much of a buffer at once. One more slot is bound, as repeats take two.
+    constexpr u64 slot_bytes = page_cells * sizeof(u64);
+    GLint64 most_bytes = 0;
+    glGetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &most_bytes);
+    const u64 window = most_bytes / slot_bytes - 1;
+    const bool has_repeats = picture.shown->totals.max_count > 1 || picture.shown->totals.strays > 1;
     const u64 groups = ceil_div<u64>(lattice.voxel_count(), 512);
-    dispatch(std::min<u64>(groups, 1024), ceil_div<u64>(groups, 1024), 1);
+    for (u64 marks = 0; marks < place.slots; marks += window)
+        for (u64 repeats = 0; repeats < (has_repeats ? place.slots : 1); repeats += window) {
+            for (const auto& [binding, first] : {std::pair(4, marks), std::pair(6, repeats)})
+                glBindBufferRange(GL_SHADER_STORAGE_BUFFER, binding, place.buffer,
+                                  static_cast<GLintptr>(place.pool + first * slot_bytes),
+                                  static_cast<GLsizeiptr>(std::min(window + 1, place.slots - first) * slot_bytes));
+            glUniform4ui(1, marks, repeats, window, marks + repeats > 0 ? 1 : 0);
+            dispatch(std::min<u64>(groups, 1024), ceil_div<u64>(groups, 1024), 1);
+        }
     fill_bricks();
-    for (const u32 binding : {3, 4}) glBindBufferBase(GL_SHADER_STORAGE_BUFFER, binding, 0);
+    for (const u32 binding : {3, 4, 6}) glBindBufferBase(GL_SHADER_STORAGE_BUFFER, binding, 0);
     glFinish(); // CUDA may take the buffer back as soon as the picture is dropped
 }
 
