@@ -13,6 +13,8 @@ namespace {
 constexpr Word local_base = 1ULL << 56;
 constexpr Word sign_bit = 1ULL << 63;
 constexpr unsigned being_taken = ~0U;
+/// Then each has one segment and cells of one size, and the driver has much less to compile.
+constexpr bool all_arrays_are_plain = PLAIN_ARRAYS;
 
 __device__ Results& results() { return *(Results*)threadmap_launch.results; }
 __device__ unsigned block_size() { return blockDim.x * blockDim.y * blockDim.z; }
@@ -43,8 +45,8 @@ __device__ __noinline__ void fault(unsigned kind, unsigned line, Word address) {
     }
 }
 
-/// One thread takes the slots. The others wait only briefly and then take their own, as a loop here lets the rest
-/// of a warp run on into a barrier, which the GPU does not survive. Past the pool's end the host runs again.
+/// One thread takes the slots. The others wait only briefly and then take their own, so that no thread
+/// depends on another being scheduled. Past the pool's end the host runs again.
 __device__ __noinline__ unsigned take_slots(unsigned* entry, unsigned count) {
     const auto take = [&] {
         unsigned slot = atomicAdd(&results().slots_taken, count) + 1;
@@ -55,7 +57,7 @@ __device__ __noinline__ unsigned take_slots(unsigned* entry, unsigned count) {
     unsigned slot = __ldcg(entry);
     if (slot == 0 && (slot = atomicCAS(entry, 0, being_taken)) == 0) slot = take();
 #pragma unroll
-    for (int looks = 0; looks < 24; ++looks)
+    for (int looks = 0; looks < 10; ++looks)
         if (slot == being_taken) slot = atomicOr(entry, 0);
     return slot == being_taken ? take() : slot;
 }
@@ -116,8 +118,22 @@ __device__ bool continues_piece(Piece& last, Word address, unsigned line, unsign
 
 __device__ void record_cell_by_cell(Thread* thread, unsigned index, unsigned kind, unsigned line, long long offset, unsigned bytes, unsigned inside) {
     const Array& array = threadmap_launch.arrays[index];
+    const long long end = offset + bytes;
+    const auto record_part = [&](long long cell, long long start, unsigned size) {
+        const long long from = max(start, offset), to = min(start + size, end);
+        if (from >= to) return;
+        if (to - from < size && continues_piece(thread->pieces[kind == Read], array.base + start, line, ((1U << (to - from)) - 1) << (from - start))) return;
+        if (to <= offset + inside) record(index, kind, cell);
+        else record_stray(index, kind, cell);
+    };
+    if constexpr (all_arrays_are_plain) {
+        const int shift = __ffs(array.cell_size) - 1;
+#pragma unroll 1
+        for (long long cell = offset >> shift; cell << shift < end; ++cell) record_part(cell, cell << shift, array.cell_size);
+        return;
+    }
     const Field* const fields = (const Field*)array.fields;
-    const long long size = array.element_size, end = offset + bytes;
+    const long long size = array.element_size;
     long long element = offset / size - (offset % size < 0);
     unsigned field = 0;
 #pragma unroll 1
@@ -126,13 +142,8 @@ __device__ void record_cell_by_cell(Thread* thread, unsigned index, unsigned kin
         (fields[middle].offset <= offset - element * size ? field : beyond) = middle;
     }
 #pragma unroll 1
-    for (long long start; (start = element * size + fields[field].offset) < end; field + 1 == array.field_count ? (++element, field = 0) : ++field) {
-        const long long from = max(start, offset), to = min(start + fields[field].size, end);
-        if (from >= to) continue;
-        if (to - from < fields[field].size && continues_piece(thread->pieces[kind == Read], array.base + start, line, ((1U << (to - from)) - 1) << (from - start))) continue;
-        if (to <= offset + inside) record(index, kind, element * array.field_count + field);
-        else record_stray(index, kind, element * array.field_count + field);
-    }
+    for (long long start; (start = element * size + fields[field].offset) < end; field + 1 == array.field_count ? (++element, field = 0) : ++field)
+        record_part(element * array.field_count + field, start, fields[field].size);
 }
 
 __device__ unsigned char* data_of(const Array& array) { return array.is_shared ? threadmap_shared + array.data : (unsigned char*)array.data; }
@@ -155,7 +166,7 @@ __device__ __noinline__ void* access_slowly(Thread* thread, Word address, unsign
     const Array& array = threadmap_launch.arrays[index];
     const long long limit = array.limit, stride = array.segment_stride;
     long long within = address - array.base;
-    const long long segment = array.segments > 1 ? max(0LL, min((within + stride / 2) / stride, (long long)array.segments - 1)) : 0;
+    const long long segment = !all_arrays_are_plain && array.segments > 1 ? max(0LL, min((within + stride / 2) / stride, (long long)array.segments - 1)) : 0;
     within -= segment * stride;
     const unsigned inside = within < 0 ? 0 : max(0LL, min(limit - within, (long long)bytes));
     if (kind != Read && !__ldcg(&results().arrays[index].has_writes[kind == Write])) results().arrays[index].has_writes[kind == Write] = 1;

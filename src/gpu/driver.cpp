@@ -25,11 +25,12 @@ void check(CUresult result, const char* name) {
 }
 
 Module::Module(const std::string& ptx) {
-    constexpr std::size_t registers_for_a_full_block = 64;
+    // A full block allows 64. The recorder mostly waits for memory, so more threads at once gain more.
+    constexpr std::size_t most_registers = 40;
     std::array<char, 2048> log{};
     std::array options{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_MAX_REGISTERS};
     std::array<void*, 3> values{log.data(), reinterpret_cast<void*>(log.size() - 1),
-                                reinterpret_cast<void*>(registers_for_a_full_block)};
+                                reinterpret_cast<void*>(most_registers)};
     CUmodule module = nullptr;
     const CUresult result =
         CUDA_TRY(cuModuleLoadDataEx, &module, ptx.c_str(), options.size(), options.data(), values.data());

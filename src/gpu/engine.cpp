@@ -41,19 +41,23 @@ struct Engine::State {
 
     Compiler& compiler;
     std::shared_ptr<Device> device;
-    std::string recorder;
+    std::map<bool, std::string> recorders; ///< by whether all arrays are plain
     std::optional<Module> totals;
     std::list<Loaded> loaded;
 
     Loaded& load(const Plan& plan, int kernel, const RunLimits& limits, Progress& progress) {
         std::vector<u64> addresses = plan.variable_addresses;
-        addresses.insert(addresses.end(), {plan.grid_workspace, limits.call_depth});
+        const bool is_plain = std::ranges::all_of(plan.arrays, [](const Array& array) {
+            return array.segments == 1 && (array.is_internal || array.even_cell_size() != 0);
+        });
+        addresses.insert(addresses.end(), {plan.grid_workspace, limits.call_depth, is_plain ? 1U : 0U});
         const auto found = std::ranges::find_if(loaded, [&](const Loaded& l) {
             return l.code == plan.code && l.kernel == kernel && l.addresses == addresses;
         });
         if (found != loaded.end()) return *found;
         cpu::require_supported(plan); // every analysis replays on the CPU
-        if (recorder.empty()) recorder = compile_recorder(compiler, "recorder.cu", progress);
+        std::string& recorder = recorders[is_plain];
+        if (recorder.empty()) recorder = compile_recorder(compiler, "recorder.cu", progress, is_plain);
         if (!totals) totals.emplace(ptx_header(0) + compile_recorder(compiler, "totals.cu", progress));
         const int function = plan.code->kernels[kernel].function;
         if (CallGraph(*plan.code, function).recurses())

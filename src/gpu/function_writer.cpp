@@ -175,9 +175,9 @@ void FunctionWriter::write_plain() {
     operands.reserve(instruction.operands.size());
     for (const Operand& operand : instruction.operands) operands.push_back(operand_text(operand));
     std::string spelling = instruction.spelling;
-    // The recorder's branches split warps, which an aligned barrier does not allow.
-    if (instruction.opcode == Opcode::Bar && !instruction.has("warp")) spelling.insert(3, "rier");
-    if (instruction.opcode == Opcode::Barrier) spelling = replace_all(spelling, ".aligned", "");
+    // The recorder's calls split warps. The driver joins them again before an aligned barrier, but at any other
+    // an H100 lets a split warp through early.
+    if (instruction.opcode == Opcode::Barrier) spelling = "bar" + replace_all(spelling, ".aligned", "").substr(7);
     // The driver's optimiser can turn the 1.0 of this form into an integer 1.
     if (instruction.opcode == Opcode::Set && instruction.types.front() == ptx::Type::F32) {
         const std::string result = std::exchange(operands[0], "%tp");

@@ -7,11 +7,12 @@
 
 namespace threadmap::gpu {
 
-std::string compile_recorder(Compiler& compiler, const std::string& name, Progress& progress) {
+std::string compile_recorder(Compiler& compiler, const std::string& name, Progress& progress, bool plain_arrays) {
     // Relocatable code keeps the functions that nothing calls yet.
-    const std::string ptx = compiler.to_ptx(
-        {name, std::string(resource("kernels/recorder/" + name))}, {"-arch=compute_75", "-std=c++17", "-rdc=true"},
-        {{"layout.h", std::string(resource("kernels/recorder/layout.h"))}}, progress);
+    const std::string ptx =
+        compiler.to_ptx({name, std::string(resource("kernels/recorder/" + name))},
+                        {"-arch=compute_75", "-std=c++17", "-rdc=true", fmt::format("-DPLAIN_ARRAYS={}", plain_arrays)},
+                        {{"layout.h", std::string(resource("kernels/recorder/layout.h"))}}, progress);
     return replace_all(ptx.substr(ptx.find('\n', ptx.find(".address_size"))), ".visible .func", ".func");
 }
 

@@ -12,8 +12,9 @@ namespace threadmap::gpu {
 
 constexpr const char* entry_name = "threadmap_kernel";
 
-/// A file of kernels/recorder, compiled.
-std::string compile_recorder(Compiler& compiler, const std::string& name, Progress& progress);
+/// A file of kernels/recorder, compiled. With `plain_arrays` it serves no T** and no struct of mixed types.
+std::string compile_recorder(Compiler& compiler, const std::string& name, Progress& progress,
+                             bool plain_arrays = false);
 
 /// A whole module. `kernel` is into ptx::Module::functions. Throws a Refusal for what it cannot record.
 std::string instrument(const Plan& plan, int kernel, std::string_view recorder_ptx, const RunLimits& limits);
