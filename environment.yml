@@ -39,3 +39,6 @@ dependencies:
   - gtest
   - clang-tools=22
   - clang-22                 # the built-in headers that clang-tidy needs
+  - shellcheck
+  - patchelf                 # these two are for packaging
+  - jq

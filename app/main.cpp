@@ -27,8 +27,10 @@ cli::Status run(const cli::Arguments& arguments) {
 }
 
 cli::Status refuse(const Refusal& refusal, bool as_json) {
-    if (as_json) std::fputs(report::as_json(refusal).c_str(), stdout);
-    else std::fputs(report::as_text(refusal, cli::ink_for(stderr)).c_str(), stderr);
+    if (as_json)
+        std::fputs(report::as_json(refusal).c_str(), stdout);
+    else
+        std::fputs(report::as_text(refusal, cli::ink_for(stderr)).c_str(), stderr);
     return cli::Status::Refused;
 }
 

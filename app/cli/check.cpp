@@ -16,7 +16,8 @@ Status check_one(const Arguments& arguments, Runner& runner, Terminal& terminal)
     const Job job = job_of(scene_from(arguments.inputs.front(), arguments));
     const Outcome outcome = threadmap::check(job, runner, arguments.run, terminal.progress());
     for (const auto& [array, file] : arguments.dumps)
-        write_file(file, to_npy(final_cells(*outcome.plan, *outcome.record, array_named(*outcome.plan, array, "--dump"))));
+        write_file(file,
+                   to_npy(final_cells(*outcome.plan, *outcome.record, array_named(*outcome.plan, array, "--dump"))));
 
     std::optional<Refusal> too_partial;
     if (const std::string partial = partial_coverage(outcome.analysis); arguments.strict && !partial.empty())
@@ -42,7 +43,9 @@ Status check_many(const Arguments& arguments, Runner& runner, Terminal& terminal
 
     std::vector<Grade> grades;
     for (const std::string& input : inputs) {
-        const auto open = [&] { return task ? submission(*task, input, runner, progress) : scene_from(input, arguments); };
+        const auto open = [&] {
+            return task ? submission(*task, input, runner, progress) : scene_from(input, arguments);
+        };
         grades.push_back(grade(input, open, arguments.strict, runner, arguments.run, progress));
         if (!arguments.json) terminal.print(report::as_text(grades.back(), ink_for(stdout)));
     }

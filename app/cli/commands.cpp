@@ -35,7 +35,8 @@ Status diff(const Arguments& arguments) {
     const Outcome first = run(arguments.inputs[0]);
     const Outcome second = run(arguments.inputs[1]);
     const Comparison comparison = compare(first, second);
-    terminal.print(arguments.json ? report::as_json(comparison, first, second) : report::as_text(comparison, ink_for(stdout)));
+    terminal.print(arguments.json ? report::as_json(comparison, first, second)
+                                  : report::as_text(comparison, ink_for(stdout)));
     return comparison.same ? Status::Passed : Status::Failed;
 }
 

@@ -14,7 +14,8 @@ bool in_name(char c) {
 std::string renamed(std::string_view text, const std::vector<Setting>& positions, bool has_axis_names = false) {
     std::string result;
     for (std::size_t at = 0; at < text.size();) {
-        const std::size_t end = std::max<std::size_t>(at + 1, std::find_if_not(text.begin() + at, text.end(), in_name) - text.begin());
+        const std::size_t end =
+            std::max<std::size_t>(at + 1, std::find_if_not(text.begin() + at, text.end(), in_name) - text.begin());
         const std::string_view word = text.substr(at, end - at);
         const bool is_member = result.ends_with('.') && !result.ends_with("..");
         const bool is_axis = has_axis_names && trim(text.substr(end)).starts_with(':');
@@ -45,7 +46,8 @@ Scene by_position(Scene scene, const Compiled& code, const Kernel& kernel) {
     for (Setting& array : launch.arrays) array = {renamed(array.name, all), renamed(array.value, all, true)};
     for (Setting& fill : launch.fills) fill.name = renamed(fill.name, all);
     for (Setting& expect : scene.job.expect)
-        expect = {renamed(expect.name, all), expects_a_file(expect.value) ? expect.value : renamed(expect.value, values)};
+        expect = {renamed(expect.name, all),
+                  expects_a_file(expect.value) ? expect.value : renamed(expect.value, values)};
     for (std::string& allowed : scene.job.allow)
         if (const auto colon = allowed.find(':'); colon != std::string::npos)
             allowed = allowed.substr(0, colon) + renamed(allowed.substr(colon), all);

@@ -41,7 +41,8 @@ std::string partial_coverage(const Analysis& analysis) {
     std::vector<std::string> parts;
     const auto mention = [&](std::string_view what, Coverage coverage) {
         if (coverage.blocks < coverage.of)
-            parts.push_back(fmt::format("{} in {} of {}", what, grouped(coverage.blocks), counted(coverage.of, "block")));
+            parts.push_back(
+                fmt::format("{} in {} of {}", what, grouped(coverage.blocks), counted(coverage.of, "block")));
     };
     mention("read-write and shared-memory races were looked for", analysis.race_coverage);
     if (analysis.cost) mention("memory cost was counted", analysis.cost->coverage);
@@ -77,12 +78,14 @@ Grade grade(const std::string& input, const std::function<Scene()>& open, bool s
         std::vector<std::vector<Setting>> all_sizes = scene.sizes;
         all_sizes.emplace(all_sizes.begin());
         for (const std::vector<Setting>& sizes : all_sizes) {
-            const Outcome outcome = check(job_of(with_flags(scene, {.launch = {.args = sizes}})), runner, options, progress);
+            const Outcome outcome =
+                check(job_of(with_flags(scene, {.launch = {.args = sizes}})), runner, options, progress);
             if (const std::string partial = partial_coverage(outcome.analysis); strict && !partial.empty())
                 throw Refusal("--strict: " + partial);
             if (outcome.analysis.has_errors())
                 return {input, Grade::Result::Failed,
-                        at_sizes(sizes, *outcome.plan) + outcome.analysis.verdict + first_cause(outcome.analysis), outcome};
+                        at_sizes(sizes, *outcome.plan) + outcome.analysis.verdict + first_cause(outcome.analysis),
+                        outcome};
             if (!result.outcome) result.outcome = outcome;
         }
         result.summary = result.outcome->analysis.verdict;

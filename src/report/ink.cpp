@@ -18,7 +18,8 @@ std::string table(const std::vector<std::vector<std::string>>& rows, std::size_t
     for (const auto& row : rows) {
         std::string line;
         for (std::size_t i = 0; i < row.size(); ++i)
-            line += i < left_columns ? fmt::format("  {:<{}}", row[i], widths[i]) : fmt::format("  {:>{}}", row[i], widths[i]);
+            line += i < left_columns ? fmt::format("  {:<{}}", row[i], widths[i])
+                                     : fmt::format("  {:>{}}", row[i], widths[i]);
         line.erase(line.find_last_not_of(' ') + 1);
         text += (text.empty() ? ink.dim(line) : line) + "\n";
     }

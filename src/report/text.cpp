@@ -26,7 +26,8 @@ std::string plot(const Sweep& sweep, Ink ink) {
     std::string text;
     for (std::size_t i = 0; i < sweep.trials.size(); ++i) {
         const Trial::Result result = sweep.trials[i].result;
-        text += result == Trial::Result::Passed ? ink.good(".") : (result == Trial::Result::Failed ? ink.bad("x") : ink.warning("?"));
+        text += result == Trial::Result::Passed ? ink.good(".")
+                                                : (result == Trial::Result::Failed ? ink.bad("x") : ink.warning("?"));
         if ((i + 1) % marks_a_row == 0 || i + 1 == sweep.trials.size()) text += "\n";
     }
     return text;
@@ -39,7 +40,8 @@ std::string as_text(const Refusal& refusal, Ink ink) {
     for (const Diagnostic& diagnostic : refusal.diagnostics()) {
         std::string message = to_string(diagnostic);
         constexpr std::string_view label = "error:";
-        if (const auto at = message.find(label); at != std::string::npos) message.replace(at, label.size(), ink.bad(label));
+        if (const auto at = message.find(label); at != std::string::npos)
+            message.replace(at, label.size(), ink.bad(label));
         text += message + "\n";
     }
     return text;
@@ -80,7 +82,8 @@ std::string as_text(const std::vector<Lesson>& lessons, Ink ink) {
     std::string text;
     std::string chapter;
     for (const auto& [name, scene] : lessons) {
-        if (scene.lesson.chapter != chapter) text += (text.empty() ? "" : "\n") + ink.strong(scene.lesson.chapter) + "\n";
+        if (scene.lesson.chapter != chapter)
+            text += (text.empty() ? "" : "\n") + ink.strong(scene.lesson.chapter) + "\n";
         chapter = scene.lesson.chapter;
         text += fmt::format("  {:<22} {}\n", name, scene.lesson.title);
     }

@@ -14,6 +14,10 @@ inline Finished threadmap(const std::string& arguments, const std::string& folde
     return run_process({"sh", "-c", "exec \"$0\" " + arguments, built_program("threadmap")}, environment, folder);
 }
 
+inline bool has_x_tools() {
+    return run_process({"sh", "-c", "command -v Xvfb && command -v xdotool && command -v xwd"}).status == 0;
+}
+
 inline nlohmann::json json_of(const Finished& done) {
     return nlohmann::json::parse(done.out);
 }

@@ -7,11 +7,11 @@ namespace threadmap {
 namespace {
 
 TEST(RealWindow, DrawsAndAnswersUnderXvfb) {
-    if (test::run_process({"sh", "-c", "command -v Xvfb && command -v xdotool && command -v xwd"}).status != 0)
-        GTEST_SKIP() << "it needs Xvfb, xdotool and xwd";
+    if (!test::has_x_tools()) GTEST_SKIP() << "it needs Xvfb, xdotool and xwd";
     const test::ScratchFolder folder;
     const test::Finished done =
-        test::run_process({"bash", test::source_path("tests/window/drive.sh"), test::built_program("threadmap")},
+        test::run_process({test::source_path("tests/window/on-a-display"), "1280x720", "bash",
+                           test::source_path("tests/window/drive.sh"), test::built_program("threadmap")},
                           {{"XDG_STATE_HOME", folder.path()}}, folder.path());
     ASSERT_EQ(done.status, 0) << done.out << done.err;
     // xwd keeps a pixel as blue, green, red; these are the colours of the first two blocks.

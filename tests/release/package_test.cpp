@@ -1,0 +1,83 @@
+// The archive and an installed copy, from another folder, with a cleared environment and as an ordinary user.
+#include "base/files.hpp"
+#include "support/command.hpp"
+
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+namespace threadmap {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Package : public testing::Test {
+protected:
+    void SetUp() override {
+        if (test::built_program("threadmap") != test::source_path("build/threadmap") ||
+            !fs::exists(test::source_path(".env")))
+            GTEST_SKIP() << "only what ./run builds is packaged";
+        fs::permissions(folder.path(), fs::perms::all);
+    }
+
+    test::Finished as_a_stranger(const std::string& script, bool with_display = false) const {
+        std::vector<std::string> words{"sh", "-c", R"(exec env -i DISPLAY="$DISPLAY" HOME="$PWD" /bin/sh -ec "$0")",
+                                       script};
+        if (geteuid() == 0)
+            words.insert(words.begin(), {"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"});
+        if (with_display) words.insert(words.begin(), {test::source_path("tests/window/on-a-display"), "1280x720"});
+        return test::run_process(words, {}, folder.path());
+    }
+
+    void expect_to_work(const std::string& program) const {
+        folder.write("half.cu", "#include <cuda_fp16.h>\n__global__ void k(__half* y) { y[threadIdx.x] = 1; }\n");
+        const test::Finished done =
+            as_a_stranger(program + " check half.cu --grid 1 --block 8 --array y=8; LD_DEBUG=files " + program +
+                          " render volume -o a.png");
+        EXPECT_EQ(done.status, 0) << done.out;
+        EXPECT_TRUE(done.err.contains("lib/threadmap/bin/../lib/libnvrtc"));
+        EXPECT_FALSE(done.err.contains(test::source_path(".env")));
+        EXPECT_TRUE(read_file(folder.path("a.png"), 1 << 24).starts_with("\x89PNG"));
+        if (!test::has_x_tools()) return;
+        folder.write("drive.sh", read_text_file(test::source_path("tests/window/drive.sh")));
+        const test::Finished window = as_a_stranger("PATH=/usr/bin:/bin /bin/bash drive.sh " + program, true);
+        EXPECT_EQ(window.status, 0) << window.out << window.err;
+    }
+
+    test::ScratchFolder folder;
+};
+
+TEST_F(Package, TheArchiveServesTheNotebookAndCanBeMoved) {
+    const test::Finished made = test::run_process({test::source_path("run"), "package"});
+    ASSERT_EQ(made.status, 0) << made.err;
+    fs::copy(trim(made.out), folder.path());
+    const auto notebook = nlohmann::json::parse(read_text_file(test::source_path("examples/notebook.ipynb")));
+    for (const nlohmann::json& cell : notebook["cells"]) {
+        const std::vector<std::string> lines = cell["source"];
+        if (constexpr std::string_view magic = "%%writefile"; lines[0].starts_with(magic))
+            folder.write(trim(std::string_view(lines[0]).substr(magic.size())), join(lines, ""));
+        if (!lines[0].starts_with('!')) continue;
+        const test::Finished done = as_a_stranger(lines[0].substr(1));
+        ASSERT_EQ(done.status, 0) << lines[0] << done.out << done.err;
+    }
+    EXPECT_TRUE(fs::exists(folder.path("map.png")));
+    for (const std::string name : {"cuda-nvrtc", "imgui", "mesalib", "cairo", "font-ttf-ubuntu"})
+        EXPECT_FALSE(fs::is_empty(folder.path("threadmap/lib/threadmap/licenses/" + name))) << name;
+    fs::rename(folder.path("threadmap"), folder.path("déjà vu"));
+    expect_to_work("'./déjà vu/bin/threadmap'");
+}
+
+TEST_F(Package, AnInstalledCopyReplacesTheOldAndHasADesktopEntry) {
+    const std::string stale = folder.write("my apps/lib/threadmap/stale", "");
+    const test::Finished made = test::run_process({test::source_path("run"), "install", "my apps"}, {}, folder.path());
+    ASSERT_EQ(made.status, 0) << made.err;
+    EXPECT_FALSE(fs::exists(stale));
+    EXPECT_TRUE(read_text_file(folder.path("my apps/share/applications/threadmap.desktop"))
+                    .contains("Exec=\"" + folder.path("my apps/bin/threadmap") + "\" %f"));
+    EXPECT_TRUE(fs::exists(folder.path("my apps/share/icons/hicolor/scalable/apps/threadmap.svg")));
+    expect_to_work("'./my apps/bin/threadmap'");
+}
+
+} // namespace
+} // namespace threadmap
