@@ -14,6 +14,7 @@ namespace threadmap {
 namespace {
 
 constexpr u64 max_threads = u64{1} << 48U;
+constexpr u64 max_literal_bytes = u64{256} << 20U;
 /// Literals and other unnamed variables share one array, each on such a boundary.
 constexpr u64 literal_alignment = 16;
 
@@ -51,9 +52,8 @@ public:
         plan_.variable_addresses.assign(code_.module.variables.size(), 0);
         for (const int variable : reached) plan_.variable_addresses[variable] = address_for(variable);
         for (const int variable : reached) initialise(variable);
-        if (code_.module.text.contains("%envreg") &&
-            std::ranges::any_of(code_.debug.functions,
-                                [](const debug::Function& f) { return f.name == "sync_grids_arrive"; })) {
+        // grid.sync() counts arrivals, with that atomic, in memory that the driver names in those registers.
+        if (code_.module.text.contains("%envreg") && code_.module.text.contains("atom.add.release.gpu")) {
             Array workspace{.name = "grid_barrier", .axes = {{"x", 2}}};
             set_element(workspace, "uint");
             plan_.grid_workspace = plan_.arrays[add_array(plan_, std::move(workspace))].base;
@@ -113,6 +113,9 @@ private:
             literals_ = add_array(plan_, std::move(array));
         }
         u64& size = plan_.arrays[*literals_].axes[0].extent;
+        if (size + variable.size > max_literal_bytes)
+            throw Refusal(fmt::format("with {}, the unnamed constants pass the limit of {}", variable.name,
+                                      byte_size(max_literal_bytes)));
         return plan_.arrays[*literals_].base +
                std::exchange(size, round_up(size + variable.size + 1, literal_alignment));
     }

@@ -96,7 +96,7 @@ TEST(Interface, ExportsWhatRenderMakesOfTheSavedScene) {
     driver.press(ctrl | ImGuiKey_S);
     driver.chosen_file = driver.folder.path("window.png");
     driver.press(ctrl | ImGuiKey_E);
-    driver.click(125, 465);
+    driver.click(129, 433);
     ASSERT_EQ(test::threadmap("render scene.toml -o headless.png", driver.folder.path()).status, 0);
     EXPECT_TRUE(read_file(driver.folder.path("window.png"), 1 << 24) ==
                 read_file(driver.folder.path("headless.png"), 1 << 24));
