@@ -27,6 +27,15 @@ Record record_of_faults(const Plan& plan, std::vector<Fault> faults) {
     return record;
 }
 
+/// A warp that met two barriers at once had to leave, so only the CPU can tell what it would have done.
+Record record_of_split_warp(const std::shared_ptr<const Plan>& plan, const RunLimits& limits, Progress& progress) {
+    Record record = cpu::run(plan, limits, progress);
+    if (record.faults.empty())
+        throw Refusal("lanes of one warp wait at different barriers, which only the CPU engine can record");
+    record.backend = Backend::Cuda;
+    return record;
+}
+
 } // namespace
 
 struct Engine::State {
@@ -113,6 +122,8 @@ Record Engine::run(const std::shared_ptr<const Plan>& plan, const RunLimits& lim
         Record record = recording.record(limits);
         record.milliseconds =
             std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+        if (std::ranges::contains(record.faults, Fault::Kind::Deadlock, &Fault::kind))
+            return record_of_split_warp(plan, limits, progress);
         const auto long_loop = std::ranges::find(record.faults, Fault::Kind::LoopBudget, &Fault::kind);
         if (long_loop == record.faults.end() || budget == limits.loop_budget) return record;
         if (std::vector<Fault> faults = rehearse_long_loop(*plan, long_loop->thread, limits, progress);

@@ -153,6 +153,10 @@ void FunctionWriter::write_unguarded() {
     case Opcode::Isspacep: return write_address_conversion();
     case Opcode::Call: return write_call();
     case Opcode::Ret: return write_return();
+    case Opcode::Bar:
+    case Opcode::Barrier:
+        if (!instruction.has("warp")) require_one_barrier_a_warp();
+        break;
     case Opcode::Prefetch: return; // it has no effect on results
     case Opcode::Brx:
         for (std::size_t i = 0; i < instruction.operands[1].parts.size(); ++i)
@@ -167,6 +171,14 @@ void FunctionWriter::write_unguarded() {
     if (class_of(instruction.opcode) == ptx::OpcodeClass::Memory || instruction.opcode == Opcode::Unknown)
         throw graph_.refusal(index_, instruction, "the instruction " + instruction.spelling + " cannot be recorded");
     write_plain();
+}
+
+void FunctionWriter::require_one_barrier_a_warp() {
+    const std::string together = new_label();
+    const auto site = static_cast<u64>(index_) << 32U | static_cast<u64>(instruction_ - function_.body.data());
+    line("mov.u64 %t64, {}; match.all.sync.b64 %t32|%tp, %t64, -1; @%tp bra {};", site, together);
+    call_recorder("fail", {fmt::format("32 {}", +recorder::Deadlock), source_line(), "64 0"});
+    line("{}:", together);
 }
 
 void FunctionWriter::write_plain() {

@@ -32,6 +32,8 @@ private:
     void write_prologue();
     void write_instruction(int index);
     void write_unguarded();
+    /// Lanes of one warp at two different barriers would hang the GPU, so they report a Deadlock and leave.
+    void require_one_barrier_a_warp();
     void write_plain();
     void write_return();
     void count_iteration();
