@@ -63,6 +63,14 @@ void underline(ImDrawList& canvas, const std::string& text, const Row& row, cons
                    packed(mark.color), scaled(1.5F));
 }
 
+/// The field remembers its cursor while other code replaces the text, and loops for ever on one past the end.
+void keep_cursor_within(const std::string& text) {
+    ImGuiInputTextState* const state = ImGui::GetInputTextState(ImGui::GetID("##code"));
+    if (state != nullptr &&
+        std::max({state->GetCursorPos(), state->GetSelectionStart(), state->GetSelectionEnd()}) > std::ssize(text))
+        state->SetSelection(0, 0);
+}
+
 } // namespace
 
 EditorEvents draw_editor(std::string& text, bool is_read_only, const std::vector<LineMark>& marks, int line_to_show) {
@@ -82,6 +90,7 @@ EditorEvents draw_editor(std::string& text, bool is_read_only, const std::vector
     ImGui::SameLine(0, 0);
     ImGui::PushStyleColor(ImGuiCol_Text, ImVec4{});
     ImGui::PushStyleColor(ImGuiCol_FrameBg, ImVec4{});
+    keep_cursor_within(text);
     EditorEvents events;
     events.changed =
         ImGui::InputTextMultiline("##code", &text, {size.x - gutter, size.y},
