@@ -24,7 +24,7 @@ public:
                 mailbox_.deliver();
             } while (!run_.is_current());
             if (run_.refusal()) throw Refusal(*run_.refusal());
-            draw(scene.view, 2);
+            draw(scene.view, false);
         });
     }
 
@@ -33,15 +33,15 @@ public:
         while (!run_.is_complete() && run_.worker().progress() != nullptr)
             mailbox_.deliver(), std::this_thread::yield();
         const double seconds =
-            median_of(61, [&] { return scene.view.camera.yaw += 2.5F, seconds_for([&] { draw(scene.view, 1); }); });
+            median_of(61, [&] { return scene.view.camera.yaw += 2.5F, seconds_for([&] { draw(scene.view, true); }); });
         return fmt::format("{:.0f} frames a second at {}x{}", 1 / seconds, size_.width, size_.height);
     }
 
     Runner runner;
 
 private:
-    void draw(const View& view, int samples) {
-        renderer_.draw(run_.picture(), view, {.size = size_, .samples = samples});
+    void draw(const View& view, bool is_moving) {
+        renderer_.draw(run_.picture(), view, {.size = size_, .is_moving = is_moving});
         glFinish();
     }
 

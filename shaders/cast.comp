@@ -14,6 +14,7 @@ layout(std140, binding = 0) uniform Scene {
     vec4 colors[256];
 };
 layout(location = 1) uniform uint probe_count;
+layout(location = 2) uniform int coarseness; // the side of the square of pixels that share their rays
 
 struct Hit {
     uint code;
@@ -81,7 +82,7 @@ vec4 over(vec4 top, vec4 bottom) { return top + bottom * (1 - top.a); }
 vec4 look_of(Hit hit, bool is_opaque) {
     uint state = state_of(hit.code);
     if (state == absent) return vec4(0);
-    float unit = right.w, scale = gaps.w;
+    float unit = right.w / coarseness, scale = gaps.w / coarseness;
     vec2 u = hit.face == 0 ? vec2(right.z, down.z) : vec2(right.x, down.x), v = hit.face == 1 ? vec2(right.z, down.z) : vec2(right.y, down.y);
     vec2 to_edge = min(hit.within, 1 - hit.within) * unit * abs(u.x * v.y - u.y * v.x) / max(vec2(length(v), length(u)), 1e-4);
     float edge = min(to_edge.x, to_edge.y);
@@ -121,16 +122,20 @@ void main() {
         probes[i] = vec4(number >> 16, number & 0xFFFF, front.code, front.face);
         return;
     }
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy) * coarseness;
     if (any(greaterThanEqual(pixel, imageSize(picture)))) return;
     vec4 sum = vec4(0);
     int samples = all(greaterThanEqual(vec2(pixel), clip.xy)) && all(lessThan(vec2(pixel), clip.zw)) ? int(down.w) : 0;
     for (int i = 0; i < samples * samples; ++i) {
-        cast_ray(pixel + (vec2(i % samples, i / samples) + 0.5) / samples, front, outline);
+        cast_ray(pixel + (vec2(i % samples, i / samples) + 0.5) * coarseness / samples, front, outline);
         vec4 look = look_of(front, true);
         if (outline.code != 0) look = over(look_of(outline, false) * (front.code != 0 ? 0.45 : 1), look);
         sum += look / (samples * samples);
     }
-    vec4 whole = over(imageLoad(picture, pixel), over(sum, vec4(background.rgb, 1) * background.a));
-    imageStore(picture, pixel, vec4(whole.rgb / max(whole.a, 1e-4), whole.a));
+    vec4 behind = over(sum, vec4(background.rgb, 1) * background.a);
+    for (int y = 0; y < coarseness; ++y)
+        for (int x = 0; x < coarseness; ++x) {
+            vec4 whole = over(imageLoad(picture, pixel + ivec2(x, y)), behind);
+            imageStore(picture, pixel + ivec2(x, y), vec4(whole.rgb / max(whole.a, 1e-4), whole.a));
+        }
 }

@@ -112,7 +112,8 @@ void PicturePane::draw(Desk& desk, const render::PicturePtr& picture, ImVec2 siz
             renderer_.draw(picture, view,
                            {.size = {static_cast<int>(size.x * density), static_cast<int>(size.y * density)},
                             .scale = look().scale * density,
-                            .samples = is_rough_ || !renderer_.shows_a_volume() ? 1 : 2,
+                            .samples = renderer_.shows_a_volume() ? 2 : 1,
+                            .is_moving = is_rough_,
                             .marked = marked_in(*picture, desk),
                             .may_lag = true});
         const bool is_stale = is_main && desk.run.refusal();

@@ -157,6 +157,9 @@ std::vector<Code> Caster::codes() const {
 void Caster::aim(const CastSettings& settings) {
     const Projection& p = settings.projection;
     const auto& [x, y, z, frames] = lattice_.rails;
+    const bool is_software =
+        std::string_view(reinterpret_cast<const char*>(glGetString(GL_RENDERER))).contains("llvmpipe");
+    coarseness_ = settings.is_moving && is_software && lattice_.is_volume ? 2 : 1;
     std::vector<float> scene;
     const auto add = [&](auto... values) { (scene.push_back(static_cast<float>(values)), ...); };
     add(p.right[0], p.right[1], p.right[2], p.unit, p.down[0], p.down[1], p.down[2],
@@ -209,7 +212,8 @@ u32 Caster::cast(Size size, std::span<const u32> overlay) {
     use(programs_->cast);
     glUniform1ui(1, 0);
     glBindImageTexture(0, texture_, 0, GL_FALSE, 0, GL_READ_WRITE, GL_RGBA8);
-    dispatch(ceil_div(size.width, 16), ceil_div(size.height, 8), 1);
+    glUniform1i(2, coarseness_);
+    dispatch(ceil_div(size.width, 16 * coarseness_), ceil_div(size.height, 8 * coarseness_), 1);
     return texture_;
 }
 

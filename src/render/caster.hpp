@@ -37,6 +37,7 @@ struct CastSettings {
     bool is_transparent = false;
     double scale = 1;
     int samples = 1;
+    bool is_moving = false;
 };
 
 struct Probe {
@@ -72,6 +73,7 @@ private:
     u64 code_bytes_ = 0;
     Size size_;
     Lattice lattice_;
+    int coarseness_ = 1;
     bool has_focus_ = false;
     bool hollows_hide_ = false;
 };

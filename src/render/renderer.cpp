@@ -132,7 +132,8 @@ u32 Renderer::draw(const PicturePtr& picture, const View& view, const Canvas& ca
     s.lay_out(true);
     const bool has_numbers = has_room_for_numbers(s.stage());
     if (!has_numbers) s.lay_out(false);
-    s.caster.aim({s.projection, s.clip, &palette_of(view.theme), view.transparent, canvas.scale, canvas.samples});
+    s.caster.aim({s.projection, s.clip, &palette_of(view.theme), view.transparent, canvas.scale,
+                  canvas.is_moving ? 1 : canvas.samples, canvas.is_moving});
     if (view.only_faults) add_outline(s.overlay, s.stage());
     add_axes(s.overlay, s.stage());
     if (has_numbers) add_numbers(s.overlay, s.stage(), s.caster);

@@ -13,7 +13,9 @@ struct Drawing;
 struct Canvas {
     Size size;
     double scale = 1; ///< of text and lines: the monitor's times the UI's
-    int samples = 2;  ///< along each side of a pixel; 1 is quickest, for while the camera moves
+    int samples = 2;  ///< along each side of a pixel
+    /// The camera is moving: one sample a pixel will do and, where OpenGL draws in software, one for four.
+    bool is_moving = false;
     /// To outline: a cell, or in Layout::Launch a thread's number within its launch.
     std::optional<s64> marked;
     /// Rather than wait for a large picture, draw the last one until it is ready.

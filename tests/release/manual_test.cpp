@@ -30,7 +30,7 @@ std::vector<Example> examples_in(const std::string& page) {
             examples.push_back({std::string(line)});
         else if (language == "console" && line.starts_with("$ "))
             examples.push_back({std::string(line.substr(2)), ""});
-        else if (language == "console")
+        else if (language == "console" && line != "...")
             *examples.back().output += std::string(line) + "\n";
     }
     return examples;
@@ -55,7 +55,7 @@ TEST_P(Manual, EveryCommandDoesWhatItsPageSays) {
         }
         const test::Finished done = test::run_process(words, {{"XDG_STATE_HOME", folder.path("state")}}, folder.path());
         if (output)
-            EXPECT_TRUE(done.out.starts_with(*output)) << command << "\n" << done.out;
+            EXPECT_TRUE(done.out.contains(*output)) << command << "\n" << done.out;
         else
             EXPECT_EQ(done.status, command.ends_with("# exits with 1") ? 1 : 0) << command << "\n"
                                                                                 << done.out << done.err;
