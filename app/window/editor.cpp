@@ -66,9 +66,9 @@ void underline(ImDrawList& canvas, const std::string& text, const Row& row, cons
 /// The field remembers its cursor while other code replaces the text, and loops for ever on one past the end.
 void keep_cursor_within(const std::string& text) {
     ImGuiInputTextState* const state = ImGui::GetInputTextState(ImGui::GetID("##code"));
-    if (state != nullptr &&
-        std::max({state->GetCursorPos(), state->GetSelectionStart(), state->GetSelectionEnd()}) > std::ssize(text))
-        state->SetSelection(0, 0);
+    if (state == nullptr) return;
+    const int last = state->HasSelection() ? std::max(state->GetSelectionStart(), state->GetSelectionEnd()) : 0;
+    if (std::max(state->GetCursorPos(), last) > std::ssize(text)) state->SetSelection(0, 0);
 }
 
 } // namespace

@@ -251,8 +251,12 @@ Box add_captions(Drawing& drawing, const Picture& picture, const View& view, con
     Page page(drawing, view, scale);
     if (view.show_title) {
         if (!view.title.empty()) page.add_paragraph(view.title, 22, palette.text, Font::Medium, true);
-        page.add_paragraph(picture.outcome.analysis.verdict, 16,
-                           picture.outcome.analysis.has_errors() ? palette.fault : palette.dim, Font::Regular, true);
+        // A passing verdict counts the writes to global arrays, so it would mislead above any other picture.
+        const Analysis& analysis = picture.outcome.analysis;
+        if (analysis.has_errors() || picture.threads ||
+            (!picture.subject.reads && picture.array().space == Space::Global))
+            page.add_paragraph(analysis.verdict, 16, analysis.has_errors() ? palette.fault : palette.dim, Font::Regular,
+                               true);
     }
     if (view.show_launch)
         page.add_paragraph(plan.launch_line(picture.subject.launch.value_or(0)) +

@@ -62,7 +62,7 @@ TEST_F(Package, TheArchiveServesTheNotebookAndCanBeMoved) {
         ASSERT_EQ(done.status, 0) << lines[0] << done.out << done.err;
     }
     EXPECT_TRUE(fs::exists(folder.path("map.png")));
-    for (const std::string name : {"cuda-nvrtc", "imgui", "mesalib", "cairo", "font-ttf-ubuntu"})
+    for (const std::string name : {"cuda-nvrtc", "imgui", "glfw", "cairo", "font-ttf-ubuntu"})
         EXPECT_FALSE(fs::is_empty(folder.path("threadmap/lib/threadmap/licenses/" + name))) << name;
     fs::rename(folder.path("threadmap"), folder.path("déjà vu"));
     expect_to_work("'./déjà vu/bin/threadmap'");
