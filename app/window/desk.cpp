@@ -91,7 +91,7 @@ void Desk::choose_file(const FileRequest& request, const std::function<void(cons
 
 void Desk::open(const std::string& input) {
     attempt([&] {
-        const bool is_lesson = names_a_scene(input) && !input.ends_with(".toml");
+        const bool is_lesson = names_a_scene(input) && !has_ending(input, ".toml");
         replace(Document::of(open_input(is_lesson ? input : std::filesystem::absolute(input).string()), input));
         if (!is_lesson) preferences.add_recent(input);
     });
@@ -138,7 +138,7 @@ void Desk::save_as(bool only_code) {
     const FileRequest request = only_code ? FileRequest{true, "CUDA source", "cu", "kernel.cu"}
                                           : FileRequest{true, "Scenes", "toml", "scene.toml"};
     choose_file(request, [this, only_code](const std::string& chosen) {
-        const std::string path = only_code || chosen.ends_with(".toml") ? chosen : chosen + ".toml";
+        const std::string path = only_code || has_ending(chosen, ".toml") ? chosen : chosen + ".toml";
         if (path != chosen && std::filesystem::exists(path))
             throw Refusal(path + " is already there", "Choose it by its whole name to replace it.");
         document.save_as(path);

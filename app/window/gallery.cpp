@@ -17,7 +17,7 @@ void Gallery::start(Desk& desk) {
                 });
             }
         },
-        [&desk](const Refusal& refusal) { desk.attempt([&] { throw refusal; }); });
+        [&desk](const Refusal& refusal) { desk.attempt([&] { throw Refusal(refusal); }); });
 }
 
 bool Gallery::draw_card(Desk& desk, std::size_t index, float width) {

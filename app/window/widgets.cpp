@@ -82,11 +82,6 @@ void section(std::string_view title) {
     paragraph(title);
 }
 
-std::string capitalised(std::string sentence) {
-    if (!sentence.empty()) sentence[0] = static_cast<char>(std::toupper(static_cast<u8>(sentence[0])));
-    return sentence;
-}
-
 std::string shortened(std::string text, float width) {
     if (width_of(text) <= width) return text;
     const char* rest = nullptr;
@@ -177,7 +172,7 @@ bool axis_fields(const char* id, std::span<s64> values, int columns, s64 most, s
             !(ImGui::IsItemActive() && ImGui::GetIO().WantTextInput)) {
             const ImVec2 corner = ImGui::GetItemRectMin();
             ImGui::GetWindowDrawList()->AddText({corner.x + scaled(6), corner.y + ImGui::GetStyle().FramePadding.y},
-                                                packed(look().dim), axis_names[axis].data());
+                                                packed(look().dim), std::string(axis_names[axis]).c_str());
         }
     }
     return changed;

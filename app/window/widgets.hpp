@@ -36,7 +36,7 @@ void code_paragraph(std::string_view text, ImVec4 color = look().text);
 void label(std::string_view text, ImVec4 color = look().dim);
 void heading(std::string_view text);
 void section(std::string_view title);
-std::string capitalised(std::string sentence);
+
 /// With an ellipsis if it is wider than `width`.
 std::string shortened(std::string text, float width);
 

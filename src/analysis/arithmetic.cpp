@@ -117,11 +117,11 @@ private:
 
     void explain_variable(std::size_t use) {
         const Declaration* const function = at_.declaration_at(at_.tokens[use].offset);
-        std::size_t name = use;
-        while (function != nullptr && --name > function->body &&
-               !(at_[name] == at_[use] && at_[name + 1] == "=" && at_[name - 1] != ".")) {
-        }
-        if (function == nullptr || function->body == 0 || name <= function->body) return;
+        if (function == nullptr || function->body == 0) return;
+        std::size_t name = use - 1;
+        while (name > function->body && !(at_[name] == at_[use] && at_[name + 1] == "=" && at_[name - 1] != "."))
+            --name;
+        if (name <= function->body) return;
         std::size_t end = name + 2;
         for (; end < use && at_[end] != ";" && at_[end] != ","; ++end)
             if (at_[end] == "(" || at_[end] == "[") end = closing_bracket(at_.tokens, end);

@@ -12,11 +12,6 @@ namespace {
 
 using enum FindingKind;
 
-std::string capitalised(std::string text) {
-    text[0] = static_cast<char>(std::toupper(static_cast<u8>(text[0])));
-    return text;
-}
-
 Finding stray_finding(const Plan& plan, u32 index, const Totals& totals, bool writes, const SiteFinder& sites) {
     const Array& array = plan.arrays[index];
     const auto cells = static_cast<s64>(array.cells());
@@ -65,8 +60,7 @@ bool is_row_padding(const Plan& plan, const Array& array, u64 written) {
     for (const Slot& slot : slots_of(*plan.code, plan.code->kernels[launch.kernel])) {
         if (!slot.is_integer()) continue;
         const u64 value = slot.bits_in(launch.arguments);
-        std::string name = slot.name;
-        std::ranges::transform(name, name.begin(), [](u8 c) { return std::tolower(c); });
+        const std::string name = lower_case(slot.name);
         const bool is_pitch = name.contains("pitch") || name.contains("stride") || name.contains("step") ||
                               name.contains("pad") || name.contains("bytes") || name.starts_with("ld");
         names_a_pitch |= is_pitch && (value == extent || value == extent * array.element_size);

@@ -26,6 +26,7 @@ public:
             const std::optional<Number> size = is_coordinate ? std::nullopt : sizes.find(name);
             if (!is_coordinate && !size && name != "i") {
                 std::vector<std::string> axes;
+                axes.reserve(array.axes.size());
                 for (const Axis& own : array.axes) axes.push_back(own.name);
                 throw Refusal(fmt::format("--expect {}: '{}' is neither an axis nor a size", array.name, name),
                               fmt::format("The axes are {}, and i is the flat index.", join(axes, ", ")));

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cctype>
 
 namespace threadmap {
 
@@ -96,6 +98,27 @@ std::string replace_all(std::string text, std::string_view from, std::string_vie
     return text;
 }
 
+std::string lower_case(std::string_view text) {
+    std::string lower(text);
+    std::ranges::transform(lower, lower.begin(), [](u8 c) { return std::tolower(c); });
+    return lower;
+}
+
+std::string capitalised(std::string sentence) {
+    if (!sentence.empty()) sentence[0] = static_cast<char>(std::toupper(static_cast<u8>(sentence[0])));
+    return sentence;
+}
+
+std::string uncapitalised(std::string sentence) {
+    if (sentence.size() > 1 && std::islower(static_cast<u8>(sentence[1])) != 0)
+        sentence[0] = static_cast<char>(std::tolower(static_cast<u8>(sentence[0])));
+    return sentence;
+}
+
+bool has_ending(std::string_view path, std::string_view ending) {
+    return lower_case(path).ends_with(ending);
+}
+
 std::string valid_utf8(const std::string& text) {
     using Json = nlohmann::json;
     std::string valid = Json::parse(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace));
@@ -116,10 +139,9 @@ std::string counted(u64 number, std::string_view noun) {
 std::string byte_size(u64 bytes) {
     if (bytes < 1024) return counted(bytes, "byte");
     constexpr std::array units{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-    double size = static_cast<double>(bytes) / 1024;
-    std::size_t unit = 0;
-    for (; size >= 1024; size /= 1024) ++unit;
-    return fmt::format("{:.1f} {}", size, units[unit]);
+    const int power = (std::bit_width(bytes) - 1) / 10;
+    return fmt::format("{:.1f} {}", static_cast<double>(bytes) / static_cast<double>(u64{1} << (10 * power)),
+                       units[power - 1]);
 }
 
 } // namespace threadmap

@@ -38,6 +38,12 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 std::vector<std::string> split_list(std::string_view text, char separator = ',');
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
+std::string lower_case(std::string_view text);
+std::string capitalised(std::string sentence);
+/// A sentence as it stands inside another. An initialism keeps its capitals.
+std::string uncapitalised(std::string sentence);
+/// In any case. `ending` is lower case: ".toml".
+bool has_ending(std::string_view path, std::string_view ending);
 
 /// With U+FFFD for each byte that is not UTF-8 and a space for each control character but a line feed.
 std::string valid_utf8(const std::string& text);

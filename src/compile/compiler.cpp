@@ -16,7 +16,8 @@ constexpr int most_tries = 16;
 
 bool is_ptx(const Source& source) {
     const std::vector<Token> tokens = code_tokens(std::string_view(source.text).substr(0, 4096));
-    return source.path.ends_with(".ptx") || (tokens.size() > 1 && tokens[0].text == "." && tokens[1].text == "version");
+    return has_ending(source.path, ".ptx") ||
+           (tokens.size() > 1 && tokens[0].text == "." && tokens[1].text == "version");
 }
 
 std::shared_ptr<Compiled> from_ptx(const CompileRequest& request) {

@@ -72,7 +72,9 @@ public:
     /// Until it is done, waits for other warps, or has had its turn. A longer turn has more loop iterations.
     Status run(u32 turn_length);
 
-    template <typename T> T* file(Place place) { return reinterpret_cast<T*>(file_.data()) + place.offset / sizeof(T); }
+    template <typename T> T* file(Place place) {
+        return reinterpret_cast<T*>(reinterpret_cast<u8*>(file_.data()) + place.offset);
+    }
     u64 get(Place place, u32 lane) const {
         const u8* const start = reinterpret_cast<const u8*>(file_.data()) + place.offset;
         return place.is_wide ? reinterpret_cast<const u64*>(start)[lane] : reinterpret_cast<const u32*>(start)[lane];

@@ -9,13 +9,13 @@ namespace threadmap::debug {
 
 // clang-format off
 enum class Tag : u16 {
-    Array = 0x01, Class = 0x02, Enumeration = 0x04, Parameter = 0x05, Block = 0x0B, Member = 0x0D, Pointer = 0x0F,
+    None = 0, Array = 0x01, Class = 0x02, Enumeration = 0x04, Parameter = 0x05, Block = 0x0B, Member = 0x0D, Pointer = 0x0F,
     Reference = 0x10, Struct = 0x13, Typedef = 0x16, Union = 0x17, Inheritance = 0x1C, InlinedCall = 0x1D,
     Subrange = 0x21, Base = 0x24, Const = 0x26, Function = 0x2E, Variable = 0x34, Volatile = 0x35,
     Restrict = 0x37, RvalueReference = 0x42,
 };
 enum class Key : u16 {
-    Location = 0x02, Name = 0x03, ByteSize = 0x0B, LowPc = 0x11, HighPc = 0x12, UpperBound = 0x2F,
+    None = 0, Location = 0x02, Name = 0x03, ByteSize = 0x0B, LowPc = 0x11, HighPc = 0x12, UpperBound = 0x2F,
     Origin = 0x31, Count = 0x37, MemberLocation = 0x38, Line = 0x3B, Encoding = 0x3E, Specification = 0x47,
     Type = 0x49, LinkageName = 0x6E, MipsLinkageName = 0x2007,
 };

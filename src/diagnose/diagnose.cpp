@@ -61,12 +61,6 @@ bool keeps_the_work(const Outcome& before, const Outcome& after) {
     return true;
 }
 
-std::string lowered(std::string sentence) {
-    if (sentence.size() > 1 && std::islower(static_cast<u8>(sentence[1])) != 0)
-        sentence[0] = static_cast<char>(std::tolower(static_cast<u8>(sentence[0])));
-    return sentence;
-}
-
 /// A candidate, and the run that it gave.
 struct Proof {
     Candidate candidate;
@@ -134,7 +128,7 @@ public:
             std::vector<std::string> pieces(sizes.size());
             std::ranges::transform(sizes, pieces.begin(),
                                    [](const Setting& size) { return size.name + "=" + size.value; });
-            return fmt::format("at {}: {}.", join(pieces, ", "), lowered(tried->analysis.verdict));
+            return fmt::format("at {}: {}.", join(pieces, ", "), uncapitalised(tried->analysis.verdict));
         }
         return {};
     }
@@ -158,8 +152,8 @@ private:
     }
 
     static Proof joined(const Outcome& failed, Candidate first, const Proof& second) {
-        first.explanation += " Once that is mended: " + lowered(second.candidate.explanation);
-        first.fix.description += ", and " + lowered(second.candidate.fix.description);
+        first.explanation += " Once that is mended: " + uncapitalised(second.candidate.explanation);
+        first.fix.description += ", and " + uncapitalised(second.candidate.fix.description);
         first.fix.edits = {edit_between(failed.job.source.text, second.outcome.job.source.text)};
         for (const Setting& flag : second.candidate.fix.flags) put_setting(first.fix.flags, flag.name, flag.value);
         return {first, second.outcome};
@@ -219,7 +213,7 @@ void diagnose(Outcome& outcome, Runner& runner, Progress& progress) {
     Fix& fix = proof->candidate.fix;
     fix.diff = diff_between(outcome.job, proof->outcome.job);
     if (proof->outcome.analysis.has_errors())
-        fix.caveat = "Another fault remains: " + lowered(proof->outcome.analysis.verdict) + ".";
+        fix.caveat = "Another fault remains: " + uncapitalised(proof->outcome.analysis.verdict) + ".";
     else if (const std::string failure = search.failure_at_other_sizes(proof->outcome, false); !failure.empty())
         fix.caveat = "A second fault shows " + failure;
     for (Finding& finding : findings) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace threadmap {
 namespace {
@@ -40,7 +41,7 @@ std::vector<std::string> size_names_at(const Suspect& suspect, std::size_t token
     const Outline& at = suspect.at;
     std::vector<std::string> names;
     const Declaration* function = at.declaration_at(at.tokens[token].offset);
-    for (const auto& [name, value] : suspect.sizes) names.push_back(name);
+    std::ranges::copy(std::views::keys(suspect.sizes), std::back_inserter(names));
     if (function == nullptr) return names;
     const Declaration* owner = function;
     while (owner->is_member) --owner;
@@ -98,6 +99,7 @@ std::vector<SizeUse> size_uses(const Suspect& suspect) {
 
 void propose_replaced(Suspect& suspect, const std::vector<const SizeUse*>& uses, const std::vector<std::string>& by) {
     std::vector<TextEdit> edits;
+    edits.reserve(uses.size());
     for (std::size_t i = 0; i < uses.size(); ++i)
         edits.push_back(suspect.replacing(uses[i]->first, uses[i]->end, by[std::min(i, by.size() - 1)]));
     const SizeUse& use = *uses.front();
@@ -344,6 +346,7 @@ void propose_other_sizes(Suspect& suspect) {
         const std::vector<std::string> names = size_names_at(suspect, first);
         for (const std::size_t shift : {std::size_t{1}, names.size() - 1}) {
             std::vector<std::string> shifted;
+            shifted.reserve(strides.size());
             for (const SizeUse* const use : strides)
                 shifted.push_back(names[(std::ranges::find(names, use->name) - names.begin() + shift) % names.size()]);
             if (strides.size() > 1) propose_replaced(suspect, strides, shifted);

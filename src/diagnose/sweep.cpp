@@ -54,8 +54,7 @@ std::vector<Size> sizes_in_main(const Source& source) {
         if (at[i].starts_with("cudaMalloc") || at[i] == "make_cudaExtent") add_names(rest(i), definitions, allocating);
     std::vector<Size> sizes;
     for (const SizeConstant& constant : size_constants(source)) {
-        std::string name = constant.name;
-        std::ranges::transform(name, name.begin(), [](u8 c) { return std::tolower(c); });
+        const std::string name = lower_case(constant.name);
         if (allocating.contains(constant.name) && !name.contains("block") && !name.contains("thread") &&
             !name.contains("tile"))
             sizes.push_back({constant.name, constant.value, true});
@@ -84,6 +83,7 @@ std::vector<Size> sizes_of(const Outcome& outcome) {
 
 std::vector<Setting> settings_of(const std::vector<std::string>& names, const std::vector<s64>& values) {
     std::vector<Setting> settings;
+    settings.reserve(names.size());
     for (std::size_t i = 0; i < names.size(); ++i) settings.push_back({names[i], std::to_string(values[i])});
     return settings;
 }
@@ -147,7 +147,7 @@ std::vector<std::vector<Setting>> nearby_awkward_sizes(const Outcome& outcome, b
                std::ranges::contains(code_tokens(array.value), Token::Kind::Identifier, &Token::kind);
     });
     const bool expects_files = std::ranges::any_of(
-        outcome.job.expect, [](const Setting& expected) { return expected.value.ends_with(".npy"); });
+        outcome.job.expect, [](const Setting& expected) { return has_ending(expected.value, ".npy"); });
     if (sizes.empty() || (only_if_even && !is_even) || !all_follow || expects_files) return {};
     std::vector<std::vector<Setting>> tries(3);
     const auto count = std::ssize(sizes);

@@ -85,7 +85,8 @@ Engine::~Engine() {
     try {
         state_->device->enter();
     } catch (const Refusal&) {
-        static const auto* const leaked = new std::shared_ptr(state_); // unloading would wait for the stuck kernel
+        static const auto* const leaked =
+            new (std::nothrow) std::shared_ptr(state_); // unloading would wait for the stuck kernel
         static_cast<void>(leaked);
     }
 }

@@ -23,10 +23,8 @@ int axes_read(const Compiled& code, const ptx::Reach& reach, std::string_view sp
     return std::min(axes, 3);
 }
 
-std::string lowered(std::string name) {
-    name.erase(0, name.rfind('.') + 1);
-    std::ranges::transform(name, name.begin(), [](u8 c) { return std::tolower(c); });
-    return name;
+std::string lowered(std::string_view name) {
+    return lower_case(name.substr(name.rfind('.') + 1));
 }
 
 bool has_any(const std::string& name, std::initializer_list<std::string_view> parts) {

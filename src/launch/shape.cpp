@@ -197,7 +197,7 @@ void set_fill(Array& array, const std::string& how) {
         throw Refusal(fmt::format("--fill {}: shared memory has no starting contents", array.name));
     if (how == "zeros" || how == "iota" || how == "random") {
         array.contents = {how == "zeros" ? Kind::Zeros : (how == "iota" ? Kind::Iota : Kind::Random)};
-    } else if (how.ends_with(".npy")) {
+    } else if (has_ending(how, ".npy")) {
         array.contents = {Kind::Bytes,
                           std::make_shared<const std::vector<u8>>(laid_out_like(array, read_npy(how), how))};
     } else {

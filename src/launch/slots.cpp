@@ -79,7 +79,7 @@ std::vector<Slot> slots_of(const Compiled& code, const Kernel& kernel) {
 int choose_kernel(const Compiled& code, std::string_view name) {
     const std::string wanted = replace_all(std::string(name), " ", "");
     std::vector<std::string> names;
-    for (const Kernel& kernel : code.kernels) names.push_back(kernel.name);
+    std::ranges::transform(code.kernels, std::back_inserter(names), &Kernel::name);
     for (const bool exactly : {true, false}) {
         std::vector<int> found;
         for (int i = 0; i < std::ssize(code.kernels); ++i) {

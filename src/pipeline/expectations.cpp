@@ -60,7 +60,7 @@ std::vector<Expectation> expectations_of(const Outcome& outcome, Runner& runner,
             throw Refusal(
                 fmt::format("--expect: {} is in shared memory, and has no contents once its block ends", name));
         if (expects_a_file(value)) {
-            const Npy cells = value.ends_with(".npy")
+            const Npy cells = has_ending(value, ".npy")
                                   ? read_npy(value)
                                   : reference_cells(outcome, expectation.array, value, runner, options, progress);
             expectation.contents = contents_like(array, cells, value);

@@ -21,7 +21,8 @@ struct Job {
 
 /// Whether an expectation's value names a file rather than being an expression.
 inline bool expects_a_file(std::string_view value) {
-    return value.ends_with(".npy") || value.ends_with(".cu") || value.ends_with(".cuh") || value.ends_with(".ptx");
+    return has_ending(value, ".npy") || has_ending(value, ".cu") || has_ending(value, ".cuh") ||
+           has_ending(value, ".ptx");
 }
 
 } // namespace threadmap

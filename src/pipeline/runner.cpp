@@ -18,9 +18,7 @@ namespace {
 std::string reason_in(const Refusal& refusal) {
     std::string reason = refusal.diagnostics().front().message;
     if (reason.ends_with('.')) reason.pop_back();
-    if (reason.size() > 1 && std::islower(static_cast<u8>(reason[1])) != 0)
-        reason[0] = static_cast<char>(std::tolower(static_cast<u8>(reason[0])));
-    return reason;
+    return uncapitalised(reason);
 }
 
 /// The analysis knows arrays only by name, so positions are looked up here.

@@ -21,9 +21,9 @@ int take_file(Lexer& lexer, Module& module) {
     std::string& name = module.files[number];
     name.clear();
     for (std::size_t i = 1; i + 1 < quoted.size(); ++i) {
-        if (quoted[i] != '\\') {
-            name += quoted[i];
-        } else if (const std::string digits(quoted.substr(++i, 3)); digits.find_first_not_of("01234567") >= 3) {
+        const bool is_escaped = quoted[i] == '\\';
+        i += is_escaped ? 1 : 0;
+        if (const std::string digits(quoted.substr(i, 3)); is_escaped && digits.find_first_not_of("01234567") >= 3) {
             name += static_cast<char>(std::strtol(digits.c_str(), nullptr, 8));
             i += 2;
         } else {

@@ -52,8 +52,7 @@ double suitable_height(const Picture& picture, const View& view) {
 } // namespace
 
 Format format_of(std::string_view path) {
-    std::string ending(path.substr(std::min(path.rfind('.'), path.size())));
-    std::ranges::transform(ending, ending.begin(), [](u8 c) { return std::tolower(c); });
+    const std::string ending = lower_case(path.substr(std::min(path.rfind('.'), path.size())));
     constexpr std::array<std::string_view, 4> endings{".png", ".svg", ".pdf", ".gif"};
     const auto* const found = std::ranges::find(endings, ending);
     if (found == endings.end())

@@ -39,12 +39,12 @@ Job job_of(const Scene& scene) {
 
 bool names_a_scene(const std::string& input) {
     std::error_code ignored;
-    return input.ends_with(".toml") ||
+    return has_ending(input, ".toml") ||
            (!std::filesystem::is_regular_file(input, ignored) && find_lesson(input) != nullptr);
 }
 
 Scene open_input(const std::string& input) {
-    if (input.ends_with(".toml")) return parse_scene(read_text_file(input), input);
+    if (has_ending(input, ".toml")) return parse_scene(read_text_file(input), input);
     if (names_a_scene(input)) return find_lesson(input)->scene;
     std::error_code ignored;
     if (input.find_first_of("./") == std::string::npos && !std::filesystem::exists(input, ignored))

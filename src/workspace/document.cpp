@@ -13,7 +13,7 @@ constexpr std::size_t most_steps = 200;
 Document Document::of(Scene scene, const std::string& input) {
     Document document{std::move(scene)};
     document.saved_code = document.scene.job.source.text;
-    if (input.ends_with(".toml"))
+    if (has_ending(input, ".toml"))
         document.scene_path = std::filesystem::absolute(input);
     else if (names_a_scene(input))
         document.lesson = input;
@@ -34,7 +34,7 @@ void Document::save() {
 
 void Document::save_as(const std::string& path) {
     Document saved = *this;
-    if (path.ends_with(".toml")) {
+    if (has_ending(path, ".toml")) {
         saved.scene_path = std::filesystem::absolute(path);
         // The scene takes edited code along, rather than change a file that was not named.
         if (has_unsaved_code()) saved.scene.source_is_file = false;

@@ -59,6 +59,13 @@ TEST_F(Commands, FilesAsPeopleSaveThemGiveTheSameReport) {
     }
 }
 
+TEST_F(Commands, AFilesEndingMayBeInCapitals) {
+    folder.write("SCENE.TOML", "version = 1\n[formula]\nsize = [7]\nblock = [4]\n");
+    EXPECT_EQ(json("check SCENE.TOML", 0)["arrays"]["out"]["writes"], 7);
+    json("check ramp.cu --dump y=Y.NPY" + launch, 0);
+    json("check ramp.cu --fill y=Y.NPY --expect y=Y.NPY" + launch, 0);
+}
+
 TEST_F(Commands, FindLocalHeadersAndTakePtx) {
     folder.write("inc/index.cuh", "__device__ inline int here() { return blockIdx.x * 8 + threadIdx.x; }\n");
     folder.write("k.cu",

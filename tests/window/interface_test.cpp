@@ -19,7 +19,7 @@ constexpr const char* ramp =
 
 /// Clicks down a column until something has happened, so that a test does not depend on the length of a text.
 bool click_until(test::Driver& driver, float x, const std::function<bool()>& has_happened) {
-    for (float y = 90; y < 500 && !has_happened(); y += 18) driver.click(x, y);
+    for (int y = 90; y < 500 && !has_happened(); y += 18) driver.click(x, static_cast<float>(y));
     return has_happened();
 }
 
