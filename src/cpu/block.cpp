@@ -182,9 +182,8 @@ void run_blocks(Worker& worker, const std::function<std::optional<std::pair<u64,
                 ++block;
         }
         const u64 work = std::exchange(worker.iterations, 0) + 1;
-        if (machine.work_left &&
-            std::exchange(*machine.work_left, *machine.work_left - static_cast<s64>(work)) < static_cast<s64>(work))
-            machine.has_ended = true;
+        if (machine.work_left) *machine.work_left -= static_cast<s64>(work);
+        if (machine.work_left.value_or(0) < 0) machine.has_ended = true;
         if (unchecked += work; unchecked > polls_before_another_block) {
             unchecked = 0;
             machine.check();
