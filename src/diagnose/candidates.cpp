@@ -182,6 +182,7 @@ std::vector<Candidate> candidates_for(const Outcome& outcome) {
     const bool is_huge =
         std::ranges::any_of(suspect.plan.arrays, [](const Array& array) { return array.bytes() >> 31U != 0; });
     if (is_huge) propose_wider_integers(suspect);
+    if (strays && outcome.followed_main) propose_larger_allocations(suspect);
     if (strays) propose_vector_tails(suspect);
     propose_scalar_tails(suspect);
     if (strays) propose_more_shared_memory(suspect);

@@ -78,6 +78,12 @@ void propose_legal_launches(Suspect& suspect);
 void propose_exchanged_launches(Suspect& suspect);
 void propose_other_grids(Suspect& suspect, bool larger);
 void propose_more_shared_memory(Suspect& suspect);
+// program_candidates.cpp
+/// Of the chevrons of the suspect's launch; empty if they cannot be found.
+std::vector<TextEdit> edits_to_launch_with(const Suspect& suspect, Dim3 grid, Dim3 block);
+/// The divisions that size the grid.
+void propose_rounding_up(Suspect& suspect, const std::string& explanation);
+void propose_larger_allocations(Suspect& suspect);
 // index_candidates.cpp
 void propose_loop_steps(Suspect& suspect);
 void propose_built_in_changes(Suspect& suspect);

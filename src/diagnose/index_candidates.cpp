@@ -36,6 +36,14 @@ char axis_of_variable(const Suspect& suspect, std::string_view name, int depth =
     return '\0';
 }
 
+bool is_tested_by_a_loop(const Suspect& suspect, std::string_view name) {
+    const Outline& at = suspect.at;
+    return std::ranges::any_of(
+        suspect.tokens_where([&](std::size_t i) { return at[i] == "for" || at[i] == "while"; }), [&](std::size_t loop) {
+            return suspect.mentions(loop, closing_bracket(at.tokens, loop + 1), {std::string(name)});
+        });
+}
+
 /// With those of templates and of device functions, and integer locals that do not depend on the thread.
 std::vector<std::string> size_names_at(const Suspect& suspect, std::size_t token) {
     const Outline& at = suspect.at;
@@ -134,7 +142,7 @@ void propose_loop_steps(Suspect& suspect) {
         for (std::size_t i = first; i < end && (at[first] == "for" || at[first + 1] == "+="); ++i) {
             const std::size_t name = at[i] == "++" && at.is_identifier(i + 1) ? i + 1 : i - 1;
             const char axis = at[i] == "+=" || at[i] == "++" ? axis_of_variable(suspect, at[name]) : '\0';
-            if (axis == '\0') continue;
+            if (axis == '\0' || !is_tested_by_a_loop(suspect, at[name])) continue;
             const std::size_t step_end = suspect.find_outermost(std::max(i, name) + 1, end - 1, {","});
             const std::string step = at[i] == "++" ? "1" : suspect.between(i + 1, step_end);
             const u64 threads = suspect.launch.grid[axis - 'x'] * suspect.launch.block[axis - 'x'];

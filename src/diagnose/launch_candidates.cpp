@@ -61,6 +61,10 @@ void propose_launch(Suspect& suspect, const std::string& cause, const std::strin
         return;
     Fix fix{.description = fmt::format("Launch with <<<{}, {}>>>", to_string(dim3_of(grid)), to_string(dim3_of(block))),
             .flags = {{"grid", grid_flag(suspect, grid, block)}}};
+    // With flags for both the grid and the block, main would not be run.
+    if (suspect.outcome.followed_main && !keeps_block)
+        return suspect.propose(cause, explanation, fix.description,
+                               edits_to_launch_with(suspect, dim3_of(grid), dim3_of(block)), is_telling);
     if (!keeps_block) fix.flags.push_back({"block", flag_of(block)});
     if (std::ranges::none_of(suspect.candidates,
                              [&](const Candidate& earlier) { return earlier.fix.flags == fix.flags; }))
@@ -116,24 +120,6 @@ bool reads_axis(const Suspect& suspect, int axis) {
                            suspect.at[i + 2] == std::string(1, "xyz"[axis]);
                 })
                 .empty();
-}
-
-/// In a whole program, the divisions that size the grid.
-void propose_rounding_up(Suspect& suspect, const std::string& explanation) {
-    const Outline& at = suspect.at;
-    std::vector<TextEdit> edits;
-    for (const Declaration& host : at.declarations) {
-        if (at.is_marked(host, {"__global__", "__device__"})) continue;
-        for (std::size_t i = host.begin + 2; i + 1 < host.end; ++i) {
-            const std::size_t end = i + (at[i + 2] == "." ? 4 : 2);
-            if (at[i] != "/" || !at.is_identifier(i - 1) || !Names{"(", ",", "=", "<<<", "{"}.contains(at[i - 2]) ||
-                !Names{")", ",", ";", "}"}.contains(at[end]))
-                continue;
-            edits.push_back(
-                suspect.replacing(i - 1, fmt::format("({} + {} - 1)", at[i - 1], suspect.between(i + 1, end))));
-        }
-    }
-    suspect.propose_all_or_each("grid_too_small", explanation, "Round the number of blocks up", edits, true);
 }
 
 void propose_higher_ranks(Suspect& suspect) {
@@ -201,7 +187,7 @@ void propose_legal_launches(Suspect& suspect) {
     propose_block_offsets(suspect);
     for (std::size_t i = first; i < launches_end && suspect.candidates.size() > launches_end; ++i) {
         Candidate both = suspect.candidates[i];
-        both.fix.edits = suspect.candidates[launches_end].fix.edits;
+        std::ranges::copy(suspect.candidates[launches_end].fix.edits, std::back_inserter(both.fix.edits));
         both.fix.description += ", and add each block's offset to the index";
         suspect.candidates.push_back(both);
     }

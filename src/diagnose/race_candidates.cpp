@@ -43,6 +43,27 @@ std::vector<BarrierPlace> barrier_places(const Suspect& suspect, const std::set<
     return places;
 }
 
+/// For one statement that reads a neighbour's cell and writes its own. The barriers go outside an if that holds only
+/// it.
+std::vector<TextEdit> split_at_a_barrier(const Suspect& suspect, std::size_t start, std::size_t end) {
+    const Outline& at = suspect.at;
+    const std::size_t equals = suspect.find_outermost(start, end, {"=", "+="});
+    if (equals == end) return {};
+    std::string value = suspect.between(equals + 1, end - 1), write = suspect.between(start, equals + 1);
+    for (const auto& [head, body] : suspect.statements()) {
+        const std::size_t braces = at[body] == "{" ? 1 : 0;
+        if (at[head] != "if" || body + braces != start || at.end_of_statement(head) != end + braces) continue;
+        value = fmt::format("{} ? {} : 0", suspect.between(head + 1, body), value);
+        write = suspect.between(head, body) + " " + write;
+        start = head;
+        end += braces;
+        break;
+    }
+    const std::string steps = fmt::format("auto next = {1};{0}__syncthreads();{0}{2} next;{0}__syncthreads();",
+                                          suspect.new_line(start), value, write);
+    return {suspect.replacing(start, end, at.is_lone_body(start) ? "{ " + steps + " }" : steps)};
+}
+
 /// The first token of the operand that ends at `last`: `a[i].x`, `*p`, `(*p)`.
 std::size_t operand_start(const Outline& at, std::size_t first, std::size_t last) {
     std::size_t start = last;
@@ -148,18 +169,10 @@ void propose_barriers(Suspect& suspect) {
         for (std::size_t b = 0; b < a; ++b) propose({unbranched[b], unbranched[a]});
     propose(unbranched);
     for (const BarrierPlace& place : places) propose({&place});
-    // One statement that reads a neighbour's cell and writes its own.
     for (const auto& [start, end] : suspect.statements())
-        if (const std::size_t equals = suspect.find_outermost(start, end, {"=", "+="});
-            suspect.at.tokens[start].line == second.line && equals != end && !suspect.at.is_lone_body(start)) {
-            const std::string next = suspect.new_line(start);
-            suspect.propose(
-                "missing_barrier", why, "Read first, and write after __syncthreads()",
-                {suspect.replacing(start, end,
-                                   fmt::format("auto next = {1};{0}__syncthreads();{0}{2} next;{0}__syncthreads();",
-                                               next, suspect.between(equals + 1, end - 1),
-                                               suspect.between(start, equals + 1)))});
-        }
+        if (suspect.at.tokens[start].line == second.line)
+            suspect.propose("missing_barrier", why, "Read first, and write after __syncthreads()",
+                            split_at_a_barrier(suspect, start, end));
 }
 
 void propose_atomics(Suspect& suspect) {
