@@ -18,7 +18,7 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t most_trials = 160;
 constexpr std::size_t most_second_searches = 3;
-constexpr auto longest_search = 15s;
+constexpr auto longest_search = 30s;
 /// In threads and accesses.
 constexpr u64 work_of_a_search = u64{1} << 28U;
 constexpr u64 work_of_a_small_run = u64{1} << 21U;
