@@ -67,12 +67,6 @@ std::string Playback::caption(u64 done) const {
     return text;
 }
 
-Selection Playback::last_to_run(u64 done) const {
-    if (steps_ == 0) return {};
-    const Position last = position(done);
-    return {last.block.launch, last.block.block, by_ == PlayBy::Warp ? std::optional(last.warp) : std::nullopt};
-}
-
 Excerpt Playback::after(u64 done, Progress& progress) const {
     const bool has_begun = done > 0 && steps_ > 0;
     const Position last = has_begun ? position(done) : Position{};

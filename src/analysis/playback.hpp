@@ -17,8 +17,6 @@ public:
     u64 steps() const;
     /// What ran last when `done` steps have run: "Block (1,0,0), warp 2". `done` is from 0 to steps().
     std::string caption(u64 done) const;
-    /// The block, and by warp the warp, that ran last.
-    Selection last_to_run(u64 done) const;
     /// Planes and contents after `done` steps. Shared arrays are those of the block that ran last.
     Excerpt after(u64 done, Progress& progress) const;
 

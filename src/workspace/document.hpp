@@ -35,8 +35,6 @@ public:
 
     /// Makes a step of whatever has changed since the last one. Returns whether anything had.
     bool commit(const Document& document);
-    bool can_undo(const Document& document) const { return !past_.empty() || document != current_; }
-    bool can_redo(const Document& document) const { return !future_.empty() && document == current_; }
     void undo(Document& document) { step(document, past_, future_); }
     void redo(Document& document) { step(document, future_, past_); }
 
