@@ -1,4 +1,5 @@
 #include "bench.hpp"
+#include "render/gl_info.hpp"
 #include "render/headless_gl.hpp"
 #include "render/renderer.hpp"
 #include "support/paths.hpp"
@@ -90,7 +91,7 @@ void measure_drawing() {
                        })));
     const render::HeadlessGl gl;
     report("OpenGL", render::describe_gl());
-    const bool is_software = render::describe_gl().contains("llvmpipe");
+    const bool is_software = render::draws_in_software();
     Bench bench(gl, is_software ? render::Size{1280, 720} : render::Size{1920, 1080});
     report("32^3, orbiting", bench.orbit({.job = job_named("write", 32)}));
     if (!is_software) measure_on_a_gpu(bench);

@@ -15,6 +15,7 @@ layout(std140, binding = 0) uniform Scene {
 };
 layout(location = 1) uniform uint probe_count;
 layout(location = 2) uniform int coarseness; // the side of the square of pixels that share their rays
+layout(location = 3) uniform int first_row;
 
 struct Hit {
     uint code;
@@ -122,7 +123,7 @@ void main() {
         probes[i] = vec4(number >> 16, number & 0xFFFF, front.code, front.face);
         return;
     }
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy) * coarseness;
+    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy) * coarseness + ivec2(0, first_row);
     if (any(greaterThanEqual(pixel, imageSize(picture)))) return;
     vec4 sum = vec4(0);
     int samples = all(greaterThanEqual(vec2(pixel), clip.xy)) && all(lessThan(vec2(pixel), clip.zw)) ? int(down.w) : 0;

@@ -88,7 +88,7 @@ void add_engine_flags(CLI::App& app, Arguments& arguments) {
     app.add_option_function<std::string>(
            "--loop-budget",
            [&](const std::string& text) {
-               const s64 budget = Expression(text).integer([](const std::string&) { return std::nullopt; });
+               const s64 budget = Expression(text).integer();
                if (budget < 1) throw Refusal("--loop-budget must be at least 1");
                arguments.run.limits.loop_budget = budget;
            },

@@ -1,6 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
 #include "compile/nvrtc.hpp"
+#include "render/gl_info.hpp"
 #include "render/headless_gl.hpp"
 
 #include <fmt/format.h>

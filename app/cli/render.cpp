@@ -1,7 +1,6 @@
 #include "base/files.hpp"
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
-#include "pipeline/contents.hpp"
 #include "render/axis_roles.hpp"
 #include "render/figure.hpp"
 #include "render/headless_gl.hpp"
@@ -9,21 +8,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
 namespace threadmap::cli {
 namespace {
 
 render::Size size_from(const std::string& text) {
-    render::Size size{render::default_figure_width, 0};
-    if (text.empty()) return size;
-    const char* const end = text.data() + text.size();
-    std::from_chars_result parsed = std::from_chars(text.data(), end, size.width);
-    const bool has_height = parsed.ec == std::errc() && parsed.ptr != end && *parsed.ptr == 'x';
-    if (has_height) parsed = std::from_chars(parsed.ptr + 1, end, size.height);
-    if (parsed.ec != std::errc() || parsed.ptr != end || (has_height && size.height == 0))
+    if (text.empty()) return {render::default_figure_width, 0};
+    const std::vector<std::string_view> sides = split(text, 'x');
+    const std::optional<int> width = number_from<int>(sides.front());
+    const std::optional<int> height = number_from<int>(sides.back());
+    if (!width || !height || sides.size() > 2 || (sides.size() == 2 && height == 0))
         throw Refusal("--size takes WIDTHxHEIGHT or WIDTH, not '" + text + "'");
-    return size;
+    return {*width, sides.size() == 2 ? *height : 0};
 }
 
 View view_from(const Scene& scene, const Arguments& arguments) {
@@ -74,18 +70,11 @@ Status render(const Arguments& arguments) {
     terminal.progress().begin("Drawing");
     const render::PicturePtr picture = render::gather(outcome, view, terminal.progress());
     require_known_names(*picture, view);
-    render::Renderer renderer;
-    if (format == render::Format::Gif) {
-        render::Animation animation(picture, view, size,
-                                    arguments.animate == "orbit" ? render::Animation::Kind::Orbit
-                                                                 : render::Animation::Kind::Playback,
-                                    terminal.progress());
-        while (animation.add_frame(renderer, terminal.progress())) {
-        }
-        write_file(arguments.output, animation.finish());
-    } else {
-        write_file(arguments.output, render::still_figure(renderer, picture, view, size, format));
+    const auto motion = arguments.animate == "orbit" ? render::Motion::Orbit : render::Motion::Playback;
+    render::Figure figure(picture, view, size, format, motion, terminal.progress());
+    while (figure.advance(terminal.progress())) {
     }
+    write_file(arguments.output, figure.finish());
     return Status::Passed;
 }
 

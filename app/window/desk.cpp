@@ -180,8 +180,7 @@ void Desk::go_to(u32 array, s64 cell) {
 void Desk::go_to_fault() {
     if (outcome() == nullptr) return;
     for (const Finding& finding : outcome()->analysis.findings)
-        if (finding.severity == Severity::Error && finding.array && finding.cell)
-            return go_to(*finding.array, *finding.cell);
+        if (finding.is_error() && finding.array && finding.cell) return go_to(*finding.array, *finding.cell);
     tell("No cell is at fault.");
 }
 

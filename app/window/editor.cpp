@@ -57,7 +57,7 @@ void underline(ImDrawList& canvas, const std::string& text, const Row& row, cons
     const std::size_t begin = row.line_begin + mark.column - 1;
     if (mark.column <= 0 || begin < row.begin || begin >= row.end) return;
     std::size_t end = begin + 1;
-    while (end < row.end && (std::isalnum(static_cast<u8>(text[end])) != 0 || text[end] == '_' || text[end] < 0)) ++end;
+    while (end < row.end && (is_word_character(text[end]) || text[end] < 0)) ++end;
     const float y = at.y + ImGui::GetFontSize();
     canvas.AddLine({at.x + width_between(text, row.begin, begin), y}, {at.x + width_between(text, row.begin, end), y},
                    packed(mark.color), scaled(1.5F));

@@ -45,7 +45,7 @@ void ExportSheet::draw(Desk& desk) {
         ImGui::EndChild();
     }
     ImGui::EndPopup();
-    if (recording_ && !desk.attempt([&] { record_a_frame(desk); })) recording_.reset();
+    if (recording_ && !desk.attempt([&] { record_a_step(desk); })) recording_.reset();
 }
 
 void ExportSheet::draw_options(Desk& desk) {
@@ -54,7 +54,7 @@ void ExportSheet::draw_options(Desk& desk) {
     row_of("format", format_, formats);
     if (format_ == render::Format::Gif) {
         row("Shows");
-        row_of("animation", animation_, animations);
+        row_of("animation", motion_, animations);
     }
     row("Theme");
     if (Theme theme = theme_.value_or(view.theme); row_of("theme", theme, themes)) theme_ = theme;
@@ -76,7 +76,7 @@ void ExportSheet::draw_options(Desk& desk) {
     ImGui::Spacing();
     if (recording_) {
         ImGui::ProgressBar(static_cast<float>(recording_->progress.fraction()), {-1, 0}, "");
-        if (button("Cancel", "Stop making the animation")) recording_.reset();
+        if (button("Cancel", "Stop making the figure")) recording_.reset();
         return;
     }
     const std::string ending(formats[static_cast<int>(format_)].key);
@@ -116,25 +116,17 @@ void ExportSheet::draw_preview(Desk& desk) {
 
 void ExportSheet::save(Desk& desk, const std::string& path) {
     if (!desk.run.picture()) return;
-    const render::Format format = render::format_of(path);
-    if (!renderer_) renderer_.emplace();
-    if (format == render::Format::Gif) {
-        auto recording = std::make_unique<Recording>();
-        recording->path = path;
-        recording->animation.emplace(desk.run.picture(), figure_view(desk), size(), animation_, recording->progress);
-        recording_ = std::move(recording);
-        desk.shows_export = true;
-        return;
-    }
-    write_file(path, render::still_figure(*renderer_, desk.run.picture(), figure_view(desk), size(), format));
-    renderer_.reset();
-    desk.tell("Saved " + path);
-    desk.shows_export = false;
+    auto recording = std::make_unique<Recording>();
+    recording->path = path;
+    recording->figure.emplace(desk.run.picture(), figure_view(desk), size(), render::format_of(path), motion_,
+                              recording->progress);
+    recording_ = std::move(recording);
+    desk.shows_export = true;
 }
 
-void ExportSheet::record_a_frame(Desk& desk) {
-    if (recording_->animation->add_frame(*renderer_, recording_->progress)) return;
-    write_file(recording_->path, recording_->animation->finish());
+void ExportSheet::record_a_step(Desk& desk) {
+    if (recording_->figure->advance(recording_->progress)) return;
+    write_file(recording_->path, recording_->figure->finish());
     desk.tell("Saved " + recording_->path);
     desk.shows_export = false;
     recording_.reset();

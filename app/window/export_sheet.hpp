@@ -15,22 +15,21 @@ private:
     struct Recording {
         std::string path;
         Progress progress;
-        std::optional<render::Animation> animation;
+        std::optional<render::Figure> figure;
     };
     View figure_view(Desk& desk) const;
     render::Size size() const { return {static_cast<int>(width_), static_cast<int>(height_)}; }
     void draw_options(Desk& desk);
     void draw_preview(Desk& desk);
     void save(Desk& desk, const std::string& path);
-    void record_a_frame(Desk& desk);
+    void record_a_step(Desk& desk);
 
     render::Format format_ = render::Format::Png;
-    render::Animation::Kind animation_ = render::Animation::Kind::Playback;
+    render::Motion motion_ = render::Motion::Playback;
     std::optional<Theme> theme_;
     s64 width_ = render::default_figure_width;
     s64 height_ = 0;
     std::optional<render::Renderer> preview_;
-    std::optional<render::Renderer> renderer_;
     std::unique_ptr<Recording> recording_;
 };
 

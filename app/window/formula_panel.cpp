@@ -48,8 +48,7 @@ void draw_indexing(Formula& formula) {
     const int used_axes = block_axes(formula);
     if (menu_of("##index", formula.indexing, choices<Indexing>()) && formula.indexing == Indexing::Custom)
         std::fill(formula.block.begin() + used_axes, formula.block.end(), 1);
-    if (formula.indexing == Indexing::GridStride || formula.indexing == Indexing::Adjacent ||
-        formula.indexing == Indexing::Interleaved) {
+    if (takes_several_cells(formula.indexing)) {
         row("Each");
         number_field("##each", formula.per_thread, 1, 1024, "%lld cells a thread",
                      "How many cells each thread takes along x.");

@@ -29,10 +29,7 @@ bool draw_title(const std::string& title) {
 }
 
 void draw_variables(const std::vector<Setting>& variables) {
-    std::vector<std::string> pieces(variables.size());
-    std::ranges::transform(variables, pieces.begin(),
-                           [](const Setting& variable) { return variable.name + "=" + variable.value; });
-    if (!pieces.empty()) code_paragraph(join(pieces, "  "), look().dim);
+    if (!variables.empty()) code_paragraph(to_string(variables, "  "), look().dim);
 }
 
 void draw_access(Desk& desk, const CellAccess& access) {

@@ -4,20 +4,12 @@
 #include "window/widgets.hpp"
 #include "workspace/launch_in_force.hpp"
 
-#include <charconv>
-
 namespace threadmap::window {
 namespace {
 
 constexpr std::array<Choice, 3> fills{{{"zeros", "zeros", "Starts as zeros"},
                                        {"iota", "iota", "Each cell starts as its own flat index"},
                                        {"random", "random", "Starts as random numbers, the same each time"}}};
-
-std::optional<s64> plain_integer(std::string_view text) {
-    s64 value = 0;
-    const auto parsed = std::from_chars(text.data(), text.data() + text.size(), value);
-    return parsed.ec == std::errc() && parsed.ptr == text.data() + text.size() ? std::optional(value) : std::nullopt;
-}
 
 std::string value_in(const std::vector<Setting>& settings, std::string_view name) {
     const std::string* const value = find_setting(settings, name);
@@ -59,13 +51,13 @@ void draw_dim3(const char* name, std::string& given, const std::string& in_force
     const std::vector<std::string> pieces = split_list(given.empty() ? in_force : given);
     const bool is_plain =
         !pieces.empty() && pieces.size() <= 3 &&
-        std::ranges::all_of(pieces, [](const std::string& piece) { return plain_integer(piece).has_value(); });
+        std::ranges::all_of(pieces, [](const std::string& piece) { return number_from<s64>(piece).has_value(); });
     row(name);
     if (is_plain) ImGui::SetNextItemWidth(typed_width);
     text_field("##typed", given, in_force, help);
     if (!is_plain) return;
     std::vector<s64> sizes(pieces.size());
-    std::ranges::transform(pieces, sizes.begin(), [](const std::string& piece) { return *plain_integer(piece); });
+    std::ranges::transform(pieces, sizes.begin(), [](const std::string& piece) { return *number_from<s64>(piece); });
     ImGui::SameLine();
     if (!axis_fields("dragged", sizes, static_cast<int>(sizes.size()), std::numeric_limits<s32>::max(),
                      "Along this axis."))
@@ -83,7 +75,7 @@ void draw_argument(LaunchSpec& spec, const std::string& name, const std::string&
         if (checkbox("##flag", is_on, "A bool parameter")) put_setting(spec.args, name, is_on ? "1" : "0");
         return;
     }
-    std::optional<s64> number = slot == nullptr || slot->is_integer() ? plain_integer(shown) : std::nullopt;
+    std::optional<s64> number = slot == nullptr || slot->is_integer() ? number_from<s64>(shown) : std::nullopt;
     if (number) ImGui::SetNextItemWidth(ImGui::GetContentRegionAvail().x * 0.45F);
     setting_field(spec.args, name, in_force,
                   (slot != nullptr ? std::string(name_of(slot->scalar)) : "A size") +

@@ -41,10 +41,7 @@ void draw_tabs(Desk& desk) {
     };
     if (has_lesson) tab(Tab::Lesson, "Lesson", "What this scene shows, and something to try");
     tab(Tab::Findings, "Findings", "What is wrong, why, and how to mend it");
-    if (desk.run.refusal() || (outcome != nullptr && outcome->analysis.has_errors()))
-        ImGui::GetWindowDrawList()->AddCircleFilled(
-            {ImGui::GetItemRectMax().x - scaled(3), ImGui::GetItemRectMin().y + scaled(4)}, scaled(3),
-            packed(look().fault));
+    if (desk.run.refusal() || (outcome != nullptr && outcome->analysis.has_errors())) fault_dot();
     tab(Tab::Cost, "Cost", "Sectors, bank conflicts and idle threads");
     tab(Tab::Sizes, "Sizes", "Try other sizes");
     if (has_output) tab(Tab::Output, "Output", "What the kernel printed");

@@ -17,7 +17,7 @@ std::vector<LineMark> marks_of(Desk& desk) {
                                  diagnostic.message, diagnostic.column});
     } else if (desk.outcome() != nullptr && desk.run.is_current()) {
         for (const Finding& finding : desk.outcome()->analysis.findings) {
-            if (finding.severity != Severity::Error) continue;
+            if (!finding.is_error()) continue;
             marks.push_back({finding.line, look().fault, finding.message});
             for (const Witness& witness : finding.witnesses)
                 marks.push_back({witness.line, look().fault, finding.message});

@@ -1,5 +1,6 @@
 #include "window/stage.hpp"
 
+#include "window/axis_controls.hpp"
 #include "window/playback_bar.hpp"
 #include "window/view_controls.hpp"
 #include "window/widgets.hpp"

@@ -11,16 +11,8 @@
 namespace threadmap::window {
 namespace {
 
-std::vector<Setting> sizes_of(const Sweep& sweep, const Trial& trial) {
-    std::vector<Setting> sizes(sweep.names.size());
-    for (std::size_t i = 0; i < sizes.size(); ++i) sizes[i] = {sweep.names[i], std::to_string(trial.sizes[i])};
-    return sizes;
-}
-
 std::string text_of(const Sweep& sweep, const Trial& trial) {
-    std::vector<std::string> pieces;
-    for (const auto& [name, value] : sizes_of(sweep, trial)) pieces.push_back(name + " = " + value);
-    return join(pieces, ", ");
+    return replace_all(to_string(sweep.named(trial.sizes), ", "), "=", " = ");
 }
 
 } // namespace
@@ -149,7 +141,7 @@ const Trial* SweepPanel::draw_plot() const {
 }
 
 void SweepPanel::go_to(Desk& desk, const Trial& trial) {
-    const std::vector<Setting> sizes = sizes_of(sweep_, trial);
+    const std::vector<Setting> sizes = sweep_.named(trial.sizes);
     desk.attempt([&] {
         if (desk.scene().formula)
             desk.scene() = with_flags(desk.scene(), {.launch = {.args = sizes}});

@@ -1,4 +1,4 @@
-// The controls around the picture: what is shown and how above it, slices and playback below.
+// The controls above the picture: what is shown, and how.
 #pragma once
 
 #include "window/desk.hpp"
@@ -6,6 +6,5 @@
 namespace threadmap::window {
 
 void draw_view_toolbar(Desk& desk);
-void draw_slice_bar(Desk& desk);
 
 } // namespace threadmap::window

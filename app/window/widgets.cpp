@@ -43,6 +43,12 @@ void tip(std::string_view help) {
     ImGui::EndTooltip();
 }
 
+void fault_dot() {
+    ImGui::GetWindowDrawList()->AddCircleFilled(
+        {ImGui::GetItemRectMax().x - scaled(3), ImGui::GetItemRectMin().y + scaled(4)}, scaled(3),
+        packed(look().fault));
+}
+
 void paragraph(std::string_view text, ImVec4 color) {
     ImGui::PushTextWrapPos(0);
     plain(text, color);

@@ -28,6 +28,7 @@ public:
 
 /// For the control just drawn.
 void tip(std::string_view help);
+void fault_dot();
 
 /// Wrapped.
 void paragraph(std::string_view text, ImVec4 color = look().text);

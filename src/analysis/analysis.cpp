@@ -5,21 +5,15 @@
 #include "analysis/races.hpp"
 #include "analysis/sample.hpp"
 #include "analysis/values.hpp"
+#include "analysis/verdict.hpp"
 #include "compile/compiler.hpp"
-#include "record/printing.hpp"
 
 #include <fmt/format.h>
-
-#include <cctype>
 
 namespace threadmap {
 namespace {
 
 using enum FindingKind;
-
-bool is_error(const Finding& finding) {
-    return finding.severity == Severity::Error;
-}
 
 /// The threads whose blocks explain what the record shows.
 std::set<ThreadId> witnesses_in(const Plan& plan, const Record& record) {
@@ -80,91 +74,28 @@ void add_replayed_findings(const Plan& plan, const Record& record, const Analysi
     }
 }
 
-Totals global_writes(const Plan& plan, const Record& record) {
-    Totals sum;
-    for (std::size_t i = 0; i < plan.arrays.size(); ++i) {
-        if (plan.arrays[i].space == Space::Shared) continue;
-        sum.accesses += record.arrays[i].writes->totals.accesses;
-        sum.touched += record.arrays[i].writes->totals.touched;
-    }
-    return sum;
-}
-
 void allow(const Plan& plan, const std::string& entry, std::vector<Finding>& findings) {
     const std::size_t colon = entry.find(':');
     const std::optional<FindingKind> kind = finding_kind_named(entry.substr(0, colon));
     if (!kind)
         throw Refusal(fmt::format("--allow: '{}' is no kind of finding", entry.substr(0, colon)),
                       "The kinds are those in brackets after each finding, such as gap or race.");
-    const std::optional<u32> array =
-        colon == std::string::npos ? std::nullopt : plan.find_array(entry.substr(colon + 1));
-    if (colon != std::string::npos && !array)
-        throw Refusal(fmt::format("--allow: there is no array called '{}'", entry.substr(colon + 1)));
+    const std::optional<u32> array = colon == std::string::npos
+                                         ? std::nullopt
+                                         : std::optional(array_named(plan, entry.substr(colon + 1), "--allow"));
     for (Finding& finding : findings)
         if (finding.kind == *kind && (!array || finding.array == array)) finding.severity = Severity::Note;
-}
-
-std::string verdict_on_errors(const Plan& plan, const Record& record, const std::vector<Finding>& findings) {
-    std::vector<std::string> parts;
-    std::set<std::pair<FindingKind, std::optional<u32>>> told;
-    u64 strays = 0;
-    for (const Finding& finding : findings)
-        strays += is_error(finding) && finding.kind == OutOfBounds ? finding.count : 0;
-    for (const Finding& finding : findings) {
-        if (!is_error(finding) ||
-            !told.emplace(finding.kind, finding.kind == OutOfBounds ? std::nullopt : finding.array).second)
-            continue;
-        const std::string name = finding.array ? plan.arrays[*finding.array].name : "";
-        const Totals writes = finding.array ? record.arrays[*finding.array].writes->totals : Totals{};
-        switch (finding.kind) {
-        case InvalidLaunch: parts.push_back(finding.message.substr(0, finding.message.size() - 1)); break;
-        case OutOfBounds: parts.push_back(counted(strays, "access") + " out of bounds"); break;
-        case Misaligned: parts.push_back(counted(finding.count, "misaligned access")); break;
-        case Gap:
-            parts.push_back(fmt::format("{} of {} never written", grouped(finding.count),
-                                        counted(plan.arrays[*finding.array].cells(), "cell")));
-            break;
-        case Race:
-            parts.push_back(writes.several_threads > 0 && finding.witnesses[0].writes && finding.witnesses[1].writes
-                                ? counted(writes.several_threads, "cell") + " written by several threads"
-                                : "threads race on " + name);
-            break;
-        case UninitializedRead: parts.push_back(name + " is read before it is written"); break;
-        case BarrierDivergence: parts.emplace_back("threads wait at different barriers"); break;
-        case NoProgress: parts.emplace_back("the kernel does not finish"); break;
-        case Assertion: parts.push_back(counted(finding.count, "failed assertion")); break;
-        case WrongValue: parts.push_back(counted(finding.count, "wrong value")); break;
-        default: parts.emplace_back("nothing is written");
-        }
-    }
-    std::string verdict = join(parts, "; ");
-    verdict[0] = static_cast<char>(std::toupper(static_cast<u8>(verdict[0])));
-    return verdict;
-}
-
-std::string verdict_of(const Plan& plan, const Record& record, const AnalysisOptions& options,
-                       const Analysis& analysis) {
-    if (analysis.has_errors()) return verdict_on_errors(plan, record, analysis.findings);
-    const Totals writes = global_writes(plan, record);
-    const auto has = [&](FindingKind kind) { return std::ranges::contains(analysis.findings, kind, &Finding::kind); };
-    if (std::ranges::any_of(analysis.findings, [](const Finding& finding) { return finding.kind <= NoEffect; }))
-        return "No errors but those that are allowed";
-    if (writes.accesses == 0)
-        return "No array is written; " + counted(record.printed.size() + record.prints_left_out, "printf call");
-    bool is_whole = true;
-    for (std::size_t i = 0; i < plan.arrays.size(); ++i)
-        is_whole &= plan.arrays[i].space == Space::Shared || record.arrays[i].writes->totals.touched == 0 ||
-                    record.arrays[i].writes->totals.touched == plan.arrays[i].cells();
-    const std::string cells = is_whole ? "Every cell" : counted(writes.touched, "cell");
-    const std::string how =
-        writes.accesses == writes.touched ? "exactly once" : (has(Overlap) ? "with no race" : "by one thread");
-    return fmt::format("{} written {}{}", cells, how, options.expectations.empty() ? "" : ", with the expected values");
 }
 
 } // namespace
 
 bool Analysis::has_errors() const {
-    return std::ranges::any_of(findings, is_error);
+    return std::ranges::any_of(findings, &Finding::is_error);
+}
+
+bool Analysis::has_error(FindingKind kind, std::optional<u32> array) const {
+    return std::ranges::any_of(findings,
+                               [&](const Finding& f) { return f.is_error() && f.kind == kind && f.array == array; });
 }
 
 Analysis analyse(const Plan& plan, const Record& record, const AnalysisOptions& options, Progress& progress) {

@@ -11,6 +11,9 @@
 
 namespace threadmap {
 
+/// The work that each replay may do, counted in accesses. A larger launch is covered in part.
+constexpr u64 default_replay_budget = u64{1} << 22U;
+
 struct Coverage {
     u64 blocks = 0;
     u64 of = 0;
@@ -58,6 +61,7 @@ struct Analysis {
     std::vector<WrongCells> wrong_cells;
 
     bool has_errors() const;
+    bool has_error(FindingKind kind, std::optional<u32> array) const;
 };
 
 /// What one array should hold after the last launch: an expression of its coordinates, or cell values.
@@ -75,8 +79,7 @@ struct AnalysisOptions {
     std::vector<std::string> allow; ///< "KIND" or "KIND:ARRAY"
     std::vector<Expectation> expectations;
     double tolerance = 1e-4; ///< relative, for floats
-    /// The work that each replay may do, counted in accesses. A larger launch is covered in part.
-    u64 replay_budget = u64{1} << 22U;
+    u64 replay_budget = default_replay_budget;
     RunLimits limits;
 };
 

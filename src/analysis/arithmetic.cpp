@@ -22,7 +22,7 @@ void add_variable(const Compiled& code, const cpu::WarpStep& step, std::size_t f
     if (type.kind != TypeKind::Scalar) return;
     u64 bits = 0;
     if (place.kind == debug::Place::Kind::Register)
-        bits = step.read_register(frame, place.index, lane) & (~u64{0} >> (64 - 8 * size_of(type.scalar)));
+        bits = lowest_bits(step.read_register(frame, place.index, lane), 8 * size_of(type.scalar));
     else if (!step.read_variable(frame, place.index, place.offset, lane,
                                  {reinterpret_cast<u8*>(&bits), size_of(type.scalar)}))
         return;
@@ -102,7 +102,7 @@ private:
     /// Only to tell whether a formula still stands for what a register holds; its result is never the map.
     static std::optional<s64> checked_value(const std::string& text) {
         try {
-            return Expression(text).integer([](const std::string&) { return std::nullopt; });
+            return Expression(text).integer();
         } catch (const Refusal&) {
             return std::nullopt;
         }

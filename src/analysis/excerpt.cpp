@@ -13,7 +13,7 @@ ExcerptRecorder::ExcerptRecorder(const Plan& plan, Filter keeps, Filter changes_
     : plan_(plan), keeps_(std::move(keeps)), changes_contents_(std::move(changes_contents)) {
     for (const Array& array : plan.arrays)
         arrays_.push_back({std::make_shared<HostPlane>(array.cells()), std::make_shared<HostPlane>(array.cells()),
-                           std::make_shared<cpu::Contents>(array)});
+                           std::make_shared<cpu::HostContents>(array)});
 }
 
 void ExcerptRecorder::barrier(u32 /*launch*/, u64 block, std::span<const cpu::LaneMask> /*arrived*/, int line) {

@@ -26,7 +26,7 @@ public:
 private:
     struct Planes {
         std::shared_ptr<HostPlane> writes, reads;
-        std::shared_ptr<cpu::Contents> contents;
+        std::shared_ptr<cpu::HostContents> contents;
     };
     const Plan& plan_;
     Filter keeps_;

@@ -48,7 +48,7 @@ struct Witness {
 struct Fix {
     std::string description;     ///< "Use blockDim in place of gridDim"
     std::vector<TextEdit> edits; ///< of the source
-    std::vector<Setting> flags;  ///< of the launch: "grid", "block", "shared", "arg NAME"
+    std::vector<Setting> flags;  ///< of the launch: "grid", "block", "shared"
     std::string diff;
     std::string caveat; ///< a second fault that shows at other sizes; empty if none does
 };
@@ -68,6 +68,8 @@ struct Finding {
     std::string cause;       ///< "griddim_for_blockdim"; empty if none was found
     std::string explanation; ///< with the numbers that show it
     std::optional<Fix> fix;
+
+    bool is_error() const { return severity == Severity::Error; }
 };
 
 /// "block (1,0)", "thread 3 of block 1 in launch 2", "out[3][4].x"

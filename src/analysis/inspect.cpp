@@ -21,12 +21,9 @@ CellAccess access_to(const Array& array, s64 cell, const cpu::WarpStep& step, co
     const Scalar type = array.field_of(cell).type;
     const s64 within = array.byte_offset_of(cell) - access.offsets[lane];
     if (access.memory[lane] == nullptr || within < 0 || within + size_of(type) > access.bytes) return seen;
-    u64 bits = 0;
-    std::memcpy(&bits,
-                within + size_of(type) <= 8 ? reinterpret_cast<const u8*>(&access.values[lane]) + within
-                                            : access.memory[lane] + within,
-                size_of(type));
-    seen.value = to_string(type, bits);
+    const u8* const bytes =
+        within + size_of(type) <= 8 ? reinterpret_cast<const u8*>(&access.values[lane]) : access.memory[lane];
+    seen.value = to_string(type, load_bits(type, bytes + within));
     return seen;
 }
 

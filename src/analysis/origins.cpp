@@ -25,7 +25,7 @@ Contents digit_of_tags(const Array& array, u64 digit) {
         const Scalar type = array.field_of(cell).type;
         const u64 bits =
             from_integer(type, static_cast<s64>(tag_of(cell) >> (digit * digit_bits) & ((1U << digit_bits) - 1)));
-        std::memcpy(&(*bytes)[array.byte_offset_of(cell)], &bits, size_of(type));
+        store_bits(type, bits, &(*bytes)[array.byte_offset_of(cell)]);
     }
     return {Contents::Kind::Bytes, bytes};
 }

@@ -1,7 +1,6 @@
 #include "analysis/region.hpp"
 
 #include "base/text.hpp"
-#include "record/host_plane.hpp"
 
 #include <fmt/format.h>
 

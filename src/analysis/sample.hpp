@@ -8,8 +8,6 @@
 
 namespace threadmap {
 
-constexpr u64 default_replay_budget = u64{1} << 22U;
-
 struct Sample {
     std::vector<std::vector<cpu::BlockRun>> runs; ///< for each launch
     Coverage coverage;

@@ -89,9 +89,9 @@ void check_values(const Plan& plan, const Record& record, const Expectation& exp
                 cell / array.fields.size() % array.axes.back().extent >= array.used_row_length)
                 continue;
             const Scalar type = array.field_of(cell).type;
-            u64 have = 0, want = formula ? formula->bits(cell) : 0;
-            std::memcpy(&have, &got[array.byte_offset_of(static_cast<s64>(within))], size_of(type));
-            if (!formula) std::memcpy(&want, &expected[array.byte_offset_of(static_cast<s64>(within))], size_of(type));
+            const s64 offset = array.byte_offset_of(static_cast<s64>(within));
+            const u64 have = load_bits(type, &got[offset]);
+            const u64 want = formula ? formula->bits(cell) : load_bits(type, &expected[offset]);
             if (agree(type, have, want, tolerance)) continue;
             if (wrong.ranges.empty())
                 example = fmt::format("{} is {}, and should be {}", cell_text(array, cell), to_string(type, have),

@@ -1,6 +1,7 @@
 #include "base/expression.hpp"
 
 #include "base/diagnostic.hpp"
+#include "base/text.hpp"
 
 #include <fmt/format.h>
 
@@ -24,14 +25,6 @@ namespace {
 
 [[noreturn]] void refuse(std::string_view problem, const std::string& text, std::string hint = {}) {
     throw Refusal(fmt::format("{} in '{}'", problem, text), std::move(hint));
-}
-
-bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
-bool is_word_character(char c) {
-    return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
 }
 
 std::optional<s64> size_of_type(std::string_view type) {

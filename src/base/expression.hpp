@@ -38,9 +38,9 @@ public:
     /// `values` has one for each of names(). Any thread may call it.
     Number evaluate(std::span<const Number> values) const;
     /// A name that `lookup` does not know is refused.
-    Number evaluate(const Lookup& lookup) const;
+    Number evaluate(const Lookup& lookup = {}) const;
     /// Refuses a fraction, but takes 1e6.
-    s64 integer(const Lookup& lookup) const;
+    s64 integer(const Lookup& lookup = {}) const;
 
 private:
     enum class Op : u8;

@@ -58,9 +58,7 @@ std::vector<u8> to_row_major(std::string_view data, const std::vector<u64>& shap
 } // namespace
 
 u64 Npy::bits_at(u64 index) const {
-    u64 bits = 0;
-    std::memcpy(&bits, &bytes[index * size_of(type)], size_of(type));
-    return bits;
+    return load_bits(type, &bytes[index * size_of(type)]);
 }
 
 Npy parse_npy(std::string_view file, const std::string& path) {

@@ -7,7 +7,7 @@
 namespace threadmap {
 
 struct Resource {
-    std::string_view path;  ///< "shaders/cells.frag", "fonts/Ubuntu-R.ttf"
+    std::string_view path;  ///< "shaders/cast.comp", "fonts/Ubuntu-R.ttf"
     std::string_view bytes; ///< followed by a zero byte
 };
 

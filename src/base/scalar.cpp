@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <cstring>
 
 namespace threadmap {
 namespace {
@@ -29,12 +30,13 @@ constexpr std::array<Traits, 14> traits{{{"bool", 1},
                                          {"double", 8},
                                          {"pointer", 8}}};
 
-u32 spare_bits(Scalar type) {
-    return 64 - 8 * size_of(type);
+u32 width_of(Scalar type) {
+    return 8 * size_of(type);
 }
 
-s64 sign_extended(Scalar type, u64 bits) {
-    return static_cast<s64>(bits << spare_bits(type)) >> spare_bits(type);
+/// An unsigned 64-bit value wraps around.
+s64 to_integer(Scalar type, u64 bits) {
+    return is_signed_integer(type) ? sign_extended(bits, width_of(type)) : static_cast<s64>(bits);
 }
 
 u64 to_bfloat16(float value) {
@@ -45,7 +47,7 @@ u64 to_bfloat16(float value) {
 
 u64 saturated(Scalar type, double value) {
     if (std::isnan(value)) return 0;
-    const u64 all = ~u64{0} >> spare_bits(type);
+    const u64 all = lowest_bits(~u64{0}, width_of(type));
     if (!is_signed_integer(type)) {
         if (value <= 0) return 0;
         return value >= static_cast<double>(all) ? all : static_cast<u64>(value);
@@ -81,14 +83,23 @@ bool is_signed_integer(Scalar type) {
     return type == Scalar::S8 || type == Scalar::S16 || type == Scalar::S32 || type == Scalar::S64;
 }
 
+u64 load_bits(Scalar type, const u8* from) {
+    u64 bits = 0;
+    std::memcpy(&bits, from, size_of(type));
+    return bits;
+}
+
+void store_bits(Scalar type, u64 bits, u8* to) {
+    std::memcpy(to, &bits, size_of(type));
+}
+
 double to_double(Scalar type, u64 bits) {
     switch (type) {
     case Scalar::F16: return static_cast<double>(std::bit_cast<_Float16>(static_cast<u16>(bits)));
     case Scalar::BF16: return std::bit_cast<float>(static_cast<u32>(bits << 16U));
     case Scalar::F32: return std::bit_cast<float>(static_cast<u32>(bits));
     case Scalar::F64: return std::bit_cast<double>(bits);
-    default:
-        return is_signed_integer(type) ? static_cast<double>(sign_extended(type, bits)) : static_cast<double>(bits);
+    default: return is_signed_integer(type) ? static_cast<double>(to_integer(type, bits)) : static_cast<double>(bits);
     }
 }
 
@@ -105,15 +116,13 @@ u64 from_double(Scalar type, double value) {
 
 u64 from_integer(Scalar type, s64 value) {
     if (is_float(type) || type == Scalar::Bool) return from_double(type, static_cast<double>(value));
-    return static_cast<u64>(value) & (~u64{0} >> spare_bits(type));
+    return lowest_bits(static_cast<u64>(value), width_of(type));
 }
 
 u64 converted(Scalar from, Scalar to, u64 bits) {
     if (from == to) return bits;
     if (is_float(from) || is_float(to)) return from_double(to, to_double(from, bits));
-    const u32 unused = 64 - 8 * size_of(from);
-    return from_integer(to,
-                        is_signed_integer(from) ? static_cast<s64>(bits << unused) >> unused : static_cast<s64>(bits));
+    return from_integer(to, to_integer(from, bits));
 }
 
 std::string to_string(Scalar type, u64 bits) {
@@ -121,7 +130,7 @@ std::string to_string(Scalar type, u64 bits) {
     if (type == Scalar::Pointer) return fmt::format("{:#x}", bits);
     if (type == Scalar::F64) return fmt::format("{}", to_double(type, bits));
     if (is_float(type)) return fmt::format("{}", static_cast<float>(to_double(type, bits)));
-    return is_signed_integer(type) ? std::to_string(sign_extended(type, bits)) : std::to_string(bits);
+    return is_signed_integer(type) ? std::to_string(to_integer(type, bits)) : std::to_string(bits);
 }
 
 } // namespace threadmap

@@ -17,6 +17,8 @@ bool is_signed_integer(Scalar type);
 std::string_view name_of(Scalar type);
 
 // A value travels as `bits`: its bytes, zero-extended to 64 bits.
+u64 load_bits(Scalar type, const u8* from);
+void store_bits(Scalar type, u64 bits, u8* to);
 double to_double(Scalar type, u64 bits);
 /// Integers truncate and saturate.
 u64 from_double(Scalar type, double value);

@@ -1,6 +1,7 @@
 #include "base/text.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -21,6 +22,12 @@ void put_setting(std::vector<Setting>& settings, std::string_view name, std::str
         settings.push_back({std::string(name), std::move(value)});
     else
         found->value = std::move(value);
+}
+
+std::string to_string(const std::vector<Setting>& settings, std::string_view separator) {
+    std::vector<std::string> pieces(settings.size());
+    std::ranges::transform(settings, pieces.begin(), [](const Setting& each) { return each.name + "=" + each.value; });
+    return join(pieces, separator);
 }
 
 std::string apply_edits(std::string_view text, std::vector<TextEdit> edits) {
@@ -48,6 +55,10 @@ std::string_view line_text(std::string_view text, int line) {
         text.remove_prefix(end + 1);
     }
     return text.substr(0, text.find_first_of("\r\n"));
+}
+
+std::string with_point(const std::string& number) {
+    return number.find_first_of(".en") == std::string::npos ? number + ".0" : number;
 }
 
 std::string_view trim(std::string_view text) {
@@ -84,12 +95,12 @@ std::vector<std::string> split_list(std::string_view text, char separator) {
 }
 
 std::string join(const std::vector<std::string>& pieces, std::string_view separator) {
-    std::string result;
-    for (const std::string& piece : pieces) {
-        if (&piece != pieces.data()) result += separator;
-        result += piece;
-    }
-    return result;
+    return fmt::to_string(fmt::join(pieces, separator));
+}
+
+std::string join_sizes(std::vector<std::string> sizes, std::string_view separator) {
+    while (sizes.size() > 1 && sizes.back() == "1") sizes.pop_back();
+    return join(sizes, separator);
 }
 
 std::string replace_all(std::string text, std::string_view from, std::string_view to) {

@@ -3,6 +3,8 @@
 
 #include "base/numbers.hpp"
 
+#include <charconv>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +20,8 @@ struct Setting {
 const std::string* find_setting(const std::vector<Setting>& settings, std::string_view name);
 /// Replaces the value of `name`, or appends it.
 void put_setting(std::vector<Setting>& settings, std::string_view name, std::string value);
+/// "n=4, m=3"
+std::string to_string(const std::vector<Setting>& settings, std::string_view separator);
 
 struct TextEdit {
     std::size_t offset = 0;
@@ -32,11 +36,33 @@ int line_at(std::string_view text, std::size_t offset);
 /// Without its line ending; empty if there is no such line.
 std::string_view line_text(std::string_view text, int line);
 
+constexpr bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+constexpr bool is_word_character(char c) {
+    return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
+}
+/// Compilers take $ in a name too.
+constexpr bool is_name_character(char c) {
+    return is_word_character(c) || c == '$';
+}
+
+/// Only if the whole text is one. `base` is as std::from_chars takes it.
+template <typename T, typename... Base> std::optional<T> number_from(std::string_view text, Base... base) {
+    T value{};
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base...);
+    return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+}
+/// "2.0" for "2", so that it reads back as floating-point.
+std::string with_point(const std::string& number);
+
 std::string_view trim(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 /// Splits only outside (), [] and {}, and trims each piece. Blank text has no pieces.
 std::vector<std::string> split_list(std::string_view text, char separator = ',');
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
+/// The sizes of a grid or a block, without the ones at the end.
+std::string join_sizes(std::vector<std::string> sizes, std::string_view separator);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 std::string lower_case(std::string_view text);
 std::string capitalised(std::string sentence);

@@ -30,7 +30,7 @@ u64 atomic_result(const Op& op, u64 old, u64 operand, u64 replacement) {
     case Atomic::CompareAndSwap: return old == value ? replacement : old;
     case Atomic::Increment: return old >= value ? 0 : old + 1;
     case Atomic::Decrement: return old == 0 || old > value ? value : old - 1;
-    default: return evaluate(op.formula, {old, value}).first;
+    default: return evaluate(op.calculation, {old, value}).first;
     }
 }
 
@@ -251,8 +251,7 @@ private:
         for (std::size_t i = 0; i < op_.values.size(); ++i) {
             u64 bits = 0;
             copy_scalar(&bits, &data_[lane][i * op_.element_bytes], op_.element_bytes);
-            const u32 unused = 64 - 8 * op_.element_bytes;
-            warp_.set(op_.values[i], lane, op_.extends_sign ? static_cast<s64>(bits << unused) >> unused : bits);
+            warp_.set(op_.values[i], lane, op_.extends_sign ? sign_extended(bits, 8 * op_.element_bytes) : bits);
         }
     }
 

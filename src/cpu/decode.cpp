@@ -150,7 +150,7 @@ void Decoder::decode_unguarded() {
     case Opcode::Brkpt: emit(raise_fault).offset = static_cast<s64>(Fault::Kind::Assertion); [[fallthrough]];
     case Opcode::Exit: emit(Control::Exit); break;
     case Opcode::Ret: emit(module_.functions[function_].is_kernel ? Control::Exit : Control::Return); break;
-    default: decode_formula();
+    default: decode_calculation();
     }
     for (const Widening& widening : std::exchange(widenings_, {}))
         compute({Opcode::Cvt, is_signed(widening.type) ? S64 : U64, is_signed(widening.type) ? S32 : U32},
@@ -238,9 +238,9 @@ Op& Decoder::emit(Control control, Place condition) {
     return op;
 }
 
-Place Decoder::compute(const Formula& formula, std::array<Place, 4> inputs, std::optional<Place> result) {
-    if (!result) result = new_place(is_wide(operand_types(formula).front()));
-    emit(handler_for(formula, false), *result, inputs).formula = formula;
+Place Decoder::compute(const Calculation& calculation, std::array<Place, 4> inputs, std::optional<Place> result) {
+    if (!result) result = new_place(is_wide(operand_types(calculation).front()));
+    emit(handler_for(calculation, false), *result, inputs).calculation = calculation;
     return *result;
 }
 
@@ -248,28 +248,29 @@ void Decoder::copy(Place from, Place to) {
     compute({Opcode::Mov, to.is_wide ? B64 : B32}, {from}, to);
 }
 
-void Decoder::decode_formula() {
-    const std::optional<Formula> formula = formula_of(*instruction_);
-    if (class_of(instruction_->opcode) != ptx::OpcodeClass::Compute || !formula) refuse();
-    const std::vector<ptx::Type> types = operand_types(*formula);
+void Decoder::decode_calculation() {
+    const std::optional<Calculation> calculation = calculation_of(*instruction_);
+    if (class_of(instruction_->opcode) != ptx::OpcodeClass::Compute || !calculation) refuse();
+    const std::vector<ptx::Type> types = operand_types(*calculation);
     if (types.size() != instruction_->operands.size() ||
-        (formula->part == Part::Wide && (is_wide(formula->type) || is_floating(formula->type))))
+        (calculation->part == Part::Wide && (is_wide(calculation->type) || is_floating(calculation->type))))
         refuse();
     std::array<Place, 4> inputs{};
     for (std::size_t i = 1; i < types.size(); ++i) inputs[i - 1] = input(operand(i), types[i]);
-    if (formula->opcode == Opcode::Addc || formula->opcode == Opcode::Subc || formula->opcode == Opcode::Madc)
+    if (calculation->opcode == Opcode::Addc || calculation->opcode == Opcode::Subc ||
+        calculation->opcode == Opcode::Madc)
         inputs[3] = carry_;
     const bool is_pair = operand(0).kind == Kind::Pair;
     const Place result = output(is_pair ? operand(0).parts[0] : operand(0), types[0]);
-    const Place second = is_pair ? output(operand(0).parts[1], Pred) : (formula->sets_carry ? carry_ : Place{});
-    Op& op = emit(handler_for(*formula, is_pair || formula->sets_carry), result, inputs);
+    const Place second = is_pair ? output(operand(0).parts[1], Pred) : (calculation->sets_carry ? carry_ : Place{});
+    Op& op = emit(handler_for(*calculation, is_pair || calculation->sets_carry), result, inputs);
     op.second_result = second;
-    op.formula = *formula;
+    op.calculation = *calculation;
 }
 
 void Decoder::decode_move() {
     const bool packs = operand(1).kind == Kind::Vector;
-    if (!packs && operand(0).kind != Kind::Vector) return decode_formula();
+    if (!packs && operand(0).kind != Kind::Vector) return decode_calculation();
     const std::vector<Operand>& parts = operand(packs ? 1 : 0).parts;
     const ptx::Type whole = instruction_->type();
     if (parts.empty() || size_of(whole) > 8 || size_of(whole) % parts.size() != 0) refuse();

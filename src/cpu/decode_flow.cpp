@@ -84,7 +84,7 @@ void Decoder::decode_atomic(Op& op) {
     if (others.contains(*name))
         op.atomic = others.at(*name);
     else
-        op.formula = {.opcode = computed.at(*name), .type = type, .flushes = type == F32};
+        op.calculation = {.opcode = computed.at(*name), .type = type, .flushes = type == F32};
     const std::size_t first = instruction.opcode == Opcode::Atom ? 2 : 1;
     op.inputs[1] = input(operand(first), type);
     if (op.atomic == Atomic::CompareAndSwap) op.inputs[2] = input(operand(first + 1), type);

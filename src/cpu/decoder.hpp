@@ -33,13 +33,13 @@ private:
 
     Op& emit(Handler run, Place result = {}, std::array<Place, 4> inputs = {});
     Op& emit(Control control, Place condition = {});
-    Place compute(const Formula& formula, std::array<Place, 4> inputs, std::optional<Place> result = {});
+    Place compute(const Calculation& calculation, std::array<Place, 4> inputs, std::optional<Place> result = {});
     void copy(Place from, Place to);
     /// Starts a branch that is taken unless `condition` is `wanted`; land() ends it.
     u32 skip_unless(Place condition, bool wanted);
     void land(u32 branch);
 
-    void decode_formula();
+    void decode_calculation();
     void decode_move();
     void decode_address_conversion();
     void decode_memory();

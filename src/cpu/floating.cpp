@@ -1,5 +1,5 @@
 #include "base/scalar.hpp"
-#include "cpu/formula.hpp"
+#include "cpu/calculation.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -37,7 +37,7 @@ u64 rounded(ptx::Type type, long double exact, Rounding rounding) {
     return wants_larger == is_larger ? nearest : (wants_larger ? nearest + 1 : nearest - 1);
 }
 
-u64 finished(const Formula& f, ptx::Type type, long double value) {
+u64 finished(const Calculation& f, ptx::Type type, long double value) {
     if (f.saturates) value = value > 0 ? std::min(value, 1.0L) : 0;
     if (f.is_relu && value <= 0) value = 0;
     const u64 bits = rounded(type, value, f.rounding);
@@ -46,7 +46,7 @@ u64 finished(const Formula& f, ptx::Type type, long double value) {
 }
 
 /// The operations that IEEE 754 rounds correctly, in the host's matching mode.
-template <typename T> T correctly_rounded(const Formula& f, double first, double second, double third) {
+template <typename T> T correctly_rounded(const Calculation& f, double first, double second, double third) {
     constexpr std::array modes{FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
     const volatile T a = static_cast<T>(first), b = static_cast<T>(second), c = static_cast<T>(third);
     if (f.rounding != Rounding::Nearest) std::fesetround(modes[static_cast<u8>(f.rounding)]);
@@ -74,7 +74,7 @@ double fused(double a, double b, double c) {
     return std::isfinite(sum) && lost != 0 && is_even ? std::nextafter(sum, lost * INFINITY) : sum;
 }
 
-double least_or_most(const Formula& f, double a, double b) {
+double least_or_most(const Calculation& f, double a, double b) {
     if (std::isunordered(a, b)) return f.keeps_nan ? a + b : (std::isnan(a) ? b : a);
     const bool a_is_less = a < b || (a == b && std::signbit(a));
     return a_is_less == (f.opcode == Opcode::Min) ? a : b;
@@ -101,7 +101,7 @@ double real_value(ptx::Type type, u64 bits, bool flushes) {
     return flushes && std::abs(value) < least_normal(type) ? std::copysign(0.0, value) : value;
 }
 
-u64 evaluate_floating(const Formula& f, const Inputs& in) {
+u64 evaluate_floating(const Calculation& f, const Inputs& in) {
     const double a = real_value(f.type, in[0], f.flushes);
     const double b = real_value(f.type, in[1], f.flushes);
     const double c = real_value(f.type, in[2], f.flushes);
@@ -126,9 +126,9 @@ u64 evaluate_floating(const Formula& f, const Inputs& in) {
     }
 }
 
-u64 convert(const Formula& f, const Inputs& in) {
+u64 convert(const Calculation& f, const Inputs& in) {
     if (f.type == F16x2 || f.type == BF16x2) {
-        Formula half = f;
+        Calculation half = f;
         half.type = f.type == F16x2 ? F16 : BF16;
         return convert(half, {in[0]}) << 16U | convert(half, {in[1]});
     }

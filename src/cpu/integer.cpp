@@ -1,4 +1,4 @@
-#include "cpu/formula.hpp"
+#include "cpu/calculation.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -28,7 +28,7 @@ Outputs sum_with_carry(u64 a, u64 b, u64 carry, u32 width) {
     return {static_cast<u64>(sum), static_cast<u64>(sum >> width)};
 }
 
-u64 bit_field(const Formula& f, u64 a, u64 start, u64 length, u32 width) {
+u64 bit_field(const Calculation& f, u64 a, u64 start, u64 length, u32 width) {
     if (length == 0) return 0;
     const u64 inside = start >= width ? 0 : std::min<u64>(length, width - start);
     const bool is_negative = is_signed(f.type) && (a >> std::min<u64>(start + length - 1, width - 1) & 1U) != 0;
@@ -46,11 +46,10 @@ u64 permuted(const Inputs& in) {
     return result;
 }
 
-u64 dot_product(const Formula& f, const Inputs& in) {
+u64 dot_product(const Calculation& f, const Inputs& in) {
     const auto piece = [](ptx::Type type, u64 bits, u32 index, u32 width) {
-        const u32 unused = 64 - width;
-        const u64 top = bits >> (index * width) << unused;
-        return is_signed(type) ? static_cast<u64>(static_cast<s64>(top) >> unused) : top >> unused;
+        const u64 low = bits >> (index * width);
+        return is_signed(type) ? static_cast<u64>(sign_extended(low, width)) : lowest_bits(low, width);
     };
     const u32 count = f.opcode == Opcode::Dp4a ? 4 : 2;
     u64 sum = in[2];
@@ -67,7 +66,7 @@ u64 nth_set_bit(u64 mask, u64 base, s32 offset) {
     return ~u64{0};
 }
 
-u64 bitwise(const Formula& f, const Inputs& in, u32 width) {
+u64 bitwise(const Calculation& f, const Inputs& in, u32 width) {
     const u64 a = in[0] & low_bits(width);
     const u64 b = in[1] & low_bits(32);
     switch (f.opcode) {
@@ -115,7 +114,7 @@ u64 bitwise(const Formula& f, const Inputs& in, u32 width) {
 
 } // namespace
 
-Outputs evaluate_integer(const Formula& f, const Inputs& in) {
+Outputs evaluate_integer(const Calculation& f, const Inputs& in) {
     const u32 width = f.type == ptx::Type::Pred ? 1 : 8 * size_of(f.type);
     const Wide a = value_of(f.type, in[0]);
     const Wide b = value_of(f.type, in[1]);

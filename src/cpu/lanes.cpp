@@ -1,4 +1,4 @@
-// Handlers for formulas. The common ones are loops over 32 lanes that the compiler turns into vector code,
+// Handlers for calculations. The common ones are loops over 32 lanes that the compiler turns into vector code,
 // once for AVX2 and once for any x86-64; the processor decides between them when a kernel is decoded.
 #include "cpu/warp.hpp"
 
@@ -64,14 +64,14 @@ template <typename... In, typename Function> Handler vector(Function /*stateless
 
 void evaluate_each_lane(const Op& op, Warp& warp) {
     for (const u32 lane : each_lane(warp.active())) {
-        const Outputs out = evaluate(op.formula, {warp.get(op.inputs[0], lane), warp.get(op.inputs[1], lane),
-                                                  warp.get(op.inputs[2], lane), warp.get(op.inputs[3], lane)});
+        const Outputs out = evaluate(op.calculation, {warp.get(op.inputs[0], lane), warp.get(op.inputs[1], lane),
+                                                      warp.get(op.inputs[2], lane), warp.get(op.inputs[3], lane)});
         warp.set(op.result, lane, out.first);
         warp.set(op.second_result, lane, out.second);
     }
 }
 
-template <typename T> Handler comparing(const Formula& f) {
+template <typename T> Handler comparing(const Calculation& f) {
     if (f.combine != Combine::None) return nullptr;
     if constexpr (std::is_floating_point_v<T>)
         if (f.if_unordered || f.comparison == Comparison::Ne)
@@ -93,7 +93,7 @@ template <typename T> Handler comparing(const Formula& f) {
 }
 
 /// The operations that are the same with and without a sign.
-template <typename U> Handler wrapping(const Formula& f) {
+template <typename U> Handler wrapping(const Calculation& f) {
     switch (f.opcode) {
     case Opcode::Add: return vector<U, U>(std::plus<U>());
     case Opcode::Sub: return vector<U, U>(std::minus<U>());
@@ -111,7 +111,7 @@ template <typename U> Handler wrapping(const Formula& f) {
     }
 }
 
-template <typename T> Handler integer(const Formula& f) {
+template <typename T> Handler integer(const Calculation& f) {
     using U = Word<T>;
     using Wide = std::conditional_t<std::is_signed_v<T>, s64, u64>;
     static constexpr u32 last_bit = 8 * sizeof(T) - 1;
@@ -136,7 +136,7 @@ template <typename T> Handler integer(const Formula& f) {
     }
 }
 
-template <typename T> Handler floating(const Formula& f) {
+template <typename T> Handler floating(const Calculation& f) {
     switch (f.opcode) {
     case Opcode::Setp: return comparing<T>(f);
     case Opcode::Add: return vector<T, T>(std::plus<T>());
@@ -150,7 +150,7 @@ template <typename T> Handler floating(const Formula& f) {
     }
 }
 
-Handler converting(const Formula& f) {
+Handler converting(const Calculation& f) {
     const bool is_plain = f.rounding == Rounding::Nearest && !f.rounds_to_integer;
     const bool to_integer = !is_floating(f.type);
     if (f.type == S32 && f.source == F32 && f.rounding == Rounding::Zero)
@@ -170,12 +170,12 @@ Handler converting(const Formula& f) {
     return nullptr;
 }
 
-template <typename U> Handler moving(const Formula& f) {
+template <typename U> Handler moving(const Calculation& f) {
     return f.opcode == Opcode::Mov ? vector<U>([](U a) { return a; })
                                    : vector<U, U, u32>([](U a, U b, u32 c) { return c != 0 ? a : b; });
 }
 
-Handler vector_handler(const Formula& f) {
+Handler vector_handler(const Calculation& f) {
     if (f.opcode == Opcode::Mov || f.opcode == Opcode::Selp)
         return size_of(f.type) == 8 ? moving<u64>(f) : moving<u32>(f);
     if (f.flushes || f.saturates || f.is_relu) return nullptr;
@@ -197,8 +197,8 @@ Handler vector_handler(const Formula& f) {
 
 } // namespace
 
-Handler handler_for(const Formula& formula, bool has_second_result) {
-    const Handler quick = has_second_result ? nullptr : vector_handler(formula);
+Handler handler_for(const Calculation& calculation, bool has_second_result) {
+    const Handler quick = has_second_result ? nullptr : vector_handler(calculation);
     return quick != nullptr ? quick : evaluate_each_lane;
 }
 

@@ -10,11 +10,11 @@ constexpr u64 chunk_bytes = 1 << 14;
 
 } // namespace
 
-Contents::Contents(Array array, bool is_dense)
-    : array_(std::move(array)), is_lazy_(array_.contents.kind != threadmap::Contents::Kind::Zeros),
+HostContents::HostContents(Array array, bool is_dense)
+    : array_(std::move(array)), is_lazy_(array_.contents.kind != Contents::Kind::Zeros),
       bytes_(array_.bytes(), is_dense), filled_(is_lazy_ ? array_.bytes() / chunk_bytes + 1 : 0) {}
 
-void Contents::fill(u64 offset, u64 size) const {
+void HostContents::fill(u64 offset, u64 size) const {
     for (u64 chunk = offset / chunk_bytes; chunk * chunk_bytes < offset + size; ++chunk) {
         const std::atomic_ref is_filled(filled_.data()[chunk]);
         if (is_filled.load(std::memory_order_acquire) != 0) continue;
@@ -26,14 +26,14 @@ void Contents::fill(u64 offset, u64 size) const {
     }
 }
 
-void Contents::read(u64 byte_offset, std::span<u8> out) const {
+void HostContents::read(u64 byte_offset, std::span<u8> out) const {
     std::copy_n(at(byte_offset, out.size()), out.size(), out.begin());
 }
 
 Storage::Storage(Array described, bool records, u64 threads) : array(std::move(described)), bytes(array.bytes()) {
     const bool is_dense = records && array.cells() >> 20U != 0 && array.cells() <= 16 * threads;
     if (const u32 size = array.even_cell_size()) cell_shift = std::countr_zero(size);
-    if (array.space != Space::Shared) contents = std::make_shared<Contents>(array, is_dense);
+    if (array.space != Space::Shared) contents = std::make_shared<HostContents>(array, is_dense);
     if (!records || array.is_internal) return;
     writes = std::make_shared<HostPlane>(array.cells(), is_dense);
     reads = std::make_shared<HostPlane>(array.cells(), is_dense);

@@ -10,9 +10,9 @@
 namespace threadmap::cpu {
 
 /// An array's bytes. Starting contents other than zeros are written a chunk at a time, when first needed.
-class Contents final : public FinalContents {
+class HostContents final : public FinalContents {
 public:
-    explicit Contents(Array array, bool is_dense = false);
+    explicit HostContents(Array array, bool is_dense = false);
 
     void read(u64 byte_offset, std::span<u8> out) const override;
     /// The bytes [offset, offset + size) are then ready.
@@ -38,8 +38,8 @@ struct Storage {
     u64 bytes;
     /// If all cells are 1 << cell_shift bytes with nothing between them; otherwise -1.
     int cell_shift = -1;
-    std::shared_ptr<Contents> contents; ///< null for shared memory, which each block has
-    std::shared_ptr<HostPlane> writes;  ///< null unless it is recorded
+    std::shared_ptr<HostContents> contents; ///< null for shared memory, which each block has
+    std::shared_ptr<HostPlane> writes;      ///< null unless it is recorded
     std::shared_ptr<HostPlane> reads;
 };
 

@@ -5,7 +5,7 @@
 // operand is read alike.
 #pragma once
 
-#include "cpu/formula.hpp"
+#include "cpu/calculation.hpp"
 #include "cpu/observer.hpp"
 #include "record/frames.hpp"
 
@@ -48,7 +48,7 @@ struct Op {
     u32 element_bytes = 0;
     std::vector<Place> values; ///< of a vector, or of a call
 
-    Formula formula;
+    Calculation calculation;
     int function = 0;
     const ptx::Instruction* instruction = nullptr;
     std::string text; ///< an external function's name, or why the op cannot run
@@ -89,10 +89,10 @@ Program decode(const Plan& plan, int kernel, DecodeOptions options);
 /// Sets Op::rank and Op::loops for the ops [begin, end) of one function.
 void rank_ops(std::vector<Op>& ops, u32 begin, u32 end);
 
-/// Vector code for the commonest formulas, and otherwise a loop over evaluate().
-Handler handler_for(const Formula& formula, bool has_second_result);
+/// Vector code for the commonest calculations, and otherwise a loop over evaluate().
+Handler handler_for(const Calculation& calculation, bool has_second_result);
 
-// The handlers that are not formulas.
+// The handlers that are not calculations.
 void access_memory(const Op& op, Warp& warp);
 void take_local_address(const Op& op, Warp& warp);
 void convert_shared_to_generic(const Op& op, Warp& warp);

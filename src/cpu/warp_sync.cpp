@@ -25,12 +25,12 @@ template <typename Test> LaneMask lanes_where(LaneMask members, const Test& test
 }
 
 u64 reduced(const ptx::Instruction& instruction, LaneMask members, const Values& values) {
-    Formula formula{Opcode::Add, instruction.type()};
+    Calculation calculation{Opcode::Add, instruction.type()};
     for (const std::string& modifier : instruction.modifiers)
-        if (ptx::opcode_named(modifier) != Opcode::Unknown) formula.opcode = ptx::opcode_named(modifier);
+        if (ptx::opcode_named(modifier) != Opcode::Unknown) calculation.opcode = ptx::opcode_named(modifier);
     std::optional<u64> result;
     for (const u32 lane : each_lane(members))
-        result = result ? evaluate(formula, {*result, values[lane]}).first : values[lane];
+        result = result ? evaluate(calculation, {*result, values[lane]}).first : values[lane];
     return result.value_or(0);
 }
 

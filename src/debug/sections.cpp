@@ -105,8 +105,7 @@ u64 Cursor::unsigned_leb() {
 s64 Cursor::signed_leb() {
     const u64 start = offset_;
     const u64 value = unsigned_leb();
-    const u64 unused = 64 - std::min<u64>(64, 7 * (offset_ - start));
-    return static_cast<s64>(value << unused) >> unused;
+    return sign_extended(value, std::min<u64>(64, 7 * (offset_ - start)));
 }
 
 std::string_view Cursor::text() {

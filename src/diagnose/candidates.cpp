@@ -53,8 +53,7 @@ Suspect::Suspect(const Outcome& failed)
         if (const Declaration* owner = at.declaration_at(constant.place.offset); owner == nullptr || owner->body == 0)
             sizes.emplace_back(constant.name, constant.value);
     for (const Finding& finding : failed.analysis.findings)
-        if (array == nullptr && finding.severity == Severity::Error && finding.array)
-            array = &plan.arrays[*finding.array];
+        if (array == nullptr && finding.is_error() && finding.array) array = &plan.arrays[*finding.array];
     for (const Array& output : plan.arrays)
         if (array == nullptr && !output.is_read_only && !output.is_internal && output.space == Space::Global)
             array = &output;
@@ -80,7 +79,7 @@ void Suspect::add_macros() {
 const Finding* Suspect::error(FindingKind kind) const {
     const std::vector<Finding>& findings = outcome.analysis.findings;
     const auto found = std::ranges::find_if(
-        findings, [&](const Finding& finding) { return finding.kind == kind && finding.severity == Severity::Error; });
+        findings, [&](const Finding& finding) { return finding.kind == kind && finding.is_error(); });
     return found == findings.end() ? nullptr : &*found;
 }
 
@@ -124,6 +123,20 @@ std::size_t Suspect::find_outermost(std::size_t first, std::size_t end, const Na
         if (at[i] == "(" || at[i] == "[" || at[i] == "{") i = closing_bracket(at.tokens, i);
     }
     return end;
+}
+
+int Suspect::axis_at(std::size_t built_in) const {
+    return std::clamp(at[built_in + 2].empty() ? 0 : at[built_in + 2][0] - 'x', 0, 2);
+}
+
+char Suspect::axis_of_variable(std::string_view name, int depth) const {
+    for (const std::size_t i : tokens_where([&](std::size_t k) { return at[k] == name && at[k + 1] == "="; }))
+        for (std::size_t k = i + 2; k < at.tokens.size() && at[k] != ";"; ++k) {
+            if (at[k] == "threadIdx" || at[k] == "blockIdx") return "xyz"[axis_at(k)];
+            if (const char axis = depth < 2 && at.is_identifier(k) ? axis_of_variable(at[k], depth + 1) : '\0')
+                return axis;
+        }
+    return '\0';
 }
 
 std::string Suspect::name_for(u64 value) const {

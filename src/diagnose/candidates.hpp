@@ -10,6 +10,8 @@
 
 namespace threadmap {
 
+inline const Names built_ins{"threadIdx", "blockIdx", "blockDim", "gridDim"};
+
 struct Candidate {
     std::string cause;
     std::string explanation;
@@ -45,6 +47,10 @@ public:
     bool mentions(std::size_t first, std::size_t end, const Names& names) const;
     /// The first `word` in [first, end) that is outside all brackets; `end` if there is none.
     std::size_t find_outermost(std::size_t first, std::size_t end, const Names& words) const;
+    /// Of the built-in variable at this token: 0 for threadIdx.x.
+    int axis_at(std::size_t built_in) const;
+    /// The letter of the built-in's axis that a variable starts from; 0 if it depends on none.
+    char axis_of_variable(std::string_view name, int depth = 0) const;
     /// A size's name if one has this value, or a product of two; otherwise the number.
     std::string name_for(u64 value) const;
 
@@ -89,13 +95,16 @@ void propose_loop_steps(Suspect& suspect);
 void propose_built_in_changes(Suspect& suspect);
 void propose_block_offsets(Suspect& suspect);
 void propose_other_axes_and_operators(Suspect& suspect);
+// size_candidates.cpp
 void propose_scaled_strides(Suspect& suspect);
 void propose_other_sizes(Suspect& suspect);
+// integer_candidates.cpp
 void propose_wider_integers(Suspect& suspect);
 void propose_signed_integers(Suspect& suspect);
 // guard_candidates.cpp
 void propose_comparisons(Suspect& suspect);
 void propose_guards(Suspect& suspect);
+// vector_candidates.cpp
 void propose_vector_tails(Suspect& suspect);
 void propose_scalar_tails(Suspect& suspect);
 // race_candidates.cpp

@@ -31,14 +31,12 @@ u64 work_of(const Outcome& outcome) {
 }
 
 bool has_error_like(const Outcome& outcome, const Finding& wanted) {
-    return std::ranges::any_of(outcome.analysis.findings, [&](const Finding& finding) {
-        return finding.severity == Severity::Error && finding.kind == wanted.kind && finding.array == wanted.array;
-    });
+    return outcome.analysis.has_error(wanted.kind, wanted.array);
 }
 
 std::size_t errors_missing_from(const Outcome& outcome, const Outcome& other) {
     return std::ranges::count_if(outcome.analysis.findings, [&](const Finding& finding) {
-        return finding.severity == Severity::Error && !has_error_like(other, finding);
+        return finding.is_error() && !has_error_like(other, finding);
     });
 }
 
@@ -125,10 +123,7 @@ public:
         for (const std::vector<Setting>& sizes : nearby_awkward_sizes(passed, only_if_even)) {
             const std::optional<Outcome> tried = run(with_sizes(passed, sizes));
             if (!tried || !tried->analysis.has_errors() || has_error_like(*tried, {.kind = InvalidLaunch})) continue;
-            std::vector<std::string> pieces(sizes.size());
-            std::ranges::transform(sizes, pieces.begin(),
-                                   [](const Setting& size) { return size.name + "=" + size.value; });
-            return fmt::format("at {}: {}.", join(pieces, ", "), uncapitalised(tried->analysis.verdict));
+            return fmt::format("at {}: {}.", to_string(sizes, ", "), uncapitalised(tried->analysis.verdict));
         }
         return {};
     }
@@ -217,7 +212,7 @@ void diagnose(Outcome& outcome, Runner& runner, Progress& progress) {
     else if (const std::string failure = search.failure_at_other_sizes(proof->outcome, false); !failure.empty())
         fix.caveat = "A second fault shows " + failure;
     for (Finding& finding : findings) {
-        if (finding.severity != Severity::Error || has_error_like(proof->outcome, finding)) continue;
+        if (!finding.is_error() || has_error_like(proof->outcome, finding)) continue;
         finding.cause = proof->candidate.cause;
         finding.explanation = proof->candidate.explanation;
         finding.fix = fix;

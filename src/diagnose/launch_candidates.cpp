@@ -12,7 +12,7 @@ namespace {
 
 using Sizes3 = std::array<u64, 3>;
 
-Sizes3 sizes_of(Dim3 d) {
+Sizes3 by_axis(Dim3 d) {
     return {d.x, d.y, d.z};
 }
 
@@ -20,13 +20,8 @@ Dim3 dim3_of(const Sizes3& sizes) {
     return {sizes[0], sizes[1], sizes[2]};
 }
 
-std::string flag_of(std::vector<std::string> pieces) {
-    while (pieces.size() > 1 && pieces.back() == "1") pieces.pop_back();
-    return join(pieces, ",");
-}
-
 std::string flag_of(const Sizes3& sizes) {
-    return flag_of({std::to_string(sizes[0]), std::to_string(sizes[1]), std::to_string(sizes[2])});
+    return join_sizes({std::to_string(sizes[0]), std::to_string(sizes[1]), std::to_string(sizes[2])}, ",");
 }
 
 /// In terms of the sizes where it can be, so that it holds at other sizes too.
@@ -49,7 +44,7 @@ std::string grid_flag(const Suspect& suspect, const Sizes3& grid, const Sizes3& 
         if ((used != names.end() && given[axis].contains('/')) || (names.size() == 1 && !is_unchanged))
             piece = fmt::format("ceil_div({},{})", used != names.end() ? *used : names[0], block[axis]);
     }
-    return flag_of(pieces);
+    return join_sizes(pieces, ",");
 }
 
 void propose_launch(Suspect& suspect, const std::string& cause, const std::string& explanation, const Sizes3& grid,
@@ -129,13 +124,13 @@ void propose_higher_ranks(Suspect& suspect) {
                        "The kernel uses only x, so threads that differ only in y or z do the same work.",
                        {launch.grid.volume(), 1, 1}, {launch.block.volume(), 1, 1}, false);
     for (const Sizes3& span : spans_of(suspect)) {
-        const Sizes3 grid = covering(span, sizes_of(launch.block));
+        const Sizes3 grid = covering(span, by_axis(launch.block));
         for (int axis = 1; axis < 3; ++axis)
             if (launch.grid[axis] == 1 && grid[axis] > (launch.block[axis] == 1 ? 1 : 2) && reads_axis(suspect, axis)) {
                 const std::string why =
                     fmt::format("The kernel uses {0}, but gridDim.{0} is 1, so {0} reaches only {1} of {2}.",
                                 "xyz"[axis], launch.block[axis], span[axis]);
-                propose_launch(suspect, "launch_rank", why, grid, sizes_of(launch.block));
+                propose_launch(suspect, "launch_rank", why, grid, by_axis(launch.block));
                 propose_launch(suspect, "launch_rank", why, {1, 1, 1}, span);
                 if (launch.block.x == launch.block.volume() && span[2] == 1)
                     propose_launch(suspect, "launch_rank", why, covering(span, {16, 16, 1}), {16, 16, 1});
@@ -144,8 +139,8 @@ void propose_higher_ranks(Suspect& suspect) {
             span[1] / launch.grid.y > 1)
             for (const u64 side : {launch.block.x, ceil_div(span[1], launch.grid.y)})
                 propose_launch(suspect, "launch_rank", "The kernel uses threadIdx.y, but the block has only an x.",
-                               sizes_of(launch.grid),
-                               {launch.grid.x * side >= span[0] ? side : launch.block.x, side, 1}, false);
+                               by_axis(launch.grid), {launch.grid.x * side >= span[0] ? side : launch.block.x, side, 1},
+                               false);
     }
 }
 
@@ -153,8 +148,8 @@ void propose_higher_ranks(Suspect& suspect) {
 
 void propose_legal_launches(Suspect& suspect) {
     const Launch& launch = suspect.launch;
-    Sizes3 grid = sizes_of(launch.grid);
-    Sizes3 block = sizes_of(launch.block);
+    Sizes3 grid = by_axis(launch.grid);
+    Sizes3 block = by_axis(launch.block);
     const std::string why = "CUDA does not run it: " + launch.refusal + ".";
     if (std::ranges::contains(block, 0) || std::ranges::max(block) >> 20U != 0) return;
     if (std::ranges::contains(grid, 0)) {
@@ -195,8 +190,8 @@ void propose_legal_launches(Suspect& suspect) {
 
 void propose_exchanged_launches(Suspect& suspect) {
     const Launch& launch = suspect.launch;
-    const Sizes3 grid = sizes_of(launch.grid);
-    const Sizes3 block = sizes_of(launch.block);
+    const Sizes3 grid = by_axis(launch.grid);
+    const Sizes3 block = by_axis(launch.block);
     if (std::ranges::max(grid) <= max_block_threads && launch.grid.volume() % 16 == 0 &&
         launch.grid.volume() <= max_block_threads)
         propose_launch(
@@ -225,7 +220,7 @@ void propose_exchanged_launches(Suspect& suspect) {
 
 void propose_other_grids(Suspect& suspect, bool larger) {
     const Launch& launch = suspect.launch;
-    const Sizes3 block = sizes_of(launch.block);
+    const Sizes3 block = by_axis(launch.block);
     const std::string cause = larger ? "grid_too_small" : "grid_too_large";
     if (larger) propose_higher_ranks(suspect);
     bool is_first = true;
@@ -247,13 +242,13 @@ void propose_other_grids(Suspect& suspect, bool larger) {
     const std::string why = fmt::format("{} cover {} of {}.", counted(launch.grid.volume(), "block"),
                                         grouped(cells - gap->count), counted(cells, "cell"));
     for (u32 axes = 1; axes < 8; ++axes) {
-        Sizes3 grid = sizes_of(launch.grid);
+        Sizes3 grid = by_axis(launch.grid);
         for (const u32 axis : {0, 1, 2})
             grid[axis] += (axes >> axis & 1U) != 0 && reads_axis(suspect, static_cast<int>(axis)) ? 1 : 0;
         propose_launch(suspect, cause, why, grid, block, false);
     }
     for (int axis = 0; axis < 3 && gap->count < cells; ++axis) {
-        Sizes3 grid = sizes_of(launch.grid);
+        Sizes3 grid = by_axis(launch.grid);
         grid[axis] = ceil_div(grid[axis] * cells, cells - gap->count);
         if (reads_axis(suspect, axis)) propose_launch(suspect, cause, why, grid, block, false);
     }

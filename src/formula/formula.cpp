@@ -58,8 +58,7 @@ std::vector<std::string> grid_expressions(const Formula& formula) {
         grid[0] = rank == 1 ? by_rule("nx", 2 * formula.block[0]) : by_rule(extent_product(rank - 1), formula.block[0]);
         grid[1] = rank == 1 ? "2" : extent_names[rank - 1];
     } else {
-        const bool several = formula.indexing == Indexing::GridStride || formula.indexing == Indexing::Adjacent ||
-                             formula.indexing == Indexing::Interleaved;
+        const bool several = takes_several_cells(formula.indexing);
         for (int axis = 0; axis < rank; ++axis)
             grid[axis] = by_rule(std::string(extent_names[axis]),
                                  formula.block[axis] * (several && axis == 0 ? formula.per_thread : 1));
@@ -69,15 +68,10 @@ std::vector<std::string> grid_expressions(const Formula& formula) {
     return grid;
 }
 
-std::string without_trailing_ones(std::vector<std::string> sizes) {
-    while (sizes.size() > 1 && sizes.back() == "1") sizes.pop_back();
-    return join(sizes, ", ");
-}
-
 std::string block_text(const Formula& formula) {
     std::vector<std::string> sizes(block_axes(formula));
     for (std::size_t axis = 0; axis < sizes.size(); ++axis) sizes[axis] = std::to_string(formula.block[axis]);
-    return without_trailing_ones(sizes);
+    return join_sizes(sizes, ", ");
 }
 
 std::string argument_value(const Formula& formula, const std::string& name) {
@@ -108,7 +102,7 @@ int block_axes(const Formula& formula) {
 Job to_job(const Formula& formula) {
     require_sensible(formula);
     Job job{.source = {"formula.cu", kernel_source(formula)}};
-    job.launch.grid = without_trailing_ones(grid_expressions(formula));
+    job.launch.grid = join_sizes(grid_expressions(formula), ", ");
     job.launch.block = block_text(formula);
     for (const std::string& name : size_parameters(formula))
         job.launch.args.push_back({name, argument_value(formula, name)});

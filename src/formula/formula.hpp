@@ -26,6 +26,12 @@ enum class Indexing : u8 {
     Interleaved,
     Custom,
 };
+
+/// Whether a thread takes Formula::per_thread cells.
+constexpr bool takes_several_cells(Indexing indexing) {
+    return indexing == Indexing::GridStride || indexing == Indexing::Adjacent || indexing == Indexing::Interleaved;
+}
+
 enum class Flattening : u8 { RowMajor, ColumnMajor, WrongExtents, PaddedRows, Morton, Custom };
 enum class Guard : u8 { EachAxis, FlatOnly, LessOrEqual, None };
 enum class FourthAxis : u8 { LaunchEach, Loop, FoldIntoZ, SplitRanges };

@@ -23,7 +23,7 @@ Record record_of_faults(const Plan& plan, std::vector<Fault> faults) {
     Record record{.backend = Backend::Cuda, .faults = std::move(faults), .ended_early = true};
     for (const Array& array : plan.arrays)
         record.arrays.push_back({std::make_shared<HostPlane>(array.cells()), std::make_shared<HostPlane>(array.cells()),
-                                 array.space == Space::Shared ? nullptr : std::make_shared<cpu::Contents>(array)});
+                                 array.space == Space::Shared ? nullptr : std::make_shared<cpu::HostContents>(array)});
     return record;
 }
 

@@ -16,7 +16,13 @@ public:
 
 private:
     using Operand = ptx::Operand;
+    using Opcode = ptx::Opcode;
+    using Kind = Operand::Kind;
     using Words = std::vector<std::string>;
+
+    /// Before a device function's own parameters: the thread's state, where its frame starts, its depth, the calling
+    /// line.
+    static constexpr u64 hidden_bytes = 24;
 
     template <typename... Arguments> void line(fmt::format_string<Arguments...> pattern, Arguments&&... arguments) {
         text_ += "\t" + fmt::format(pattern, std::forward<Arguments>(arguments)...) + "\n";
@@ -41,9 +47,11 @@ private:
     /// Through %t64, which holds the bits.
     void load_bits(const Operand& from, ptx::Type type);
     void store_bits(const Operand& to);
+    // function_memory.cpp
     void write_address_conversion();
     void write_memory();
     void write_parameter_access(const Operand& address, const std::vector<Operand>& values);
+    // function_calls.cpp
     void write_call();
     void write_call_to(int index, const Call& call);
 

@@ -42,10 +42,8 @@ std::vector<Fault> faults_that_end(const Plan& plan, const std::set<u64>& first_
 } // namespace
 
 bool can_loop(const Plan& plan) {
-    return has_instruction(plan, [](const ptx::Instruction& i, int index) {
-        return i.opcode == Opcode::Call || i.opcode == Opcode::Brx ||
-               (i.opcode == Opcode::Bra && i.operands[0].index <= index);
-    });
+    return has_instruction(
+        plan, [](const ptx::Instruction& i, int index) { return i.opcode == Opcode::Call || jumps_back(i, index); });
 }
 
 std::vector<Fault> rehearse_for_deadlock(const Plan& plan, Progress& progress) {

@@ -1,21 +1,16 @@
 #include "grade/by_position.hpp"
 
 #include <algorithm>
-#include <cctype>
 
 namespace threadmap {
 namespace {
-
-bool in_name(char c) {
-    return std::isalnum(static_cast<u8>(c)) != 0 || c == '_';
-}
 
 /// Members (".x") and the names of axes ("x:") are not parameters, whatever they are called.
 std::string renamed(std::string_view text, const std::vector<Setting>& positions, bool has_axis_names = false) {
     std::string result;
     for (std::size_t at = 0; at < text.size();) {
-        const std::size_t end =
-            std::max<std::size_t>(at + 1, std::find_if_not(text.begin() + at, text.end(), in_name) - text.begin());
+        const std::size_t end = std::max<std::size_t>(
+            at + 1, std::find_if_not(text.begin() + at, text.end(), is_word_character) - text.begin());
         const std::string_view word = text.substr(at, end - at);
         const bool is_member = result.ends_with('.') && !result.ends_with("..");
         const bool is_axis = has_axis_names && trim(text.substr(end)).starts_with(':');

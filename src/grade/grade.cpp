@@ -11,21 +11,18 @@ namespace threadmap {
 namespace {
 
 /// "At n=33: ", with positions put back into the student's own names.
-std::string at_sizes(const std::vector<Setting>& sizes, const Plan& plan) {
+std::string at_sizes(std::vector<Setting> sizes, const Plan& plan) {
     if (sizes.empty() || plan.launches.empty()) return {};
     const std::vector<Parameter>& parameters = plan.code->kernels[plan.launches.front().kernel].parameters;
-    std::vector<std::string> pieces;
-    for (auto [name, value] : sizes) {
+    for (Setting& size : sizes)
         for (std::size_t i = 0; i < parameters.size(); ++i)
-            if (name == fmt::format("#{}", i + 1)) name = parameters[i].name;
-        pieces.push_back(name + "=" + value);
-    }
-    return "At " + join(pieces, ", ") + ": ";
+            if (size.name == fmt::format("#{}", i + 1)) size.name = parameters[i].name;
+    return "At " + to_string(sizes, ", ") + ": ";
 }
 
 std::string first_cause(const Analysis& analysis) {
     for (const Finding& finding : analysis.findings)
-        if (finding.severity == Severity::Error && !finding.cause.empty()) return " [" + finding.cause + "]";
+        if (finding.is_error() && !finding.cause.empty()) return " [" + finding.cause + "]";
     return {};
 }
 

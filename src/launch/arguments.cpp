@@ -1,6 +1,8 @@
 #include "launch/arguments.hpp"
 
 #include "launch/address.hpp"
+#include "launch/element.hpp"
+#include "launch/fill.hpp"
 
 #include <fmt/format.h>
 

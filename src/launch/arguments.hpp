@@ -4,6 +4,7 @@
 #include "launch/launch_spec.hpp"
 #include "launch/plan.hpp"
 #include "launch/shape.hpp"
+#include "launch/slots.hpp"
 
 namespace threadmap {
 

@@ -13,10 +13,8 @@ struct Division {
 
 /// Rounds down, as stray cells are numbered below zero.
 Division divide(s64 number, u64 divisor) {
-    const auto size = static_cast<s64>(divisor);
-    const s64 remainder = number % size;
-    if (remainder < 0) return {number / size - 1, static_cast<u64>(remainder + size)};
-    return {number / size, static_cast<u64>(remainder)};
+    const s64 quotient = floor_div(number, static_cast<s64>(divisor));
+    return {quotient, static_cast<u64>(number) - static_cast<u64>(quotient) * divisor};
 }
 
 /// a * b + c, wrapping.
@@ -43,6 +41,12 @@ u64 Array::elements() const {
     u64 count = 1;
     for (const Axis& axis : axes) count *= axis.extent;
     return count;
+}
+
+std::string Array::extents_text() const {
+    std::string text;
+    for (const Axis& axis : axes) text += "[" + std::to_string(axis.extent) + "]";
+    return text;
 }
 
 std::vector<u64> Array::shape() const {

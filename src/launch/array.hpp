@@ -57,6 +57,8 @@ struct Array {
     bool shape_is_inferred = false;
 
     u64 elements() const;
+    /// "[4][8]"
+    std::string extents_text() const;
     u64 cells() const { return elements() * fields.size(); }
     u64 bytes() const { return elements() * element_size; }
     /// The extents of `axes`, and the number of fields if there are several.

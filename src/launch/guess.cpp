@@ -1,4 +1,6 @@
 #include "launch/arguments.hpp"
+#include "launch/choose_kernel.hpp"
+#include "launch/element.hpp"
 #include "launch/make_plan.hpp"
 #include "source/outline.hpp"
 

@@ -39,6 +39,14 @@ std::string value_text(const Plan& plan, debug::TypeId id, std::span<const u8> b
     return "{" + join(members, ", ") + "}";
 }
 
+std::optional<u32> array_at_position(const Plan& plan, std::string_view name) {
+    if (!name.starts_with('#') || plan.launches.empty()) return std::nullopt;
+    const std::size_t position = number_from<std::size_t>(name.substr(1)).value_or(0);
+    const Kernel& kernel = plan.code->kernels[plan.launches.front().kernel];
+    if (position < 1 || position > kernel.parameters.size()) return std::nullopt;
+    return plan.find_array(kernel.parameters[position - 1].name);
+}
+
 } // namespace
 
 ThreadPlace Plan::place_of(ThreadId thread) const {
@@ -68,6 +76,16 @@ std::string Plan::launch_line(u32 index) const {
     const std::string shared = launch.dynamic_shared_bytes > 0 ? fmt::format(", {}", launch.dynamic_shared_bytes) : "";
     return fmt::format("{}<<<{}, {}{}>>>({})", kernel.name, to_string(launch.grid), to_string(launch.block), shared,
                        join(arguments, ", "));
+}
+
+u32 array_named(const Plan& plan, const std::string& name, std::string_view flag) {
+    if (const auto found = plan.find_array(name)) return *found;
+    if (const auto found = array_at_position(plan, name)) return *found;
+    std::vector<std::string> names;
+    for (const Array& array : plan.arrays)
+        if (!array.is_internal) names.push_back(array.name);
+    throw Refusal(fmt::format("{}: there is no array called '{}'", flag, name),
+                  names.empty() ? "This kernel has no arrays." : "The arrays are " + join(names, ", ") + ".");
 }
 
 } // namespace threadmap

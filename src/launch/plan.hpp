@@ -75,4 +75,7 @@ struct Plan {
     std::string launch_line(u32 launch) const;
 };
 
+/// By name, or by the position of a parameter that points to it ("#1"). `flag` is for the Refusal.
+u32 array_named(const Plan& plan, const std::string& name, std::string_view flag);
+
 } // namespace threadmap

@@ -1,6 +1,7 @@
 #include "launch/sizes.hpp"
 
 #include "base/diagnostic.hpp"
+#include "base/range.hpp"
 
 #include <fmt/format.h>
 
@@ -27,24 +28,16 @@ Sizes::Sizes(std::vector<Setting> definitions, std::vector<Setting> aliases)
     : definitions_(std::move(definitions)), aliases_(std::move(aliases)) {}
 
 std::vector<Sizes> Sizes::each_launch() const {
-    const auto range = std::ranges::find_if(definitions_, [](const Setting& arg) { return arg.value.contains(".."); });
+    const auto range = std::ranges::find_if(definitions_, [](const Setting& arg) { return is_range(arg.value); });
     if (range == definitions_.end()) return {*this};
     const std::string flag = "--arg " + range->name;
-    const std::string_view text = range->value;
-    const std::vector<std::string_view> rest = split(text.substr(text.find("..") + 2), ':');
-    const s64 first = integer(text.substr(0, text.find("..")), flag);
-    const s64 last = integer(rest.empty() ? "" : rest.front(), flag);
-    const s64 step = rest.size() > 1 ? integer(rest[1], flag) : 1;
-    if (last < first || step < 1)
-        throw Refusal(fmt::format("{}={} has no values", flag, text),
-                      "Write FIRST..LAST or FIRST..LAST:STEP, going up.");
-    const u64 steps = (static_cast<u64>(last) - static_cast<u64>(first)) / static_cast<u64>(step);
+    const Range values = range_from(range->value, flag, [&](std::string_view part) { return integer(part, flag); });
     std::vector<Sizes> launches;
-    for (u64 i = 0; i <= steps; ++i) {
+    for (u64 i = 0; i <= values.steps; ++i) {
         Sizes fixed(definitions_, aliases_);
-        fixed.define(range->name, static_cast<s64>(static_cast<u64>(first) + i * static_cast<u64>(step)));
+        fixed.define(range->name, values[i]);
         std::ranges::move(fixed.each_launch(), std::back_inserter(launches));
-        if (launches.size() > max_launches || steps >= max_launches)
+        if (launches.size() > max_launches || values.steps >= max_launches)
             throw Refusal(fmt::format("{} asks for more than the limit of {} launches", flag, grouped(max_launches)));
     }
     return launches;
@@ -65,8 +58,7 @@ std::optional<Number> Sizes::find(const std::string& name, int depth) const {
     const auto definition = last_named(name);
     if (definition == definitions_.rend()) return std::nullopt;
     if (depth > deepest_definition) throw Refusal(fmt::format("'{}' is defined by itself", name));
-    if (definition->value.contains(".."))
-        throw Refusal(fmt::format("'{}' is a range, and has no single value here", name));
+    if (is_range(definition->value)) throw Refusal(fmt::format("'{}' is a range, and has no single value here", name));
     return known_[name] =
                Expression(definition->value).evaluate([&](const std::string& other) { return find(other, depth + 1); });
 }

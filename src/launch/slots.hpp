@@ -29,7 +29,4 @@ struct Slot {
 
 std::vector<Slot> slots_of(const Compiled& code, const Kernel& kernel);
 
-/// The kernel of this name, or the only one. Throws a Refusal that lists the choices.
-int choose_kernel(const Compiled& code, std::string_view name);
-
 } // namespace threadmap

@@ -1,12 +1,11 @@
 #include "pipeline/contents.hpp"
 
 #include "base/diagnostic.hpp"
-#include "launch/shape.hpp"
+#include "launch/fill.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstring>
 
 namespace threadmap {
@@ -23,27 +22,7 @@ private:
     std::vector<u8> bytes_;
 };
 
-std::optional<u32> array_at_position(const Plan& plan, std::string_view name) {
-    std::size_t position = 0;
-    if (!name.starts_with('#') || plan.launches.empty()) return std::nullopt;
-    const auto parsed = std::from_chars(name.data() + 1, name.data() + name.size(), position);
-    const Kernel& kernel = plan.code->kernels[plan.launches.front().kernel];
-    if (parsed.ptr != name.data() + name.size() || position < 1 || position > kernel.parameters.size())
-        return std::nullopt;
-    return plan.find_array(kernel.parameters[position - 1].name);
-}
-
 } // namespace
-
-u32 array_named(const Plan& plan, const std::string& name, std::string_view flag) {
-    if (const auto found = plan.find_array(name)) return *found;
-    if (const auto found = array_at_position(plan, name)) return *found;
-    std::vector<std::string> names;
-    for (const Array& array : plan.arrays)
-        if (!array.is_internal) names.push_back(array.name);
-    throw Refusal(fmt::format("{}: there is no array called '{}'", flag, name),
-                  names.empty() ? "This kernel has no arrays." : "The arrays are " + join(names, ", ") + ".");
-}
 
 Npy final_cells(const Plan& plan, const Record& record, u32 index) {
     const Array& array = plan.arrays[index];
@@ -63,10 +42,8 @@ Npy final_cells(const Plan& plan, const Record& record, u32 index) {
     cells.bytes.resize(array.cells() * size);
     for (s64 cell = 0; cell < static_cast<s64>(array.cells()); ++cell) {
         const Scalar type = array.field_of(cell).type;
-        u64 bits = 0;
-        std::memcpy(&bits, &bytes[array.byte_offset_of(cell)], size_of(type));
-        bits = converted(type, cells.type, bits);
-        std::memcpy(&cells.bytes[cell * size], &bits, size);
+        store_bits(cells.type, converted(type, cells.type, load_bits(type, &bytes[array.byte_offset_of(cell)])),
+                   &cells.bytes[cell * size]);
     }
     return cells;
 }

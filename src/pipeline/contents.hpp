@@ -1,13 +1,10 @@
-// Arrays as flags name them, and their contents to and from NumPy's files.
+// The contents of arrays, to and from NumPy's files.
 #pragma once
 
 #include "base/npy.hpp"
 #include "record/record.hpp"
 
 namespace threadmap {
-
-/// By name, or by the position of a parameter that points to it ("#1"). `flag` is for the Refusal.
-u32 array_named(const Plan& plan, const std::string& name, std::string_view flag);
 
 /// An array's cells after the last launch. Fields of mixed types are saved as doubles.
 Npy final_cells(const Plan& plan, const Record& record, u32 array);

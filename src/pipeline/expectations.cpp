@@ -13,7 +13,7 @@ namespace threadmap {
 namespace {
 
 /// The scalars that the last launch was given, by name and by position, and the sizes that only expressions use.
-std::vector<Setting> sizes_of(const Outcome& outcome) {
+std::vector<Setting> named_values(const Outcome& outcome) {
     std::vector<Setting> sizes = outcome.job.launch.args;
     const Plan& plan = *outcome.plan;
     if (plan.launches.empty()) return sizes;
@@ -22,10 +22,8 @@ std::vector<Setting> sizes_of(const Outcome& outcome) {
     for (std::size_t i = 0; i < parameters.size(); ++i) {
         const debug::Type& type = plan.code->debug.types[parameters[i].type];
         if (type.kind != debug::Type::Kind::Scalar) continue;
-        u64 bits = 0;
-        std::memcpy(&bits, launch.arguments[i].data(), size_of(type.scalar));
-        std::string value = to_string(type.scalar, bits);
-        if (is_float(type.scalar) && value.find_first_of(".en") == std::string::npos) value += ".0";
+        std::string value = to_string(type.scalar, load_bits(type.scalar, launch.arguments[i].data()));
+        if (is_float(type.scalar)) value = with_point(value);
         put_setting(sizes, parameters[i].name, value);
         put_setting(sizes, fmt::format("#{}", i + 1), value);
     }
@@ -66,7 +64,7 @@ std::vector<Expectation> expectations_of(const Outcome& outcome, Runner& runner,
             expectation.contents = contents_like(array, cells, value);
         } else {
             expectation.expression = value;
-            expectation.names = sizes_of(outcome);
+            expectation.names = named_values(outcome);
         }
         expectations.push_back(std::move(expectation));
     }

@@ -3,12 +3,10 @@
 #include "compile/compiler.hpp"
 #include "cpu/engine.hpp"
 #include "launch/make_plan.hpp"
-#include "pipeline/contents.hpp"
 #include "pipeline/expectations.hpp"
 #include "pipeline/relaunch.hpp"
 #include "program/follow_main.hpp"
 
-#include <cctype>
 #include <mutex>
 
 namespace threadmap {
@@ -19,16 +17,6 @@ std::string reason_in(const Refusal& refusal) {
     std::string reason = refusal.diagnostics().front().message;
     if (reason.ends_with('.')) reason.pop_back();
     return uncapitalised(reason);
-}
-
-/// The analysis knows arrays only by name, so positions are looked up here.
-std::vector<std::string> allowed_in(const Outcome& outcome) {
-    std::vector<std::string> allowed = outcome.job.allow;
-    for (std::string& entry : allowed)
-        if (const auto colon = entry.find(":#"); colon != std::string::npos)
-            entry = entry.substr(0, colon + 1) +
-                    outcome.plan->arrays[array_named(*outcome.plan, entry.substr(colon + 1), "--allow")].name;
-    return allowed;
 }
 
 } // namespace
@@ -117,7 +105,7 @@ void Runner::record(Outcome& outcome, const RunOptions& options, Progress& progr
 
 void Runner::deepen(Outcome& outcome, const RunOptions& options, Progress& progress) {
     AnalysisOptions analysis{.map_only = options.depth == Depth::Map,
-                             .allow = allowed_in(outcome),
+                             .allow = outcome.job.allow,
                              .expectations = expectations_of(outcome, *this, options, progress),
                              .tolerance = outcome.job.tolerance,
                              .limits = options.limits};

@@ -3,6 +3,8 @@
 #include "debug/symbols.hpp"
 #include "launch/address.hpp"
 #include "launch/arguments.hpp"
+#include "launch/element.hpp"
+#include "launch/fill.hpp"
 #include "launch/make_plan.hpp"
 #include "program/host_run.hpp"
 #include "program/infer_shape.hpp"
@@ -101,7 +103,7 @@ private:
             for (const HostCopy& copy : launch.before)
                 if (copy.allocation == allocation && offset >= copy.offset &&
                     offset + sizeof address <= copy.offset + copy.bytes->size() && address == 0)
-                    std::memcpy(&address, &(*copy.bytes)[offset - copy.offset], sizeof address);
+                    address = load_bits(Scalar::Pointer, &(*copy.bytes)[offset - copy.offset]);
         return address;
     }
 
@@ -150,10 +152,9 @@ Sizes override_arguments(const Compiled& code, Launch& launch, LaunchSpec spec) 
             spec.args.push_back({slot.name, to_string(slot.scalar, slot.bits_in(launch.arguments))});
     const Sizes sizes = sizes_of(code, kernel, spec);
     for (const Slot& slot : slots)
-        if (!slot.is_array() && slot.given_in(given) != nullptr) {
-            const u64 bits = scalar_argument(slot, *sizes.find(slot.name));
-            std::memcpy(&launch.arguments[slot.parameter][slot.offset], &bits, size_of(slot.scalar));
-        }
+        if (!slot.is_array() && slot.given_in(given) != nullptr)
+            store_bits(slot.scalar, scalar_argument(slot, *sizes.find(slot.name)),
+                       &launch.arguments[slot.parameter][slot.offset]);
     set_launch_shape(launch, spec, sizes);
     return sizes;
 }

@@ -4,6 +4,8 @@
 #include "debug/symbols.hpp"
 #include "launch/address.hpp"
 #include "launch/arguments.hpp"
+#include "launch/choose_kernel.hpp"
+#include "launch/element.hpp"
 #include "launch/limits.hpp"
 #include "launch/make_plan.hpp"
 

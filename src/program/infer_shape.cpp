@@ -2,6 +2,7 @@
 
 #include "cpu/observer.hpp"
 #include "launch/shape.hpp"
+#include "launch/slots.hpp"
 
 #include <set>
 

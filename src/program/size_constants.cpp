@@ -13,8 +13,7 @@ void consider(const Source& source, std::string_view name, std::span<const Token
     if (value.empty() || std::ranges::contains(found, name, &SizeConstant::name)) return;
     const TextEdit place{value.front().offset, value.back().end() - value.front().offset};
     try {
-        const Number number = Expression(std::string_view(source.text).substr(place.offset, place.length))
-                                  .evaluate([](const std::string&) { return std::nullopt; });
+        const Number number = Expression(std::string_view(source.text).substr(place.offset, place.length)).evaluate();
         if (const s64* whole = std::get_if<s64>(&number); whole != nullptr && *whole > 1)
             found.push_back({std::string(name), *whole, value.front().line, place});
     } catch (const Refusal&) { // NOLINT(bugprone-empty-catch): then it is no constant
@@ -24,14 +23,12 @@ void consider(const Source& source, std::string_view name, std::span<const Token
 } // namespace
 
 std::vector<SizeConstant> size_constants(const Source& source) {
-    static const Names integer_types{"int",     "unsigned", "long",    "size_t",   "uint",
-                                     "int32_t", "uint32_t", "int64_t", "uint64_t", "auto"};
     const Outline at(source.text);
     std::vector<SizeConstant> found;
     for (const Macro& macro : at.macros) consider(source, macro.name, macro.body, found);
     bool declares_integers = false;
     for (std::size_t i = 0; i < at.tokens.size(); ++i) {
-        if (integer_types.contains(at[i])) declares_integers = at[i - 1] != "(";
+        if (integer_words.contains(at[i])) declares_integers = at[i - 1] != "(";
         if (at[i] == ";" || at[i] == ")" || at[i] == "{") declares_integers = false;
         if (!declares_integers || !at.is_identifier(i) || at[i + 1] != "=") continue;
         const Declaration* const owner = at.declaration_at(at.tokens[i].offset);

@@ -1,44 +1,28 @@
 #include "ptx/lexer.hpp"
 
 #include "base/diagnostic.hpp"
+#include "base/text.hpp"
 
 #include <bit>
-#include <charconv>
 
 namespace threadmap::ptx {
 namespace {
 
-bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
-bool is_in_name(char c) {
-    return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$';
-}
-
-template <typename T, typename... Format> bool read_all(std::string_view text, T& value, Format... format) {
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, format...);
-    return error == std::errc() && end == text.data() + text.size();
-}
-
 std::optional<Operand> number_of(std::string_view text) {
     using Kind = Operand::Kind;
     const char prefix = text.size() > 2 && text[0] == '0' ? static_cast<char>(text[1] | ' ') : '0';
-    u64 bits = 0;
-    if (prefix == 'f' || prefix == 'd') {
-        if (!read_all(text.substr(2), bits, 16)) return std::nullopt;
-        return Operand{.kind = prefix == 'f' ? Kind::Float32 : Kind::Float64, .value = static_cast<s64>(bits)};
-    }
-    if (prefix != 'x' && text.find_first_of(".eE") != std::string_view::npos) {
-        double value = 0;
-        if (!read_all(text, value)) return std::nullopt;
-        return Operand{.kind = Kind::Float64, .value = std::bit_cast<s64>(value)};
-    }
+    const auto operand = [](Kind kind, auto number) -> std::optional<Operand> {
+        if (!number) return std::nullopt;
+        return Operand{.kind = kind, .value = std::bit_cast<s64>(*number)};
+    };
+    if (prefix == 'f' || prefix == 'd')
+        return operand(prefix == 'f' ? Kind::Float32 : Kind::Float64, number_from<u64>(text.substr(2), 16));
+    if (prefix != 'x' && text.find_first_of(".eE") != std::string_view::npos)
+        return operand(Kind::Float64, number_from<double>(text));
     if (text.ends_with('U')) text.remove_suffix(1);
-    const bool is_read = prefix == 'x' || prefix == 'b' ? read_all(text.substr(2), bits, prefix == 'x' ? 16 : 2)
-                                                        : read_all(text, bits, text.starts_with('0') ? 8 : 10);
-    if (!is_read) return std::nullopt;
-    return Operand{.kind = Kind::Integer, .value = static_cast<s64>(bits)};
+    if (prefix == 'x' || prefix == 'b')
+        return operand(Kind::Integer, number_from<u64>(text.substr(2), prefix == 'x' ? 16 : 2));
+    return operand(Kind::Integer, number_from<u64>(text, text.starts_with('0') ? 8 : 10));
 }
 
 } // namespace
@@ -152,13 +136,13 @@ void Lexer::scan() {
         const auto at_exponent_sign = [&] {
             return is_decimal && (ahead() == '-' || ahead() == '+') && (text_[position_ - 1] | ' ') == 'e';
         };
-        while (is_in_name(ahead()) || ahead() == '.' || at_exponent_sign()) ++position_;
-    } else if (is_in_name(first) || first == '%' || first == '.') {
+        while (is_name_character(ahead()) || ahead() == '.' || at_exponent_sign()) ++position_;
+    } else if (is_name_character(first) || first == '%' || first == '.') {
         kind = first == '.' ? Token::Kind::Directive : Token::Kind::Word;
         for (++position_;; ++position_) {
             if (ahead() == ':' && ahead(1) == ':')
                 ++position_;
-            else if (!is_in_name(ahead()) && (ahead() != '.' || kind == Token::Kind::Directive))
+            else if (!is_name_character(ahead()) && (ahead() != '.' || kind == Token::Kind::Directive))
                 break;
         }
     } else {

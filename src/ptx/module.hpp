@@ -152,6 +152,12 @@ struct Module {
 /// counts lines of the PTX itself. An unknown opcode is not refused here, but by the engine that meets it.
 Module parse(std::string text, std::string_view main_file);
 
+/// Whether the instruction, which is at `index` in its function, may close a loop.
+inline bool jumps_back(const Instruction& instruction, int index) {
+    return instruction.opcode == Opcode::Brx ||
+           (instruction.opcode == Opcode::Bra && instruction.operands[0].index <= index);
+}
+
 /// What a kernel can reach through calls, function pointers and initialisers. Ascending indices.
 struct Reach {
     std::vector<int> functions;

@@ -93,14 +93,4 @@ bool HostPlane::Pen::add_fresh_run(s64 first, u64 first_mark) {
     return true;
 }
 
-void add_strays(Totals& totals, const Totals& more) {
-    if (more.strays == 0) return;
-    const bool is_first = totals.strays == 0;
-    totals.strays += more.strays;
-    totals.first_stray_thread =
-        is_first ? more.first_stray_thread : std::min(totals.first_stray_thread, more.first_stray_thread);
-    totals.lowest_stray = is_first ? more.lowest_stray : std::min(totals.lowest_stray, more.lowest_stray);
-    totals.highest_stray = is_first ? more.highest_stray : std::max(totals.highest_stray, more.highest_stray);
-}
-
 } // namespace threadmap

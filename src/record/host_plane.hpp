@@ -72,24 +72,4 @@ private:
     std::atomic<u64> pages_used_ = 0;
 };
 
-/// Adds to the stray counts of `totals`.
-void add_strays(Totals& totals, const Totals& more);
-inline void add_stray(Totals& totals, ThreadId thread, s64 cell) {
-    add_strays(totals, {.strays = 1, .first_stray_thread = thread, .lowest_stray = cell, .highest_stray = cell});
-}
-
-/// Calls `visit(index, cell)` for each touched cell of [begin, end), ascending, until it returns false.
-template <typename Visit> void each_touched(const Plane& plane, CellRange within, const Visit& visit) {
-    constexpr s64 batch = 1 << 16;
-    std::vector<Cell> cells;
-    for (const CellRange range : plane.touched_ranges())
-        for (s64 first = std::max(range.begin, within.begin), end = std::min(range.end, within.end); first < end;
-             first += batch) {
-            cells.resize(std::min(batch, end - first));
-            plane.read(first, cells);
-            for (s64 i = 0; i < std::ssize(cells); ++i)
-                if (cells[i].count != 0 && !visit(first + i, cells[i])) return;
-        }
-}
-
 } // namespace threadmap

@@ -87,16 +87,4 @@ void settle_prints(Record& record, const RunLimits& limits) {
     record.printed.resize(kept);
 }
 
-void add_fault(std::vector<Fault>& faults, Fault fault) {
-    const auto key = [](const Fault& f) { return std::pair(f.kind, f.line); };
-    const auto place = std::ranges::lower_bound(faults, key(fault), {}, key);
-    if (place == faults.end() || key(*place) != key(fault)) {
-        faults.insert(place, std::move(fault));
-        return;
-    }
-    const u64 count = place->count + fault.count;
-    if (fault.thread < place->thread) *place = std::move(fault);
-    place->count = count;
-}
-
 } // namespace threadmap

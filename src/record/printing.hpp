@@ -17,7 +17,4 @@ std::string formatted(u64 format, u64 arguments, const ByteReader& read);
 /// Orders the output by thread, and cuts it to the limit.
 void settle_prints(Record& record, const RunLimits& limits);
 
-/// Keeps one fault for each kind and line, in order, with the lowest thread.
-void add_fault(std::vector<Fault>& faults, Fault fault);
-
 } // namespace threadmap

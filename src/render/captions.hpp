@@ -6,9 +6,6 @@
 
 namespace threadmap::render {
 
-/// What the numbers in cells are, with Auto resolved.
-CellLabel label_kind(const Picture& picture, const View& view);
-
 /// Adds them, and returns the room that is left. `has_numbers` says whether the legend must explain any.
 Box add_captions(Drawing& drawing, const Picture& picture, const View& view, const Lattice& lattice, double scale,
                  bool has_numbers);

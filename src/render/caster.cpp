@@ -2,6 +2,7 @@
 
 #include "base/diagnostic.hpp"
 #include "base/resources.hpp"
+#include "render/gl_info.hpp"
 
 #include <glad/glad.h>
 
@@ -157,9 +158,7 @@ std::vector<Code> Caster::codes() const {
 void Caster::aim(const CastSettings& settings) {
     const Projection& p = settings.projection;
     const auto& [x, y, z, frames] = lattice_.rails;
-    const bool is_software =
-        std::string_view(reinterpret_cast<const char*>(glGetString(GL_RENDERER))).contains("llvmpipe");
-    coarseness_ = settings.is_moving && is_software && lattice_.is_volume ? 2 : 1;
+    coarseness_ = settings.is_moving && draws_in_software() && lattice_.is_volume ? 2 : 1;
     std::vector<float> scene;
     const auto add = [&](auto... values) { (scene.push_back(static_cast<float>(values)), ...); };
     add(p.right[0], p.right[1], p.right[2], p.unit, p.down[0], p.down[1], p.down[2],
@@ -197,7 +196,7 @@ std::vector<Probe> Caster::probe(std::span<const Point> points) const {
     return probes;
 }
 
-u32 Caster::cast(Size size, std::span<const u32> overlay) {
+u32 Caster::begin(Size size, std::span<const u32> overlay) {
     if (size != size_) {
         GLuint name = 0;
         glCreateTextures(GL_TEXTURE_2D, 1, &name);
@@ -209,17 +208,22 @@ u32 Caster::cast(Size size, std::span<const u32> overlay) {
         size_ = size;
     }
     glTextureSubImage2D(texture_, 0, 0, 0, size.width, size.height, GL_BGRA, GL_UNSIGNED_BYTE, overlay.data());
+    return texture_;
+}
+
+void Caster::cast(int first_row, int rows) const {
     use(programs_->cast);
     glUniform1ui(1, 0);
     glBindImageTexture(0, texture_, 0, GL_FALSE, 0, GL_READ_WRITE, GL_RGBA8);
     glUniform1i(2, coarseness_);
-    dispatch(ceil_div(size.width, 16 * coarseness_), ceil_div(size.height, 8 * coarseness_), 1);
-    return texture_;
+    glUniform1i(3, first_row);
+    dispatch(ceil_div(size_.width, 16 * coarseness_), ceil_div(rows, rows_at_once * coarseness_), 1);
 }
 
-std::vector<u8> Caster::pixels() const {
-    std::vector<u8> pixels(u64{4} * size_.width * size_.height);
-    glGetTextureImage(texture_, 0, GL_RGBA, GL_UNSIGNED_BYTE, static_cast<GLsizei>(pixels.size()), pixels.data());
+std::vector<u8> Caster::pixels(int first_row, int rows) const {
+    std::vector<u8> pixels(u64{4} * size_.width * rows);
+    glGetTextureSubImage(texture_, 0, 0, first_row, 0, size_.width, rows, 1, GL_RGBA, GL_UNSIGNED_BYTE,
+                         static_cast<GLsizei>(pixels.size()), pixels.data());
     return pixels;
 }
 

@@ -48,6 +48,9 @@ struct Probe {
 
 class Caster {
 public:
+    /// The height of a work group in cast.comp.
+    static constexpr int rows_at_once = 8;
+
     Caster();
 
     /// Whether load_from_gl() can do this picture.
@@ -58,9 +61,11 @@ public:
 
     void aim(const CastSettings& settings);
     std::vector<Probe> probe(std::span<const Point> points) const;
-    /// Puts the cells under `overlay`, and returns the texture.
-    u32 cast(Size size, std::span<const u32> overlay);
-    std::vector<u8> pixels() const;
+    /// Starts a picture from `overlay`, and returns its texture.
+    u32 begin(Size size, std::span<const u32> overlay);
+    /// Puts the cells under the overlay. `rows` is rounded up to a multiple of rows_at_once.
+    void cast(int first_row, int rows) const;
+    std::vector<u8> pixels(int first_row, int rows) const;
 
 private:
     void reserve(const Lattice& lattice, const Coloring& coloring);

@@ -157,9 +157,7 @@ Coloring::Coloring(const Picture& picture, const View& view)
     if (picture.threads) return;
     most_count = picture.whole->totals.max_count;
     const auto has_error = [&](FindingKind kind) {
-        return std::ranges::any_of(picture.outcome.analysis.findings, [&](const Finding& f) {
-            return f.kind == kind && f.severity == Severity::Error && f.array == picture.subject.array;
-        });
+        return picture.outcome.analysis.has_error(kind, picture.subject.array);
     };
     has_gap = !picture.subject.reads && !picture.playback && has_error(FindingKind::Gap);
     marks_several = !picture.subject.reads;

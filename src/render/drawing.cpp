@@ -5,17 +5,11 @@
 
 #include <cairo-ft.h>
 #include <cairo-pdf.h>
-#include <fmt/format.h>
-#include <pugixml.hpp>
 
 #include <memory>
-#include <sstream>
 
 namespace threadmap::render {
 namespace {
-
-/// From the middle of a capital down to the baseline, in sizes of the font.
-constexpr double baseline = 0.35;
 
 using Surface = std::unique_ptr<cairo_surface_t, decltype(&cairo_surface_destroy)>;
 using Context = std::unique_ptr<cairo_t, decltype(&cairo_destroy)>;
@@ -70,7 +64,7 @@ struct Painter {
         use(text.color);
         cairo_set_font_face(cairo, face_of(text.font));
         cairo_set_font_size(cairo, text.size);
-        cairo_move_to(cairo, text.box().left, text.at.y + baseline * text.size);
+        cairo_move_to(cairo, text.box().left, text.baseline());
         cairo_show_text(cairo, valid_utf8(text.text).c_str());
         cairo_new_path(cairo);
     }
@@ -90,82 +84,6 @@ void paint(const Drawing& drawing, const Surface& surface) {
     if (const cairo_status_t status = cairo_status(context.get()); status != CAIRO_STATUS_SUCCESS)
         throw Refusal(std::string("cannot draw the figure: ") + cairo_status_to_string(status));
 }
-
-class SvgWriter {
-public:
-    explicit SvgWriter(Size size) : root_(document_.append_child("svg")), parent_(root_) {
-        root_.append_attribute("xmlns") = "http://www.w3.org/2000/svg";
-        root_.append_attribute("width") = size.width;
-        root_.append_attribute("height") = size.height;
-        root_.append_attribute("viewBox") = fmt::format("0 0 {} {}", size.width, size.height).c_str();
-        root_.append_attribute("stroke-linejoin") = "round";
-        root_.append_attribute("font-family") = "Ubuntu, Helvetica, Arial, sans-serif";
-    }
-
-    void operator()(const Shape& shape) {
-        pugi::xml_node node = parent_.append_child(shape.points.size() > 2 ? "polygon" : "polyline");
-        std::string points;
-        for (const Point point : shape.points)
-            points += fmt::format("{}{:.2f},{:.2f}", points.empty() ? "" : " ", point.x, point.y);
-        node.append_attribute("points") = points.c_str();
-        set_color(node, "fill", shape.fill);
-        if (shape.stroke.a == 0) return;
-        set_color(node, "stroke", shape.stroke);
-        set_number(node, "stroke-width", shape.width);
-    }
-
-    void operator()(const Text& text) {
-        pugi::xml_node node = parent_.append_child("text");
-        set_number(node, "x", text.at.x);
-        set_number(node, "y", text.at.y + baseline * text.size);
-        set_number(node, "font-size", text.size);
-        set_color(node, "fill", text.color);
-        if (text.anchor > 0) node.append_attribute("text-anchor") = text.anchor < 1 ? "middle" : "end";
-        if (text.font == Font::Medium) node.append_attribute("font-weight") = 500;
-        if (text.font == Font::Code)
-            node.append_attribute("font-family") = "'Source Code Pro', Menlo, Consolas, monospace";
-        // A reader without the font must not run into the next label.
-        if (text.text.size() > 8) set_number(node, "textLength", text.width());
-        node.text() = valid_utf8(text.text).c_str();
-    }
-
-    void operator()(const Clip& clip) {
-        parent_ = root_;
-        if (clip.box.empty()) return;
-        parent_ = root_.append_child("svg");
-        for (const auto& [name, value] : {std::pair{"x", clip.box.left},
-                                          {"y", clip.box.top},
-                                          {"width", clip.box.width()},
-                                          {"height", clip.box.height()}})
-            set_number(parent_, name, value);
-        parent_.append_attribute("viewBox") =
-            fmt::format("{:.2f} {:.2f} {:.2f} {:.2f}", clip.box.left, clip.box.top, clip.box.width(), clip.box.height())
-                .c_str();
-    }
-
-    std::string text() const {
-        std::ostringstream out;
-        document_.save(out, " ");
-        return out.str();
-    }
-
-private:
-    static void set_number(pugi::xml_node node, const char* name, double value) {
-        node.append_attribute(name) = fmt::format("{:.2f}", value).c_str();
-    }
-
-    static void set_color(pugi::xml_node node, const std::string& name, Color color) {
-        const auto byte = [](float part) { return std::lround(part * 255); };
-        node.append_attribute(name.c_str()) =
-            color.a == 0 ? "none"
-                         : fmt::format("#{:02x}{:02x}{:02x}", byte(color.r), byte(color.g), byte(color.b)).c_str();
-        if (color.a > 0 && color.a < 1) set_number(node, (name + "-opacity").c_str(), color.a);
-    }
-
-    pugi::xml_document document_;
-    pugi::xml_node root_;
-    pugi::xml_node parent_;
-};
 
 } // namespace
 
@@ -211,12 +129,6 @@ std::string to_pdf(const Drawing& drawing) {
     paint(drawing, Surface(cairo_pdf_surface_create_for_stream(append, &bytes, drawing.size.width, drawing.size.height),
                            cairo_surface_destroy));
     return bytes;
-}
-
-std::string to_svg(const Drawing& drawing) {
-    SvgWriter writer(drawing.size);
-    for (const auto& item : drawing.items) std::visit(writer, item);
-    return writer.text();
 }
 
 } // namespace threadmap::render

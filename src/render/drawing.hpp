@@ -26,6 +26,7 @@ struct Text {
     double anchor = 0; ///< 0 starts there, 0.5 is centred, 1 ends there
     Font font = Font::Regular;
 
+    double baseline() const { return at.y + 0.35 * size; }
     double width() const;
     Box box() const;
 };

@@ -1,6 +1,8 @@
 // Figures as files. All of this needs a current OpenGL context, and throws a Refusal for what it cannot make.
 #pragma once
 
+#include "render/gif.hpp"
+#include "render/png.hpp"
 #include "render/renderer.hpp"
 
 #include <string>
@@ -20,26 +22,36 @@ constexpr int largest_figure_side = 16384;
 /// A height of 0 is chosen to suit the picture.
 Canvas figure_canvas(const Picture& picture, const View& view, Size size);
 
-/// The file's bytes. A GIF is an Animation.
-std::string still_figure(Renderer& renderer, const PicturePtr& picture, const View& view, Size size, Format format);
+/// What a GIF shows.
+enum class Motion : u8 { Playback, Orbit };
 
-/// A GIF, made a frame at a time so that a window can stay alive meanwhile.
-class Animation {
+/// A figure in the making. It goes in short steps, so that it can be cancelled and a window stays alive.
+class Figure {
 public:
-    enum class Kind : u8 { Playback, Orbit };
-    Animation(PicturePtr picture, View view, Size size, Kind kind, Progress& progress);
-    ~Animation();
-    Animation(const Animation&) = delete;
-    Animation& operator=(const Animation&) = delete;
+    Figure(PicturePtr picture, View view, Size size, Format format, Motion motion, Progress& progress);
 
-    /// Reports the share done to `progress`. Returns whether there are frames left.
-    bool add_frame(Renderer& renderer, Progress& progress);
-    /// The file's bytes, once no frame is left.
+    /// Reports the share done to `progress`. Returns whether there is more to do.
+    bool advance(Progress& progress);
+    /// The file's bytes, once there is no more.
     std::string finish();
 
 private:
-    struct State;
-    std::unique_ptr<State> state_;
+    void count_frames(Progress& progress);
+    void lay_out_frame(Progress& progress);
+    int hundredths_shown() const;
+
+    PicturePtr picture_;
+    View view_;
+    Format format_;
+    Motion motion_;
+    Canvas canvas_;
+    Renderer renderer_;
+    int frames_ = 1;
+    int frame_ = 0;
+    int row_ = 0;
+    std::optional<PngWriter> png_;
+    std::optional<GifWriter> gif_;
+    std::vector<u8> frame_pixels_;
 };
 
 } // namespace threadmap::render

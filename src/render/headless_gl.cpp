@@ -80,7 +80,8 @@ HeadlessGl::HeadlessGl() {
     }
     throw Refusal(devices.empty() ? "EGL finds no device to draw with"
                                   : fmt::format("no EGL device offers OpenGL 4.5 (error {:#x})", eglGetError()),
-                  "Start threadmap with ./run, whose environment includes Mesa's software renderer.");
+                  "Mesa's software renderer comes with threadmap, but __EGL_VENDOR_LIBRARY_DIRS may hide it. `check` "
+                  "needs no OpenGL.");
 }
 
 HeadlessGl::~HeadlessGl() = default;
@@ -94,11 +95,6 @@ gpu::SharedGlContext HeadlessGl::for_engine() const {
                 },
             .release = [display] { make_current(display, EGL_NO_CONTEXT); },
             .has_current = [] { return eglGetCurrentContext() != EGL_NO_CONTEXT; }};
-}
-
-std::string describe_gl() {
-    const auto text = [](GLenum name) { return reinterpret_cast<const char*>(glGetString(name)); };
-    return fmt::format("{}, OpenGL {}", text(GL_RENDERER), text(GL_VERSION));
 }
 
 } // namespace threadmap::render

@@ -24,7 +24,4 @@ private:
     std::unique_ptr<State> state_;
 };
 
-/// Of the current context: "NVIDIA H100/PCIe/SSE2, OpenGL 4.6.0 NVIDIA 580.65".
-std::string describe_gl();
-
 } // namespace threadmap::render

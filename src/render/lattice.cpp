@@ -1,6 +1,5 @@
 #include "render/lattice.hpp"
 
-#include "record/host_plane.hpp"
 #include "render/axis_roles.hpp"
 
 #include <fmt/format.h>
@@ -14,10 +13,6 @@ namespace {
 constexpr s64 most_voxels_a_rail = 1 << 14;
 constexpr double gap_between_elements = 0.25;
 constexpr double least_gap_between_blocks = 0.5;
-
-s64 floor_div(s64 number, s64 divisor) {
-    return number / divisor - (number % divisor < 0 ? 1 : 0);
-}
 
 /// The cells to make room for: the array, and ghosts up to about as far again.
 CellRange with_ghosts(const Picture& picture, s64 least_room) {

@@ -14,7 +14,7 @@ constexpr u64 most_values_sampled = 1 << 14;
 std::optional<u32> array_that_matters(const Outcome& outcome) {
     const Plan& plan = *outcome.plan;
     for (const Finding& finding : outcome.analysis.findings)
-        if (finding.severity == Severity::Error && finding.array) return finding.array;
+        if (finding.is_error() && finding.array) return finding.array;
     std::optional<u32> best;
     const auto weight = [&](u32 i) {
         return std::tuple(plan.arrays[i].space == Space::Global && outcome.record->arrays[i].writes->totals.touched > 0,

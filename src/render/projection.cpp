@@ -59,6 +59,17 @@ Point Projection::at(const Vector& place, s64 frame) const {
     return point;
 }
 
+std::array<Point, 4> Projection::edge_starts(int axis, s64 frame) const {
+    std::array<Point, 4> starts;
+    for (int corner = 0; corner < 4; ++corner) {
+        Vector place{};
+        place[(axis + 1) % 3] = corner % 2 == 0 ? 0 : size[(axis + 1) % 3];
+        place[(axis + 2) % 3] = corner < 2 ? 0 : size[(axis + 2) % 3];
+        starts[corner] = at(place, frame);
+    }
+    return starts;
+}
+
 Box Projection::box_of(s64 frame) const {
     return Box::around(at({size[0] / 2, size[1] / 2, size[2] / 2}, frame), span_of(*this) * unit);
 }

@@ -24,6 +24,8 @@ struct Projection {
     Point at(const Vector& place, s64 frame) const;
     Point direction(int axis) const { return {right[axis] * unit, down[axis] * unit}; }
     Box box_of(s64 frame) const;
+    /// Where the frame's four edges along an axis start.
+    std::array<Point, 4> edge_starts(int axis, s64 frame) const;
     /// A corner of the voxel's cube: `within` is from 0 to 1 along each axis.
     Point at(const Lattice& lattice, const Voxel& voxel, const Vector& within) const;
     /// The side of a cube that can be seen along an axis: 0 or 1.

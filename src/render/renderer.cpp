@@ -51,25 +51,6 @@ View lattice_part_of(const View& view) {
             .layer_gap = view.layer_gap};
 }
 
-/// Where there are only faults, the array's own edges show where they lie.
-void add_outline(Drawing& drawing, const Stage& stage) {
-    const Projection& projection = stage.projection;
-    drawing.items.emplace_back(Clip{stage.clip});
-    for (s64 frame = 0; frame < stage.lattice.rails[3].count; ++frame)
-        for (int axis = 0; axis < 3; ++axis)
-            for (int corner = 0; corner < 4; ++corner) {
-                Vector from{};
-                from[(axis + 1) % 3] = corner % 2 == 0 ? 0 : projection.size[(axis + 1) % 3];
-                from[(axis + 2) % 3] = corner < 2 ? 0 : projection.size[(axis + 2) % 3];
-                const Point start = projection.at(from, frame);
-                drawing.items.emplace_back(Shape{{start, start + projection.direction(axis) * projection.size[axis]},
-                                                 {},
-                                                 palette_of(stage.view.theme).line.with_alpha(0.7F),
-                                                 stage.scale});
-            }
-    drawing.items.emplace_back(Clip{});
-}
-
 } // namespace
 
 struct Renderer::State {
@@ -108,7 +89,7 @@ struct Renderer::State {
         loaded = wanted;
     }
 
-    void lay_out(bool has_numbers) {
+    void find_room(bool has_numbers) {
         overlay = {canvas.size};
         room = add_captions(overlay, *loaded->picture, view, loaded->lattice, canvas.scale, has_numbers);
         const Box inside = inside_axes(room, loaded->lattice, view, canvas.scale);
@@ -123,24 +104,38 @@ Renderer::~Renderer() = default;
 u32 Renderer::draw(const PicturePtr& picture, const View& view, const Canvas& canvas) {
     State& s = *state_;
     if (picture == s.asked_picture && view == s.view && canvas == s.canvas && !s.pending) return s.texture;
+    lay_out(picture, view, canvas);
+    if (!s.loaded) return 0;
+    s.texture = s.caster.begin(canvas.size, to_pixels(s.overlay));
+    s.caster.cast(0, canvas.size.height);
+    s.asked_picture = picture;
+    return s.texture;
+}
+
+void Renderer::lay_out(const PicturePtr& picture, const View& view, const Canvas& canvas) {
+    State& s = *state_;
     s.asked_picture = nullptr;
     s.load(picture, view, canvas.may_lag);
     s.view = view;
     s.canvas = canvas;
-    if (!s.loaded) return 0;
+    if (!s.loaded) return;
     // The legend grows if there are numbers, which can take away their room again.
-    s.lay_out(true);
+    s.find_room(true);
     const bool has_numbers = has_room_for_numbers(s.stage());
-    if (!has_numbers) s.lay_out(false);
+    if (!has_numbers) s.find_room(false);
     s.caster.aim({s.projection, s.clip, &palette_of(view.theme), view.transparent, canvas.scale,
                   canvas.is_moving ? 1 : canvas.samples, canvas.is_moving});
     if (view.only_faults) add_outline(s.overlay, s.stage());
     add_axes(s.overlay, s.stage());
     if (has_numbers) add_numbers(s.overlay, s.stage(), s.caster);
     add_marks(s.overlay, s.stage(), canvas.marked);
-    s.texture = s.caster.cast(canvas.size, to_pixels(s.overlay));
-    s.asked_picture = picture;
-    return s.texture;
+}
+
+Image Renderer::draw_rows(int first, int count) {
+    State& s = *state_;
+    if (first == 0) s.caster.begin(s.canvas.size, to_pixels(s.overlay));
+    s.caster.cast(first, count);
+    return {{s.canvas.size.width, count}, s.caster.pixels(first, count)};
 }
 
 bool Renderer::is_lagging() const {
@@ -209,7 +204,7 @@ View Renderer::going_to(s64 cell) const {
 }
 
 Image Renderer::image() const {
-    return {state_->canvas.size, state_->caster.pixels()};
+    return {state_->canvas.size, state_->caster.pixels(0, state_->canvas.size.height)};
 }
 
 Drawing Renderer::vectors() const {

@@ -46,6 +46,11 @@ public:
     /// arguments are those of the last call. A picture gathered for an earlier view is drawn as it is.
     u32 draw(const PicturePtr& picture, const View& view, const Canvas& canvas);
 
+    /// A draw without the pixels, for a figure: vectors() needs none, and draw_rows() makes them.
+    void lay_out(const PicturePtr& picture, const View& view, const Canvas& canvas);
+    /// Each row once, from the top. `first` is a multiple of Caster::rows_at_once.
+    Image draw_rows(int first, int count);
+
     // These speak of the last draw.
     /// If so, draw again soon. A first picture that lags has no texture, which is 0.
     bool is_lagging() const;

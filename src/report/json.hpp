@@ -1,4 +1,4 @@
-// Results as JSON. docs/report.md is the contract: keys may be added, and never removed or changed.
+// Results as JSON. docs/command-line.md is the contract: keys may be added, and never removed or changed.
 #pragma once
 
 #include "diagnose/compare.hpp"

@@ -32,7 +32,7 @@ std::string diff_text(std::string_view diff, Ink ink) {
 
 std::string finding_text(const Finding& finding, const Source& source, Ink ink) {
     const std::string label = std::string(name_of(finding.severity)) + ":";
-    const std::string painted = finding.severity == Severity::Error     ? ink.bad(label)
+    const std::string painted = finding.is_error()                      ? ink.bad(label)
                                 : finding.severity == Severity::Warning ? ink.warning(label)
                                                                         : ink.note(label);
     const std::string place = finding.line > 0 ? fmt::format("{}:{}:", source.path, finding.line) : source.path + ":";
@@ -81,8 +81,8 @@ std::string arrays_text(const Outcome& outcome, Ink ink) {
         if (array.is_internal) continue;
         const Totals& writes = outcome.record->arrays[i].writes->totals;
         const Totals& reads = outcome.record->arrays[i].reads->totals;
-        std::string type = (array.space == Space::Shared ? "shared " : "") + array.type_name;
-        for (const Axis& axis : array.axes) type += fmt::format("[{}]", axis.extent);
+        const std::string type =
+            (array.space == Space::Shared ? "shared " : "") + array.type_name + array.extents_text();
         rows.push_back({array.name, type, grouped(writes.accesses),
                         writes.accesses > 0 ? grouped(array.cells() - writes.touched) : "-",
                         grouped(writes.several_threads), grouped(reads.accesses),

@@ -8,9 +8,7 @@ namespace threadmap::report {
 namespace {
 
 std::string sizes_text(const Sweep& sweep, const Trial& trial) {
-    std::vector<std::string> sizes(sweep.names.size());
-    for (std::size_t i = 0; i < sizes.size(); ++i) sizes[i] = fmt::format("{}={}", sweep.names[i], trial.sizes[i]);
-    return join(sizes, " ");
+    return to_string(sweep.named(trial.sizes), " ");
 }
 
 template <typename Entry> std::string totals_text(const std::vector<Entry>& entries) {

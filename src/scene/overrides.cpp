@@ -1,23 +1,16 @@
 #include "scene/overrides.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 namespace threadmap {
 namespace {
-
-std::optional<s64> plain_integer(std::string_view text) {
-    s64 value = 0;
-    const auto parsed = std::from_chars(text.data(), text.data() + text.size(), value);
-    return parsed.ec == std::errc{} && parsed.ptr == text.data() + text.size() ? std::optional(value) : std::nullopt;
-}
 
 std::optional<std::array<s64, 3>> plain_dim3(const std::string& text) {
     const std::vector<std::string> pieces = split_list(text);
     std::array<s64, 3> sizes{1, 1, 1};
     if (pieces.empty() || pieces.size() > sizes.size()) return std::nullopt;
     for (std::size_t axis = 0; axis < pieces.size(); ++axis) {
-        const auto size = plain_integer(pieces[axis]);
+        const auto size = number_from<s64>(pieces[axis]);
         if (!size) return std::nullopt;
         sizes[axis] = *size;
     }
@@ -28,7 +21,7 @@ std::optional<std::array<s64, 3>> plain_dim3(const std::string& text) {
 void absorb(Formula& formula, LaunchSpec& flags) {
     std::erase_if(flags.args, [&](const Setting& arg) {
         const auto axis = std::ranges::find(extent_names, arg.name) - extent_names.begin();
-        const auto size = plain_integer(arg.value);
+        const auto size = number_from<s64>(arg.value);
         if (axis >= formula.rank || !size) return false;
         formula.extent[axis] = *size;
         return true;

@@ -53,7 +53,7 @@ std::string Section::text_of(std::string_view key, const toml::node& node) const
     if (const auto* flag = node.as_boolean()) return flag->get() ? "true" : "false";
     if (const auto* number = node.as_floating_point()) {
         const std::string text = fmt::format("{}", number->get());
-        return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
+        return with_point(text);
     }
     const toml::array* list = node.as_array();
     if (list == nullptr) refuse(key, fmt::format("'{}' must be a number, text or a list", key));

@@ -25,14 +25,13 @@ std::string toml_string(const std::string& text) {
 
 /// Whole numbers and switches lose their quotes, as they read back to the same text.
 std::string toml_value(const std::string& text) {
-    s64 number = 0;
-    std::from_chars(text.data(), text.data() + text.size(), number);
-    return text == std::to_string(number) || text == "true" || text == "false" ? text : toml_string(text);
+    return text == std::to_string(number_from<s64>(text).value_or(0)) || text == "true" || text == "false"
+               ? text
+               : toml_string(text);
 }
 
 std::string toml_key(const std::string& key) {
-    const bool bare =
-        !key.empty() && std::ranges::all_of(key, [](char c) { return std::isalnum(static_cast<u8>(c)) || c == '_'; });
+    const bool bare = !key.empty() && std::ranges::all_of(key, is_word_character);
     return bare ? key : toml_string(replace_all(key, "\n", " "));
 }
 

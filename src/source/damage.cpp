@@ -49,10 +49,6 @@ struct Harm {
     std::string message;
 };
 
-bool equal_but_for_case(std::string_view a, std::string_view b) {
-    return std::ranges::equal(a, b, [](u8 x, u8 y) { return std::tolower(x) == std::tolower(y); });
-}
-
 void find_look_alikes(std::string_view text, std::vector<Harm>& harms) {
     std::vector<bool> is_prose(text.size());
     for (const Token& token : tokenize(text))
@@ -86,8 +82,7 @@ void find_misspellings(std::string_view text, std::vector<Harm>& harms) {
         };
         for (const std::string_view name : {"threadIdx", "blockIdx", "blockDim", "gridDim"})
             if (tokens[i + 1].text == "." &&
-                (equal_but_for_case(token.text, name) ||
-                 (name.ends_with('x') && equal_but_for_case(token.text, name.substr(0, name.size() - 1)))))
+                (lower_case(token.text) == lower_case(name) || lower_case(token.text) + "x" == lower_case(name)))
                 mend(name, "C++ minds case and spelling");
         const std::string bare = replace_all(std::string(token.text), "_", "");
         if ((bare == "global" || bare == "device" || bare == "shared" || bare == "constant" || bare == "host") &&

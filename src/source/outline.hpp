@@ -10,6 +10,10 @@ namespace threadmap {
 
 using Names = std::set<std::string, std::less<>>;
 
+/// What the name of an integer type is made of.
+inline const Names integer_words{"int",     "unsigned", "long",    "short",    "size_t", "uint",
+                                 "int32_t", "uint32_t", "int64_t", "uint64_t", "auto"};
+
 struct Declaration {
     enum class Kind : u8 { Function, Variable, Type, Other };
     Kind kind = Kind::Other;

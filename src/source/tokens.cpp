@@ -1,5 +1,7 @@
 #include "source/tokens.hpp"
 
+#include "base/text.hpp"
+
 #include <algorithm>
 #include <array>
 #include <string>
@@ -9,14 +11,6 @@ namespace {
 
 using Kind = Token::Kind;
 constexpr std::size_t npos = std::string_view::npos;
-
-bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
-bool is_word_character(char c) {
-    return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$';
-}
 
 // Each function below gives the length of what starts `text`, or 0 if that is something else.
 
@@ -59,8 +53,8 @@ std::size_t number_length(std::string_view text) {
     std::size_t i = 1;
     for (; i < text.size(); ++i) {
         const bool is_sign = (text[i] == '+' || text[i] == '-') && std::string_view("eEpP").contains(text[i - 1]);
-        const bool is_separator = text[i] == '\'' && i + 1 < text.size() && is_word_character(text[i + 1]);
-        if (!is_word_character(text[i]) && text[i] != '.' && !is_sign && !is_separator) break;
+        const bool is_separator = text[i] == '\'' && i + 1 < text.size() && is_name_character(text[i + 1]);
+        if (!is_name_character(text[i]) && text[i] != '.' && !is_sign && !is_separator) break;
     }
     return i;
 }
@@ -86,7 +80,7 @@ std::size_t punctuation_length(std::string_view text) {
 }
 
 std::pair<Kind, std::size_t> word_or_prefixed_literal(std::string_view text) {
-    const auto length = static_cast<std::size_t>(std::ranges::find_if_not(text, is_word_character) - text.begin());
+    const auto length = static_cast<std::size_t>(std::ranges::find_if_not(text, is_name_character) - text.begin());
     const std::string_view word = text.substr(0, length);
     const std::string_view rest = text.substr(length);
     const bool is_raw = word.ends_with('R') && rest.starts_with('"');
@@ -104,7 +98,7 @@ std::pair<Kind, std::size_t> next_token(std::string_view text, bool starts_line)
     if (const std::size_t length = number_length(text)) return {Kind::Numeral, length};
     if (const std::size_t length = quoted_length(text))
         return {text[0] == '"' ? Kind::String : Kind::Character, length};
-    if (is_word_character(text[0])) return word_or_prefixed_literal(text);
+    if (is_name_character(text[0])) return word_or_prefixed_literal(text);
     if (const std::size_t length = punctuation_length(text)) return {Kind::Punctuation, length};
     std::size_t length = 1; // one whole UTF-8 character
     while (length < std::min<std::size_t>(text.size(), 4) && (static_cast<u8>(text[length]) & 0xC0U) == 0x80U) ++length;

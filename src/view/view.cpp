@@ -43,10 +43,7 @@ template <typename T> T parse_choice(std::string_view text) {
 
 template <typename T> T parse_number(std::string_view text, T least, T most) {
     text = trim(text);
-    T value{};
-    const auto parsed = std::from_chars(text.data(), text.data() + text.size(), value);
-    const bool is_whole_text = parsed.ec == std::errc{} && parsed.ptr == text.data() + text.size();
-    if (is_whole_text && value >= least && value <= most) return value;
+    if (const std::optional<T> value = number_from<T>(text); value && *value >= least && *value <= most) return *value;
     const std::string range =
         most == std::numeric_limits<T>::max() ? fmt::format("{} up", least) : fmt::format("{} to {}", least, most);
     throw Refusal(fmt::format("'{}' is not a {}number from {}", text, std::is_integral_v<T> ? "whole " : "", range));

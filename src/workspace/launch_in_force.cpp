@@ -6,10 +6,7 @@ namespace threadmap::workspace {
 namespace {
 
 std::string sizes_text(Dim3 sizes) {
-    std::string text = std::to_string(sizes.x);
-    if (sizes.y != 1 || sizes.z != 1) text += ", " + std::to_string(sizes.y);
-    if (sizes.z != 1) text += ", " + std::to_string(sizes.z);
-    return text;
+    return join_sizes({std::to_string(sizes.x), std::to_string(sizes.y), std::to_string(sizes.z)}, ", ");
 }
 
 std::string shape_text(const Array& array) {

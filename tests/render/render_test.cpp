@@ -8,6 +8,7 @@
 #include "support/runs.hpp"
 
 #include <gtest/gtest.h>
+#include <png.h>
 #include <pugixml.hpp>
 
 namespace threadmap::render {
@@ -154,9 +155,37 @@ TEST_F(Pictures, AUsersTextStaysTextInSvg) {
     const View view{.title = "</text><script>&\"é"};
     show(Formula{});
     pugi::xml_document svg;
-    ASSERT_TRUE(svg.load_string(still_figure(renderer, picture, view, {800, 0}, Format::Svg).c_str()));
+    Figure figure(picture, view, {800, 0}, Format::Svg, {}, progress);
+    ASSERT_FALSE(figure.advance(progress));
+    ASSERT_TRUE(svg.load_string(figure.finish().c_str()));
     EXPECT_TRUE(svg.find_node([&](pugi::xml_node node) { return node.text().get() == view.title; }));
     EXPECT_TRUE(svg.select_nodes("//script|//image").empty());
+}
+
+TEST_F(Pictures, APngMadeInStepsIsTheOneDrawnAtOnce) {
+    const View view{.transparent = true};
+    const Size size{1999, 1203};
+    show(Formula{});
+    renderer.draw(picture, view, figure_canvas(*picture, view, size));
+    Figure figure(picture, view, size, Format::Png, {}, progress);
+    ASSERT_TRUE(figure.advance(progress));
+    EXPECT_NEAR(progress.fraction(), 0.5, 0.4);
+    while (figure.advance(progress)) {
+    }
+    const std::string bytes = figure.finish();
+    png_image png{.version = PNG_IMAGE_VERSION};
+    ASSERT_TRUE(png_image_begin_read_from_memory(&png, bytes.data(), bytes.size()));
+    std::vector<u8> pixels(std::size_t{4} * png.width * png.height);
+    ASSERT_TRUE(png_image_finish_read(&png, nullptr, pixels.data(), 0, nullptr));
+    EXPECT_TRUE(pixels == renderer.image().pixels);
+}
+
+TEST_F(Pictures, AFigureCanBeCancelledHalfWay) {
+    show(Formula{});
+    Figure figure(picture, {}, {2000, 2000}, Format::Png, {}, progress);
+    ASSERT_TRUE(figure.advance(progress));
+    progress.cancel();
+    EXPECT_THROW(figure.advance(progress), Cancelled);
 }
 
 TEST_F(Pictures, FromInteropAreThoseFromTheCpu) {

@@ -1,4 +1,4 @@
-#include "cpu/formula.hpp"
+#include "cpu/calculation.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -10,19 +10,19 @@ namespace {
 using ptx::Opcode;
 using enum ptx::Type;
 
-bool read_comparison(Formula& formula, std::string_view word) {
+bool read_comparison(Calculation& calculation, std::string_view word) {
     using enum Comparison;
     static const std::map<std::string_view, Comparison> names{
         {"eq", Eq}, {"ne", Ne}, {"lt", Lt}, {"le", Le}, {"gt", Gt},       {"ge", Ge},
         {"lo", Lt}, {"ls", Le}, {"hi", Gt}, {"hs", Ge}, {"num", Ordered}, {"nan", Unordered}};
     const auto found = names.find(word.size() == 3 && word.ends_with('u') ? word.substr(0, 2) : word);
     if (found == names.end()) return false;
-    formula.comparison = found->second;
-    formula.if_unordered = word.ends_with('u') || word == "nan";
+    calculation.comparison = found->second;
+    calculation.if_unordered = word.ends_with('u') || word == "nan";
     return true;
 }
 
-bool read_modifier(Formula& f, std::string_view word) {
+bool read_modifier(Calculation& f, std::string_view word) {
     if ((f.opcode == Opcode::Setp || f.opcode == Opcode::Set) && read_comparison(f, word)) return true;
     if (f.opcode == Opcode::Testp)
         f.test = word;
@@ -71,7 +71,7 @@ template <typename T> bool holds(Comparison comparison, T a, T b) {
     }
 }
 
-bool compare(const Formula& f, u64 a, u64 b) {
+bool compare(const Calculation& f, u64 a, u64 b) {
     const ptx::Type type = half_of(f.source);
     if (is_signed(type)) return holds<s64>(f.comparison, extended(type, a), extended(type, b));
     if (!is_floating(type)) return holds(f.comparison, extended(type, a), extended(type, b));
@@ -80,7 +80,7 @@ bool compare(const Formula& f, u64 a, u64 b) {
     return std::isunordered(x, y) ? f.if_unordered : holds(f.comparison, x, y);
 }
 
-Outputs comparison(const Formula& f, const Inputs& in) {
+Outputs comparison(const Calculation& f, const Inputs& in) {
     const bool is_pair = half_of(f.source) != f.source;
     const auto combined = [&](bool result) -> u64 {
         const bool other = in[2] != 0;
@@ -109,22 +109,22 @@ bool is_signed(ptx::Type type) {
 }
 
 u64 extended(ptx::Type type, u64 bits) {
-    const u32 unused = type == Pred ? 63 : 64 - 8 * size_of(type);
-    return is_signed(type) ? static_cast<s64>(bits << unused) >> unused : bits << unused >> unused;
+    const u32 width = type == Pred ? 1 : 8 * size_of(type);
+    return is_signed(type) ? sign_extended(bits, width) : lowest_bits(bits, width);
 }
 
-std::optional<Formula> formula_of(const ptx::Instruction& instruction) {
+std::optional<Calculation> calculation_of(const ptx::Instruction& instruction) {
     if (instruction.types.empty() ||
         std::ranges::any_of(instruction.types, [](ptx::Type type) { return type == Other || type == B128; }))
         return std::nullopt;
-    Formula formula{
+    Calculation calculation{
         .opcode = instruction.opcode, .type = instruction.types.front(), .source = instruction.types.back()};
     for (const std::string& modifier : instruction.modifiers)
-        if (!read_modifier(formula, modifier)) return std::nullopt;
-    return formula;
+        if (!read_modifier(calculation, modifier)) return std::nullopt;
+    return calculation;
 }
 
-std::vector<ptx::Type> operand_types(const Formula& f) {
+std::vector<ptx::Type> operand_types(const Calculation& f) {
     const ptx::Type t = f.type;
     const ptx::Type wide = f.part != Part::Wide ? t : static_cast<ptx::Type>(static_cast<u8>(t) + 1);
     switch (f.opcode) {
@@ -176,7 +176,7 @@ std::vector<ptx::Type> operand_types(const Formula& f) {
     }
 }
 
-Outputs evaluate(const Formula& f, const Inputs& in) {
+Outputs evaluate(const Calculation& f, const Inputs& in) {
     switch (f.opcode) {
     case Opcode::Mov: return {in[0]};
     case Opcode::Selp: return {in[2] != 0 ? in[0] : in[1]};
@@ -190,7 +190,7 @@ Outputs evaluate(const Formula& f, const Inputs& in) {
     }
     if (!is_floating(f.type)) return evaluate_integer(f, in);
     if (half_of(f.type) == f.type) return {evaluate_floating(f, in)};
-    Formula half = f;
+    Calculation half = f;
     half.type = half_of(f.type);
     return {(evaluate_floating(half, in) & 0xFFFFU) |
             evaluate_floating(half, {in[0] >> 16U, in[1] >> 16U, in[2] >> 16U}) << 16U};

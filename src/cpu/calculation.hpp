@@ -12,7 +12,7 @@ enum class Comparison : u8 { Eq, Ne, Lt, Le, Gt, Ge, Ordered, Unordered };
 enum class Part : u8 { Low, High, Wide };
 enum class Combine : u8 { None, And, Or, Xor };
 
-struct Formula {
+struct Calculation {
     ptx::Opcode opcode = ptx::Opcode::Mov;
     ptx::Type type = ptx::Type::B32;   ///< the first named
     ptx::Type source = ptx::Type::B32; ///< the last named
@@ -41,11 +41,11 @@ struct Outputs {
 };
 
 /// Nothing if the instruction has a type or a modifier that is not supported.
-std::optional<Formula> formula_of(const ptx::Instruction& instruction);
+std::optional<Calculation> calculation_of(const ptx::Instruction& instruction);
 /// Of the result, and of each input.
-std::vector<ptx::Type> operand_types(const Formula& formula);
+std::vector<ptx::Type> operand_types(const Calculation& calculation);
 
-Outputs evaluate(const Formula& formula, const Inputs& in);
+Outputs evaluate(const Calculation& calculation, const Inputs& in);
 
 bool is_floating(ptx::Type type);
 bool is_signed(ptx::Type type);
@@ -53,9 +53,9 @@ bool is_signed(ptx::Type type);
 u64 extended(ptx::Type type, u64 bits);
 
 // The parts of evaluate().
-Outputs evaluate_integer(const Formula& formula, const Inputs& in);
-u64 evaluate_floating(const Formula& formula, const Inputs& in);
-u64 convert(const Formula& formula, const Inputs& in);
+Outputs evaluate_integer(const Calculation& calculation, const Inputs& in);
+u64 evaluate_floating(const Calculation& calculation, const Inputs& in);
+u64 convert(const Calculation& calculation, const Inputs& in);
 /// Of a floating type that is not a pair.
 double real_value(ptx::Type type, u64 bits, bool flushes);
 
