@@ -26,3 +26,10 @@ threadmap_tests(render threadmap_render threadmap_scene found::png pugixml::pugi
 threadmap_tests(window threadmap_window)
 threadmap_tests(cli pugixml::pugixml)
 threadmap_tests(release)
+
+add_library(old_driver SHARED old_driver/libcuda.cpp)
+target_link_libraries(old_driver PRIVATE CUDA::toolkit)
+set_target_properties(old_driver PROPERTIES
+  OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/old_driver)
+threadmap_configure(old_driver -O0)
+add_dependencies(test_cli old_driver)

@@ -31,10 +31,16 @@ void ZeroedMemory::Unmap::operator()(void* start) const {
     munmap(start, bytes);
 }
 
+u64 address_space() {
+    rlimit all{};
+    rlimit writable{};
+    getrlimit(RLIMIT_AS, &all);
+    getrlimit(RLIMIT_DATA, &writable);
+    return std::min(all.rlim_cur, writable.rlim_cur);
+}
+
 u64 usable_memory() {
-    rlimit limit{};
-    getrlimit(RLIMIT_AS, &limit);
-    return std::min<u64>(limit.rlim_cur, static_cast<u64>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / 5 * 4);
+    return std::min<u64>(address_space(), static_cast<u64>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / 5 * 4);
 }
 
 } // namespace threadmap

@@ -25,5 +25,7 @@ private:
 
 /// What the process can count on: the machine's memory, or its own limit if that is lower.
 u64 usable_memory();
+/// What `ulimit` lets the process map, touched or not.
+u64 address_space();
 
 } // namespace threadmap

@@ -218,6 +218,11 @@ std::string Unit::text_of(const UnitFile& file) const {
                 blank(text, outline.tokens[i].offset, outline[i].size());
         if (!is_dropped && !is_host_code) expose_shared_types(outline, declaration, edits);
     }
+    for (const UnitFile::Stop& stop : file.stops) {
+        for (std::size_t i = stop.first; i < stop.end; ++i) blank(text, outline.tokens[i].offset, outline[i].size());
+        if (!file.dropped.contains(outline.declaration_at(outline.tokens[stop.first].offset)))
+            edits.push_back({outline.tokens[stop.first].offset, 0, stop.call});
+    }
     if (&file != &main_file()) return apply_edits(text, edits);
     if (!request_.probe.empty())
         std::ranges::copy(probe_edits(file.source, outline, request_.probe), std::back_inserter(edits));

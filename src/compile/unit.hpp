@@ -22,11 +22,21 @@ struct UnitFile {
     UnitFile(const UnitFile&) = delete;
     UnitFile& operator=(const UnitFile&) = delete;
 
+    /// A statement of host code, and the call that stands in its place.
+    struct Stop {
+        std::size_t first = 0; ///< tokens
+        std::size_t end = 0;
+        std::string call;
+    };
+    /// Of the statement at this byte. Returns whether that changed anything.
+    bool stop_at(const Declaration& function, std::size_t offset, const CompilerMessage& error);
+
     std::string name; ///< as NVRTC knows it
     Source source;
     std::string code; ///< source.text without a notebook's magic lines
     Outline outline;
     std::set<const Declaration*> dropped;
+    std::vector<Stop> stops;
 };
 
 class Unit {
@@ -55,6 +65,7 @@ private:
     bool is_needed(const UnitFile& file, const Declaration& declaration) const;
     bool may_drop(const UnitFile& file, const Declaration& declaration, const CompilerMessage& error) const;
     bool drop_cause_of(const CompilerMessage& error);
+    bool set_host_code_aside(UnitFile& file, std::size_t offset, const CompilerMessage& error);
     bool add_fragment_parameter(const std::string& name);
     std::string text_of(const UnitFile& file) const;
     Diagnostic diagnostic_of(const CompilerMessage& message) const;

@@ -76,6 +76,11 @@ bool Unit::drop_cause_of(const CompilerMessage& error) {
     if (file == files_.end() || (is_fragment_ && file == files_.begin())) return false;
     const Declaration* culprit = file->outline.declaration_at(offset_of(*file, error));
     if (culprit == nullptr) return false;
+    if (request_.with_main && !may_drop(*file, *culprit, error) &&
+        set_host_code_aside(*file, offset_of(*file, error), error)) {
+        errors_in_dropped_code_.push_back(error);
+        return true;
+    }
     if (culprit->is_member && !may_drop(*file, *culprit, error))
         while (culprit->is_member) --culprit;
     if (!may_drop(*file, *culprit, error) || !file->dropped.insert(culprit).second) return false;
@@ -178,6 +183,8 @@ std::vector<Diagnostic> Unit::diagnostics(const std::vector<CompilerMessage>& me
         if (!std::ranges::contains(found, diagnostic.message, &Diagnostic::message))
             found.push_back(std::move(diagnostic));
     };
+    // Once statements of main have become stops, the errors that are left may only follow from that.
+    if (request_.with_main) std::ranges::for_each(errors_in_dropped_code_, add);
     std::ranges::for_each(messages, add);
     std::ranges::for_each(errors_in_dropped_code_, add);
     return found;

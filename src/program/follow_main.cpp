@@ -23,6 +23,7 @@ using TypeKind = debug::Type::Kind;
 [[noreturn]] void refuse(const Compiled& code, Diagnostic why) {
     why.message = "main cannot be followed: " + why.message;
     if (why.file.empty()) why.file = code.request.source.path;
+    if (why.file == code.request.source.path) why.excerpt = line_text(code.request.source.text, why.line);
     why.hint = "Give the launch with --grid, --block, --arg and --array, or use --guess.";
     why.remedy = {};
     throw Refusal(std::move(why));
@@ -37,8 +38,7 @@ HostTrace trace_of(const Compiled& code, Compiler& compiler, Progress& progress)
     } catch (const Refusal& refusal) {
         refuse(code, refusal.diagnostics().front());
     }
-    if (trace.launches.empty())
-        refuse(code, {trace.stopped_because.empty() ? "it ends without launching a kernel" : trace.stopped_because});
+    if (trace.launches.empty()) refuse(code, trace.stop.value_or(Diagnostic{"it ends without launching a kernel"}));
     return trace;
 }
 
@@ -232,9 +232,10 @@ Plan follow_main(const std::shared_ptr<const Compiled>& code, const LaunchSpec& 
         if (array.shape_is_inferred) inferred.push_back(array.name);
     if (!inferred.empty())
         plan.notes.push_back(fmt::format("Inferred the shape of {} from the index's strides.", join(inferred, ", ")));
-    if (!trace.stopped_because.empty())
-        plan.notes.push_back(fmt::format("Followed main through {}; then {}.", counted(plan.launches.size(), "launch"),
-                                         trace.stopped_because));
+    if (trace.stop)
+        plan.notes.push_back(fmt::format(
+            "Followed main through {}; then {}{}.", counted(plan.launches.size(), "launch"),
+            trace.stop->line == 0 ? "" : fmt::format("on line {}, ", trace.stop->line), trace.stop->message));
     return plan;
 }
 

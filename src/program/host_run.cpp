@@ -19,13 +19,16 @@ namespace threadmap {
 namespace {
 
 constexpr u32 most_allocations = 160;
-constexpr u64 heap_bytes = u64{1} << 34U;
 constexpr u64 most_copied_bytes = u64{1} << 30U;
 constexpr u64 most_launches = 4096;
 /// In loop iterations. What follows a launch is usually a slow check of its result.
 constexpr s64 work_before_a_launch = 1 << 24;
 constexpr s64 work_after_a_launch = 1 << 21;
 constexpr s64 work_of_kernels = 1 << 22;
+
+u64 heap_bytes() {
+    return std::min(u64{1} << 34U, address_space() / 4);
+}
 
 Array bytes_array(u64 bytes, bool is_internal) {
     Array array{.name = "allocation", .axes = {{"x", bytes}}, .is_internal = is_internal};
@@ -36,7 +39,7 @@ Array bytes_array(u64 bytes, bool is_internal) {
 Plan plan_for_main(const std::shared_ptr<const Compiled>& program) {
     Plan plan{.code = program};
     for (u32 i = 0; i < most_allocations; ++i) add_array(plan, bytes_array(0, true));
-    add_array(plan, bytes_array(heap_bytes, true));
+    add_array(plan, bytes_array(heap_bytes(), true));
     plan.launches.push_back(
         {.kernel = choose_kernel(*program, "threadmap_start"), .dynamic_shared_bytes = most_shared_bytes});
     finish_plan(plan, {});
@@ -60,17 +63,16 @@ public:
         machine_.work_left = work_before_a_launch;
         try {
             const std::vector<Fault> faults = run_launch(program, one_thread);
-            if (*machine_.work_left < 0) trace_.stopped_because = "it takes too long";
+            if (*machine_.work_left < 0) trace_.stop = {"it takes too long"};
             for (const Fault& fault : faults)
                 if (fault.kind != Fault::Kind::Assertion)
-                    trace_.stopped_because = fmt::format("on line {}, it {}", fault.line,
-                                                         fault.kind == Fault::Kind::CallDepth ? "recurses too deeply"
-                                                                                              : "uses a bad pointer");
-            if (launches_before_fault_) trace_.launches.resize(*launches_before_fault_);
+                    trace_.stop = {.message = fault.kind == Fault::Kind::CallDepth ? "it recurses too deeply"
+                                                                                   : "it uses a bad pointer",
+                                   .line = fault.line};
         } catch (const Refusal& refusal) {
-            const Diagnostic& why = refusal.diagnostics().front();
-            trace_.stopped_because = why.line == 0 ? why.message : fmt::format("on line {}, {}", why.line, why.message);
+            trace_.stop = refusal.diagnostics().front();
         }
+        if (launches_before_fault_) trace_.launches.resize(*launches_before_fault_);
         return std::move(trace_);
     }
 
@@ -123,7 +125,7 @@ private:
     }
 
     u64 allocate_on_host(u64 bytes) {
-        if (bytes > heap_bytes - heap_used_ - 64) stop("it allocates more than " + byte_size(heap_bytes));
+        if (bytes > heap_bytes() - heap_used_ - 64) stop("it allocates more than " + byte_size(heap_bytes()));
         return base_of_array(most_allocations) + std::exchange(heap_used_, round_up<u64>(heap_used_ + bytes + 1, 32));
     }
 

@@ -35,8 +35,8 @@ struct HostLaunch {
 struct HostTrace {
     std::vector<Allocation> allocations;
     std::vector<HostLaunch> launches;
-    /// Why main was not followed to its end; empty if it was.
-    std::string stopped_because;
+    /// Why main was not followed to its end, and on which line.
+    std::optional<Diagnostic> stop;
 };
 
 /// `program` is compiled with CompileRequest::with_main.

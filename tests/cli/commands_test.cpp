@@ -192,6 +192,19 @@ TEST_F(Commands, EachLimitIsRefusedByName) {
     expect_refusal("render image -o a.png --size 99999x99999", "16,384");
 }
 
+TEST_F(Commands, AProgramIsFollowedUnderACapOnMemory) {
+#ifdef __SANITIZE_ADDRESS__
+    GTEST_SKIP() << "the sanitizer reserves terabytes";
+#endif
+    for (const std::string cap : {"-v", "-d"}) {
+        const test::Finished done =
+            test::run_process({"sh", "-c", "ulimit " + cap + " 4000000; exec \"$0\" check \"$1\" --backend cpu --json",
+                               test::built_program("threadmap"), test::source_path("examples/saxpy.cu")});
+        ASSERT_EQ(done.status, 1) << done.out;
+        EXPECT_EQ(test::json_of(done)["arrays"]["y"]["unwritten"], 8);
+    }
+}
+
 TEST_F(Commands, AKernelCannotReachTheHost) {
     folder.write("sly.cu", "#include <cstdlib>\n__global__ void k(int* y) { *y = 1; }\n"
                            "int main() { int* y; cudaMalloc(&y, 4); system(\"touch was-here\"); k<<<1, 1>>>(y); }");

@@ -1,22 +1,15 @@
-// Enough of the C and C++ libraries for teaching programs. Output goes nowhere, and time stands still.
+// Enough of the C and C++ libraries for teaching programs. Time stands still.
 #pragma once
 
 #define EXIT_SUCCESS 0
 #define EXIT_FAILURE 1
 #define CLOCKS_PER_SEC 1000000
 #define CLOCK_MONOTONIC 1
-#define stdout 0
-#define stderr 0
-#define fprintf(...) threadmap_nothing()
-#define fflush(...) threadmap_nothing()
-#define puts(...) threadmap_nothing()
-#define putchar(...) threadmap_nothing()
-#define perror(...) threadmap_nothing()
-#define getchar() threadmap_nothing()
 #define system(...) threadmap_nothing()
 #define time(...) threadmap_nothing()
 #define gettimeofday(...) threadmap_nothing()
 #define clock_gettime(...) threadmap_nothing()
+#define omp_get_wtime() 0.0
 #define srand(...) threadmap_nothing()
 #define exit(...) threadmap_exit()
 #define abort() threadmap_exit()
@@ -28,7 +21,6 @@
 #define nvtxRangePushA(...) threadmap_nothing()
 #define nvtxRangePop() threadmap_nothing()
 #define getenv(name) ((char*)0)
-#define atol(text) long(atoi(text))
 
 typedef long long time_t; // as CUDA's own headers have it
 struct timeval { long tv_sec, tv_usec; };
@@ -39,28 +31,11 @@ inline __device__ int threadmap_nothing() { return 0; }
 inline __device__ void* calloc(size_t count, size_t size) { return threadmap_host_allocate(count * size); }
 extern "C" __device__ int rand();
 inline __device__ double drand48() { return rand() / (RAND_MAX + 1.0); }
-inline __device__ int atoi(const char* text) {
-    int value = 0;
-    while (*text >= '0' && *text <= '9') value = value * 10 + *text++ - '0';
-    return value;
-}
-inline __device__ size_t strlen(const char* text) { return *text ? 1 + strlen(text + 1) : 0; }
-inline __device__ int strncmp(const char* a, const char* b, size_t most) {
-    return most == 0 || *a != *b || !*a ? (most ? *a - *b : 0) : strncmp(a + 1, b + 1, most - 1);
-}
-inline __device__ int strcmp(const char* a, const char* b) { return strncmp(a, b, ~size_t(0)); }
-inline __device__ char* strcpy(char* to, const char* from) { return (char*)memcpy(to, from, strlen(from) + 1); }
+
+#include <threadmap/host_text.h>
 
 namespace std {
-using ::atoi, ::calloc, ::free, ::malloc, ::rand, ::threadmap_exit, ::threadmap_nothing, ::time_t;
-
-struct ostream {
-    template <class T> __device__ const ostream& operator<<(const T&) const { return *this; }
-};
-__device__ const ostream cout, cerr;
-constexpr int endl = 0, flush = 0, fixed = 0, scientific = 0;
-inline __device__ int setw(int) { return 0; }
-inline __device__ int setprecision(int) { return 0; }
+using ::calloc, ::free, ::malloc, ::rand, ::threadmap_exit, ::threadmap_nothing, ::time_t;
 
 template <class At, class T> __device__ void fill(At first, At end, const T& value) {
     while (first != end) *first++ = value;
@@ -117,6 +92,9 @@ public:
     __device__ T* begin() const { return cells_; }
     __device__ T* end() const { return cells_ + size_; }
     __device__ size_t size() const { return size_; }
+    __device__ bool empty() const { return size_ == 0; }
+    __device__ T& at(size_t index) const { return cells_[index]; }
+    __device__ T& back() const { return cells_[size_ - 1]; }
     __device__ T& operator[](size_t index) const { return cells_[index]; }
     __device__ void reserve(size_t room) {
         if (room <= room_) return;
