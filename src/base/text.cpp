@@ -43,6 +43,10 @@ std::string apply_edits(std::string_view text, std::vector<TextEdit> edits) {
     return result;
 }
 
+void blank(std::string& text, std::size_t offset, std::size_t length) {
+    std::replace_if(text.begin() + offset, text.begin() + offset + length, [](char c) { return c != '\n'; }, ' ');
+}
+
 int line_at(std::string_view text, std::size_t offset) {
     return 1 + static_cast<int>(std::ranges::count(text.substr(0, offset), '\n'));
 }

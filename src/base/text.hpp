@@ -32,6 +32,9 @@ struct TextEdit {
 /// The edits address the original text and must not overlap.
 std::string apply_edits(std::string_view text, std::vector<TextEdit> edits);
 
+/// Overwrites with spaces, and keeps the line breaks.
+void blank(std::string& text, std::size_t offset, std::size_t length);
+
 int line_at(std::string_view text, std::size_t offset);
 /// Without its line ending; empty if there is no such line.
 std::string_view line_text(std::string_view text, int line);

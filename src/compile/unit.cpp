@@ -19,10 +19,6 @@ using Kind = Declaration::Kind;
 constexpr std::size_t most_files = 500;
 constexpr std::string_view stand_in_folder = "kernels/include/";
 
-void blank(std::string& text, std::size_t offset, std::size_t length) {
-    std::replace_if(text.begin() + offset, text.begin() + offset + length, [](char c) { return c != '\n'; }, ' ');
-}
-
 /// Blanks a notebook's %% and ! lines before the code, and Markdown's fences.
 std::string without_magic(std::string text) {
     bool at_top = true;
@@ -218,11 +214,7 @@ std::string Unit::text_of(const UnitFile& file) const {
                 blank(text, outline.tokens[i].offset, outline[i].size());
         if (!is_dropped && !is_host_code) expose_shared_types(outline, declaration, edits);
     }
-    for (const UnitFile::Stop& stop : file.stops) {
-        for (std::size_t i = stop.first; i < stop.end; ++i) blank(text, outline.tokens[i].offset, outline[i].size());
-        if (!file.dropped.contains(outline.declaration_at(outline.tokens[stop.first].offset)))
-            edits.push_back({outline.tokens[stop.first].offset, 0, stop.call});
-    }
+    file.rewrite_host_code(text, edits);
     if (&file != &main_file()) return apply_edits(text, edits);
     if (!request_.probe.empty())
         std::ranges::copy(probe_edits(file.source, outline, request_.probe), std::back_inserter(edits));

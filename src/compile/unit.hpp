@@ -28,8 +28,13 @@ struct UnitFile {
         std::size_t end = 0;
         std::string call;
     };
+    bool is_stopped(std::size_t token) const;
     /// Of the statement at this byte. Returns whether that changed anything.
     bool stop_at(const Declaration& function, std::size_t offset, const CompilerMessage& error);
+    /// If this byte is in the length of a variable-length array, which NVRTC lacks. Returns whether it is.
+    bool allocate_array_at(std::size_t offset);
+    /// Blanks the statements that are stops, and adds the edits for them and for the arrays.
+    void rewrite_host_code(std::string& text, std::vector<TextEdit>& edits) const;
 
     std::string name; ///< as NVRTC knows it
     Source source;
@@ -37,6 +42,7 @@ struct UnitFile {
     Outline outline;
     std::set<const Declaration*> dropped;
     std::vector<Stop> stops;
+    std::set<std::size_t> allocated_arrays; ///< the tokens that name them
 };
 
 class Unit {

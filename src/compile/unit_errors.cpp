@@ -1,6 +1,7 @@
 // What a Unit makes of the compiler's errors.
 #include "compile/unit.hpp"
 
+#include "base/resources.hpp"
 #include "source/damage.hpp"
 
 #include <fmt/format.h>
@@ -17,10 +18,13 @@ constexpr std::size_t most_diagnostics = 8;
 
 /// For a name that a host header would have brought along.
 std::string header_declaring(std::string_view name) {
-    static const Names traits{"numeric_limits",    "is_same",     "is_same_v",     "enable_if",
-                              "enable_if_t",       "conditional", "conditional_t", "is_integral",
-                              "is_floating_point", "true_type",   "false_type",    "bool_constant",
-                              "integral_constant", "array",       "pair"};
+    static const Names traits = [] {
+        Names names;
+        const std::vector<Token> tokens = code_tokens(resource("kernels/include/threadmap/traits.h"));
+        for (std::size_t i = 1; i < tokens.size(); ++i)
+            if (tokens[i].text == "," || tokens[i].text == ";") names.emplace(tokens[i - 1].text);
+        return names;
+    }();
     if (name == "half" || name == "half2" || name.starts_with("__half") || name.contains("2half")) return "cuda_fp16.h";
     if (Names{"__shfl", "__shfl_up", "__shfl_down", "__shfl_xor", "__any", "__all", "__ballot"}.contains(name))
         return "threadmap/legacy.h";

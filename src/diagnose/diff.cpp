@@ -37,7 +37,9 @@ std::string diff_between(const Job& before, const Job& after) {
             continue;
         }
         if (diff.empty()) diff = fmt::format("--- {0}\n+++ {0}\n", before.source.path);
-        const auto [removed, added] = until_they_agree(old_lines, from, new_lines, to);
+        auto [removed, added] = until_they_agree(old_lines, from, new_lines, to);
+        for (; removed > 0 && added > 0 && old_lines[from + removed - 1] == new_lines[to + added - 1]; --added)
+            --removed;
         diff += fmt::format("@@ -{},{} +{},{} @@\n", from + (removed > 0 ? 1 : 0), removed, to + (added > 0 ? 1 : 0),
                             added);
         for (std::size_t i = 0; i < removed; ++i) diff += fmt::format("-{}\n", old_lines[from++]);

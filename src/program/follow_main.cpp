@@ -20,11 +20,28 @@ namespace {
 
 using TypeKind = debug::Type::Kind;
 
+/// What the user could change so that main gets further; empty, or a line of a hint.
+std::string way_further(const Source& source, const Diagnostic& why) {
+    if (why.message == takes_too_long) {
+        const std::vector<SizeConstant> sizes = size_constants(source);
+        const auto largest = std::ranges::max_element(sizes, {}, &SizeConstant::value);
+        return largest == sizes.end()
+                   ? ""
+                   : fmt::format("A smaller size shows the same indexing: line {} sets {} to {}.\n  ", largest->line,
+                                 largest->name, grouped(largest->value));
+    }
+    const bool may_lack_arguments = why.line == 0 ? source.text.contains("argv[") : why.excerpt.contains("argv[");
+    return may_lack_arguments
+               ? "It runs with no command-line arguments; their values can be written into the source.\n  "
+               : "";
+}
+
 [[noreturn]] void refuse(const Compiled& code, Diagnostic why) {
-    why.message = "main cannot be followed: " + why.message;
     if (why.file.empty()) why.file = code.request.source.path;
     if (why.file == code.request.source.path) why.excerpt = line_text(code.request.source.text, why.line);
-    why.hint = "Give the launch with --grid, --block, --arg and --array, or use --guess.";
+    why.hint = way_further(code.request.source, why) +
+               "Give the launch with --grid, --block, --arg and --array, or use --guess.";
+    why.message = "main cannot be followed: " + why.message;
     why.remedy = {};
     throw Refusal(std::move(why));
 }
@@ -159,6 +176,19 @@ Sizes override_arguments(const Compiled& code, Launch& launch, LaunchSpec spec) 
     return sizes;
 }
 
+/// Makes them lead nowhere, or one to main's stack would land in the thread's own.
+void disarm_host_pointers(Plan& plan, Launch& launch) {
+    const Kernel& kernel = plan.code->kernels[launch.kernel];
+    for (const Slot& slot : slots_of(*plan.code, kernel)) {
+        if (slot.kind != Slot::Kind::Pointer || !is_host_address(slot.bits_in(launch.arguments))) continue;
+        store_bits(Scalar::Pointer, base_of_array(max_arrays), &launch.arguments[slot.parameter][slot.offset]);
+        const std::string note =
+            fmt::format("Line {} passes host memory as {} of {}; a kernel needs memory from cudaMalloc.", launch.line,
+                        slot.name, kernel.name);
+        if (!std::ranges::contains(plan.notes, note)) plan.notes.push_back(note);
+    }
+}
+
 const std::string* setting_for(const Plan& plan, const Array& array, const std::vector<Setting>& settings) {
     for (const Slot& slot : slots_of(*plan.code, plan.code->kernels[plan.launches.front().kernel]))
         if (slot.name == array.name) return slot.given_in(settings);
@@ -211,6 +241,7 @@ Plan follow_main(const std::shared_ptr<const Compiled>& code, const LaunchSpec& 
     for (const HostLaunch& noted : trace.launches) {
         Launch& launch = plan.launches.emplace_back(noted.launch);
         launch.kernel = kernel_for(*plan.code, noted.symbol);
+        disarm_host_pointers(plan, launch);
         const Sizes own = override_arguments(*plan.code, launch, spec);
         if (!sizes) sizes = own;
     }

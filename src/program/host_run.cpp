@@ -63,7 +63,7 @@ public:
         machine_.work_left = work_before_a_launch;
         try {
             const std::vector<Fault> faults = run_launch(program, one_thread);
-            if (*machine_.work_left < 0) trace_.stop = {"it takes too long"};
+            if (*machine_.work_left < 0) trace_.stop = {std::string(takes_too_long)};
             for (const Fault& fault : faults)
                 if (fault.kind != Fault::Kind::Assertion)
                     trace_.stop = {.message = fault.kind == Fault::Kind::CallDepth ? "it recurses too deeply"
@@ -83,6 +83,7 @@ public:
         if (function == "threadmap_host_allocate" || function == "malloc") return allocate_on_host(argument(0));
         if (function == "threadmap_device_allocate")
             return allocate_on_device({argument(0), argument(1), argument(2), argument(3), argument(4)});
+        if (function == "threadmap_pin") return pinned_.emplace_back(argument(0), argument(1)).first;
         if (function == "rand") return random_() >> 1U;
         if (function == "__cudaCDP2GetParameterBufferV2") return begin_launch(argument(0), words.subspan(2));
         if (function == "__cudaCDP2LaunchDeviceV2")
@@ -186,6 +187,13 @@ private:
         return buffer;
     }
 
+    bool leads_to_pinned_memory(const std::vector<u8>& argument) const {
+        for (std::size_t at = 0; at + sizeof(u64) <= argument.size(); at += sizeof(u64))
+            for (const auto& [start, bytes] : pinned_)
+                if (load_bits(Scalar::Pointer, &argument[at]) - start < bytes) return true;
+        return false;
+    }
+
     void end_launch(u64 buffer) {
         if (trace_.launches.size() == most_launches)
             stop(fmt::format("it makes more than {} launches", grouped(most_launches)));
@@ -200,6 +208,8 @@ private:
             const ptx::Variable& variable = function.variables[parameter];
             offset = round_up<u64>(offset, std::max(variable.alignment, size_of(variable.type)));
             launch.arguments.push_back(read(buffer + offset, variable.size));
+            if (leads_to_pinned_memory(launch.arguments.back()))
+                stop("it gives a kernel pinned host memory, which is not recorded");
             offset += variable.size;
         }
         for (const int variable : ptx::reach_of(code_.module, code_.kernels[launch.kernel].function).variables)
@@ -238,6 +248,7 @@ private:
     cpu::Warp* warp_ = nullptr;
     int line_ = 0;
     u64 heap_used_ = 0;
+    std::vector<std::pair<u64, u64>> pinned_; ///< starts and sizes
     std::mt19937 random_;
     std::map<u64, Launch> begun_;
     std::map<u32, std::pair<u64, u64>> written_; ///< the bytes of each array that main wrote since the last launch
@@ -248,6 +259,10 @@ private:
 };
 
 } // namespace
+
+bool is_host_address(u64 address) {
+    return array_at(address) == array_at(local_base) || array_at(address) == most_allocations;
+}
 
 HostTrace run_main(const std::shared_ptr<const Compiled>& program, Progress& progress) {
     return MainRunner(program, progress).run();

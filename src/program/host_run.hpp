@@ -32,12 +32,17 @@ struct HostLaunch {
     std::vector<HostCopy> before;
 };
 
+constexpr std::string_view takes_too_long = "it takes too long";
+
 struct HostTrace {
     std::vector<Allocation> allocations;
     std::vector<HostLaunch> launches;
     /// Why main was not followed to its end, and on which line.
     std::optional<Diagnostic> stop;
 };
+
+/// Whether main's pointer leads to its own stack or heap.
+bool is_host_address(u64 address);
 
 /// `program` is compiled with CompileRequest::with_main.
 HostTrace run_main(const std::shared_ptr<const Compiled>& program, Progress& progress);

@@ -205,6 +205,20 @@ TEST_F(Commands, AProgramIsFollowedUnderACapOnMemory) {
     }
 }
 
+TEST_F(Commands, AProgramsMistakesOnTheHostAreNamed) {
+    const std::string start = ramp + "int main() {\n  const int n = ";
+    folder.write("host.cu", start + "8;\n  ramp<<<1, n>>>(new int[n], n);\n}\n");
+    EXPECT_TRUE(run("check host.cu").out.contains("Line 7 passes host memory as y of ramp"));
+    folder.write("slow.cu", start + "100000000;\n  for (int i = 0; i < n; ++i) {}\n  ramp<<<1, 8>>>(0, n);\n}\n");
+    expect_refusal("check slow.cu", "line 6 sets n to 100,000,000");
+}
+
+TEST_F(Commands, AFixShowsOnlyTheLinesThatChange) {
+    folder.write("ramp.cu", replace_all(ramp, "i < n) y[i] = i;", "i <= n) y[i] = i;\n\n  (void)n;"));
+    const std::string out = run("check ramp.cu" + launch).out;
+    EXPECT_TRUE(out.contains("@@ -3,1 +3,1 @@\n-  if (i <= n) y[i] = i;\n+  if (i < n) y[i] = i;\n")) << out;
+}
+
 TEST_F(Commands, AKernelCannotReachTheHost) {
     folder.write("sly.cu", "#include <cstdlib>\n__global__ void k(int* y) { *y = 1; }\n"
                            "int main() { int* y; cudaMalloc(&y, 4); system(\"touch was-here\"); k<<<1, 1>>>(y); }");

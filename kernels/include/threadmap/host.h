@@ -7,6 +7,7 @@ __device__ void* threadmap_host_allocate(size_t bytes);
 __device__ void* threadmap_device_allocate(size_t row_bytes, size_t rows, size_t layers, size_t pitch, size_t element_size);
 __device__ void threadmap_copy(void* to, const void* from, size_t bytes);
 __device__ void threadmap_set(void* to, long long byte, size_t bytes);
+__device__ void* threadmap_pin(void* start, size_t bytes);
 __device__ void threadmap_exit();
 __device__ void threadmap_unsupported(const char* what);
 }
@@ -15,6 +16,7 @@ __device__ void threadmap_unsupported(const char* what);
 
 template <class... T> __device__ cudaError_t threadmap_succeed(T&&...) { return cudaSuccess; }
 
+inline __device__ void* threadmap_pinned(size_t bytes) { return threadmap_pin(threadmap_host_allocate(bytes), bytes); }
 template <class T> __device__ cudaError_t threadmap_malloc(T** out, size_t bytes, unsigned = 0) {
     *out = (T*)threadmap_device_allocate(bytes, 1, 1, bytes, 0);
     return cudaSuccess;
@@ -127,7 +129,7 @@ inline __device__ cudaError_t threadmap_handle(unsigned long long* out, const cu
 #define cudaMalloc threadmap_malloc
 #define cudaMallocManaged threadmap_malloc
 #define cudaMallocAsync threadmap_malloc_async
-#define cudaMallocHost(out, bytes, ...) threadmap_give(out, threadmap_host_allocate(bytes))
+#define cudaMallocHost(out, bytes, ...) threadmap_give(out, threadmap_pinned(bytes))
 #define cudaHostAlloc cudaMallocHost
 #define cudaMallocPitch threadmap_malloc_pitch
 #define cudaMalloc3D threadmap_malloc_3d
@@ -203,7 +205,7 @@ inline __device__ cudaError_t threadmap_handle(unsigned long long* out, const cu
 #define cudaSetDeviceFlags THREADMAP_SUCCEED
 #define cudaDeviceSetCacheConfig THREADMAP_SUCCEED
 #define cudaDeviceSetSharedMemConfig THREADMAP_SUCCEED
-#define cudaHostRegister THREADMAP_SUCCEED
+#define cudaHostRegister(start, bytes, ...) threadmap_succeed(threadmap_pin(start, bytes))
 #define cudaHostUnregister THREADMAP_SUCCEED
 #define cudaStreamAttachMemAsync THREADMAP_SUCCEED
 

@@ -29,6 +29,16 @@ struct timezone {};
 
 inline __device__ int threadmap_nothing() { return 0; }
 inline __device__ void* calloc(size_t count, size_t size) { return threadmap_host_allocate(count * size); }
+// What a variable-length array is bound to.
+struct threadmap_cells {
+    size_t count;
+    __device__ explicit threadmap_cells(size_t length) : count(length) {}
+    template <class T> using Unbounded = T[];
+    template <class T> __device__ operator Unbounded<T>&() const {
+        if (!__is_trivially_constructible(T)) threadmap_unsupported("a variable-length array of objects");
+        return *(Unbounded<T>*)calloc(count, sizeof(T));
+    }
+};
 extern "C" __device__ int rand();
 inline __device__ double drand48() { return rand() / (RAND_MAX + 1.0); }
 
