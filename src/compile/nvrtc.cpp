@@ -85,9 +85,10 @@ private:
         if (process_.wait(1000ms).first == 128 + SIGALRM)
             return Refusal(fmt::format("compiling took longer than the limit of {} seconds", max_compile_seconds),
                            hint);
-        return Refusal(fmt::format("the compiler crashed, or needed more than the limit of {} of memory",
-                                   byte_size(max_compile_bytes)),
-                       hint);
+        return Refusal(
+            fmt::format("the compiler crashed, or passed its limits of {} of memory and {} of stack for nested code",
+                        byte_size(max_compile_bytes), byte_size(max_compile_stack_bytes)),
+            hint);
     }
 
     reproc::process process_;

@@ -13,6 +13,7 @@ namespace threadmap {
 
 constexpr unsigned max_compile_seconds = 60;
 constexpr u64 max_compile_bytes = u64{4} << 30U;
+constexpr u64 max_compile_stack_bytes = u64{256} << 20U;
 
 struct NvrtcJob {
     Source source;

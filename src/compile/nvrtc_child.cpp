@@ -93,6 +93,7 @@ void lower_limit(int resource, rlim_t most) {
     rlimit limit{};
     getrlimit(resource, &limit);
     limit.rlim_cur = std::min(limit.rlim_cur, most);
+    limit.rlim_max = std::min(limit.rlim_max, most);
     setrlimit(resource, &limit);
 }
 
@@ -100,7 +101,8 @@ void lower_limit(int resource, rlim_t most) {
     static_cast<void>(std::signal(SIGINT, SIG_IGN)); // the parent decides what Ctrl-C ends
     lower_limit(RLIMIT_CORE, 0);
     lower_limit(RLIMIT_FSIZE, 0);
-#ifndef __SANITIZE_ADDRESS__ // which reserves terabytes
+    lower_limit(RLIMIT_STACK, max_compile_stack_bytes); // NVRTC raises it as far as it may
+#ifndef __SANITIZE_ADDRESS__                            // which reserves terabytes
     lower_limit(RLIMIT_DATA, max_compile_bytes);
 #endif
     const Reader read = [](std::span<char> out) {

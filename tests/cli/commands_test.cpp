@@ -185,6 +185,9 @@ TEST_F(Commands, BadInputNamesItsCause) {
 TEST_F(Commands, EachLimitIsRefusedByName) {
     folder.write("huge.cu", std::string(max_text_file_bytes + 1, ' '));
     expect_refusal("check huge.cu", "limit");
+    folder.write("deep.cu",
+                 replace_all(ramp, "= i;", "= " + std::string(1 << 19, '(') + "i" + std::string(1 << 19, ')') + ";"));
+    expect_refusal("check deep.cu" + launch, "stack for nested code");
     expect_refusal("check ramp.cu" + launch + "--grid '" + std::string(200, '(') + "1" + std::string(200, ')') + "'",
                    "limit");
     expect_refusal("check ramp.cu" + launch + "--arg t=0..100000", "limit");
