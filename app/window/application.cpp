@@ -6,7 +6,10 @@
 #include "window/widgets.hpp"
 
 #include <fmt/format.h>
+#include <imgui_internal.h>
 #include <imgui_stdlib.h>
+
+#include <algorithm>
 
 namespace threadmap::window {
 namespace {
@@ -22,6 +25,23 @@ void begin_column(const char* id, ImVec2 size, ImVec4 color, ImGuiWindowFlags fl
     ImGui::PushStyleColor(ImGuiCol_ChildBg, color);
     ImGui::BeginChild(id, size, ImGuiChildFlags_AlwaysUseWindowPadding, flags);
     ImGui::PopStyleColor();
+}
+
+/// ImGui judges a key by the modifiers at the frame's end, so Ctrl+O typed within one slow frame would count as O.
+/// A modifier that changes after a key is pressed therefore waits for the next frame.
+void begin_frame_keeping_modifiers() {
+    ImVector<ImGuiInputEvent>& queue = ImGui::GetCurrentContext()->InputEventsQueue;
+    const auto is_modifier = [](const ImGuiInputEvent& event) {
+        return event.Type == ImGuiInputEventType_Key && (event.Key.Key & ImGuiMod_Mask_) != 0;
+    };
+    const auto is_press = [&](const ImGuiInputEvent& event) {
+        return event.Type == ImGuiInputEventType_Key && event.Key.Down && !is_modifier(event);
+    };
+    auto* const first_waiting = std::find_if(std::ranges::find_if(queue, is_press), queue.end(), is_modifier);
+    const std::vector<ImGuiInputEvent> waiting(first_waiting, queue.end());
+    queue.shrink(static_cast<int>(first_waiting - queue.begin()));
+    ImGui::NewFrame();
+    for (const ImGuiInputEvent& event : waiting) queue.push_back(event);
 }
 
 /// Returns how far it was dragged.
@@ -56,7 +76,7 @@ void Application::draw_frame(float monitor_scale) {
     const float most = std::max(0.6F, std::min(io.DisplaySize.x / 820, io.DisplaySize.y / 460));
     apply_theme(desk_.view().theme,
                 std::min(monitor_scale * zoom * (desk_.is_presenting ? presentation_zoom : 1), most));
-    ImGui::NewFrame();
+    begin_frame_keeping_modifiers();
     if (!io.InputQueueCharacters.empty() || ImGui::IsKeyDown(ImGuiKey_Backspace)) last_typed_ = ImGui::GetTime();
 
     ImGui::SetNextWindowPos({0, 0});

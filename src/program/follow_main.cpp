@@ -262,7 +262,9 @@ Plan follow_main(const std::shared_ptr<const Compiled>& code, const LaunchSpec& 
     for (const Array& array : plan.arrays)
         if (array.shape_is_inferred) inferred.push_back(array.name);
     if (!inferred.empty())
-        plan.notes.push_back(fmt::format("Inferred the shape of {} from the index's strides.", join(inferred, ", ")));
+        plan.notes.push_back(
+            fmt::format("Inferred the shape of {} from the kernel's strides and sizes; --array replaces it.",
+                        join(inferred, ", ")));
     if (trace.stop)
         plan.notes.push_back(fmt::format(
             "Followed main through {}; then {}{}.", counted(plan.launches.size(), "launch"),

@@ -12,6 +12,7 @@ wait_until() {
   exit 1
 }
 has_title() { xdotool search --name "$1" >/dev/null; }
+has_ended() { ! kill -0 "$program" 2>/dev/null; }
 shows_a_second_block() { xwd -root -silent >screen.xwd && LC_ALL=C grep -qaP '(\x00\x9f\xe6.){40}' screen.xwd; }
 
 "$1" &
@@ -21,4 +22,5 @@ wait_until shows_a_second_block
 xdotool mousemove 640 200 key Next
 wait_until has_title 'Local and global'
 xdotool key ctrl+q
+wait_until has_ended
 wait "$program"

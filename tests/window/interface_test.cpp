@@ -42,6 +42,19 @@ TEST(Interface, ADragIsOneStepOfUndo) {
     EXPECT_EQ(driver.desk().outcome()->plan->arrays[0].cells(), cells);
 }
 
+TEST(Interface, AShortcutCountsWhenCtrlIsLetGoWithinTheSameFrame) {
+    test::Driver driver;
+    ImGuiIO& io = ImGui::GetIO();
+    io.AddKeyEvent(ImGuiMod_Ctrl, true);
+    driver.frame();
+    io.AddKeyEvent(ImGuiKey_E, true);
+    io.AddKeyEvent(ImGuiMod_Ctrl, false);
+    io.AddKeyEvent(ImGuiKey_E, false);
+    driver.settle();
+    EXPECT_TRUE(driver.desk().shows_export);
+    EXPECT_FALSE(io.KeyCtrl);
+}
+
 TEST(Interface, AppliesAFixAndUndoesIt) {
     test::Driver driver("puzzle-edge");
     driver.desk().tab = window::Tab::Findings;

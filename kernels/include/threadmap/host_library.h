@@ -127,14 +127,21 @@ private:
 
 struct milli {};
 struct micro {};
+struct nano {};
 namespace chrono {
 template <class Count = long, class Unit = void> struct duration {
-    duration() = default;
+    __device__ constexpr duration(Count = 0) {}
     template <class C, class U> __device__ duration(duration<C, U>) {}
+    static __device__ duration zero() { return {}; }
     __device__ Count count() const { return 1; }
     __device__ duration operator-(duration) const { return {}; }
+    __device__ duration operator+(duration) const { return {}; }
+    __device__ duration operator/(double) const { return {}; }
+    __device__ duration& operator+=(duration) { return *this; }
+    __device__ duration time_since_epoch() const { return {}; }
 };
 typedef duration<> seconds, milliseconds, microseconds, nanoseconds;
+template <class Clock, class Duration = void> using time_point = duration<>;
 template <class To, class From> __device__ To duration_cast(From) { return {}; }
 struct steady_clock {
     typedef duration<> time_point;
