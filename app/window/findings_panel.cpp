@@ -2,7 +2,7 @@
 
 #include "diagnose/diagnose.hpp"
 #include "grade/grade.hpp"
-#include "program/follow_main.hpp"
+#include "program/size_constants.hpp"
 #include "source/probe.hpp"
 #include "window/widgets.hpp"
 
@@ -123,7 +123,8 @@ void offer_smaller_sizes(Desk& desk) {
          }));
     if (!is_large || desk.scene().formula) return;
     for (SizeConstant size : size_constants(desk.scene().job.source)) {
-        if (size.value <= size_too_large_to_see || (desk.run.refusal() && size.value < 1 << 12)) continue;
+        if (size.sizes_a_block() || size.value <= size_too_large_to_see || (desk.run.refusal() && size.value < 1 << 12))
+            continue;
         const s64 smaller = size.value > 1 << 15 ? 1024 : 64;
         if (!button(fmt::format("Shrink {} to {}##{}", size.name, smaller, size.line),
                     fmt::format("Line {} sets it to {}, which is too large to see cell by cell.", size.line,

@@ -1,6 +1,6 @@
 #include "diagnose/candidates.hpp"
 
-#include "program/follow_main.hpp"
+#include "program/size_constants.hpp"
 
 #include <algorithm>
 

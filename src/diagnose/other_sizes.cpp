@@ -2,7 +2,7 @@
 
 #include "base/expression.hpp"
 #include "base/range.hpp"
-#include "program/follow_main.hpp"
+#include "program/size_constants.hpp"
 #include "source/outline.hpp"
 
 #include <fmt/format.h>
@@ -50,12 +50,9 @@ std::vector<Size> sizes_in_main(const Source& source) {
     for (std::size_t i = 0; i < at.tokens.size(); ++i)
         if (at[i].starts_with("cudaMalloc") || at[i] == "make_cudaExtent") add_names(rest(i), definitions, allocating);
     std::vector<Size> sizes;
-    for (const SizeConstant& constant : size_constants(source)) {
-        const std::string name = lower_case(constant.name);
-        if (allocating.contains(constant.name) && !name.contains("block") && !name.contains("thread") &&
-            !name.contains("tile"))
+    for (const SizeConstant& constant : size_constants(source))
+        if (allocating.contains(constant.name) && !constant.sizes_a_block())
             sizes.push_back({constant.name, constant.value, true});
-    }
     return sizes;
 }
 

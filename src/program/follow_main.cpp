@@ -8,6 +8,7 @@
 #include "launch/make_plan.hpp"
 #include "program/host_run.hpp"
 #include "program/infer_shape.hpp"
+#include "program/size_constants.hpp"
 
 #include <fmt/format.h>
 
@@ -263,8 +264,7 @@ Plan follow_main(const std::shared_ptr<const Compiled>& code, const LaunchSpec& 
         if (array.shape_is_inferred) inferred.push_back(array.name);
     if (!inferred.empty())
         plan.notes.push_back(
-            fmt::format("Inferred the shape of {} from the kernel's strides and sizes; --array replaces it.",
-                        join(inferred, ", ")));
+            fmt::format("Inferred the shape of {} from the kernel's strides and sizes.", join(inferred, ", ")));
     if (trace.stop)
         plan.notes.push_back(fmt::format(
             "Followed main through {}; then {}{}.", counted(plan.launches.size(), "launch"),

@@ -12,13 +12,4 @@ namespace threadmap {
 Plan follow_main(const std::shared_ptr<const Compiled>& code, const LaunchSpec& spec, Compiler& compiler,
                  Progress& progress);
 
-/// A macro or a variable that a program sets to an integer constant and that may be a size.
-struct SizeConstant {
-    std::string name;
-    s64 value = 0;
-    int line = 0;
-    TextEdit place; ///< the initialiser; give it a replacement to change the size
-};
-std::vector<SizeConstant> size_constants(const Source& source);
-
 } // namespace threadmap

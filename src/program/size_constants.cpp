@@ -1,5 +1,8 @@
+#include "program/size_constants.hpp"
+
+#include "base/diagnostic.hpp"
 #include "base/expression.hpp"
-#include "program/follow_main.hpp"
+#include "base/text.hpp"
 #include "source/outline.hpp"
 
 #include <algorithm>
@@ -22,6 +25,11 @@ void consider(const Source& source, std::string_view name, std::span<const Token
 
 } // namespace
 
+bool SizeConstant::sizes_a_block() const {
+    const std::string lower = lower_case(name);
+    return lower.contains("block") || lower.contains("thread") || lower.contains("tile");
+}
+
 std::vector<SizeConstant> size_constants(const Source& source) {
     const Outline at(source.text);
     std::vector<SizeConstant> found;
@@ -33,7 +41,7 @@ std::vector<SizeConstant> size_constants(const Source& source) {
         if (!declares_integers || !at.is_identifier(i) || at[i + 1] != "=") continue;
         const Declaration* const owner = at.declaration_at(at.tokens[i].offset);
         std::size_t end = i + 2;
-        for (; end < at.tokens.size() && at[end] != "," && at[end] != ";"; ++end)
+        for (; end < at.tokens.size() && at[end] != "," && at[end] != ";" && at[end] != ")"; ++end)
             if (at[end] == "(" || at[end] == "{") end = std::min(closing_bracket(at.tokens, end), at.tokens.size() - 1);
         if (owner != nullptr && !at.is_marked(*owner, {"__global__", "__device__"}))
             consider(source, at[i], std::span(at.tokens).subspan(i + 2, end - i - 2), found);

@@ -5,7 +5,7 @@
 #include "compile/unit.hpp"
 #include "cpu/engine.hpp"
 #include "launch/make_plan.hpp"
-#include "program/follow_main.hpp"
+#include "program/size_constants.hpp"
 #include "scene/scene.hpp"
 #include "source/damage.hpp"
 #include "source/probe.hpp"
