@@ -11,8 +11,6 @@
 namespace threadmap::window {
 namespace {
 
-constexpr s64 size_too_large_to_see = 256;
-
 void draw_title(const std::string& title, ImVec4 color, int line, Desk& desk) {
     {
         const WithFont font(look().medium, text_size);
@@ -123,8 +121,7 @@ void offer_smaller_sizes(Desk& desk) {
          }));
     if (!is_large || desk.scene().formula) return;
     for (SizeConstant size : size_constants(desk.scene().job.source)) {
-        if (size.sizes_a_block() || size.value <= size_too_large_to_see || (desk.run.refusal() && size.value < 1 << 12))
-            continue;
+        if (!size.is_worth_shrinking() || (desk.run.refusal() && size.value < 1 << 12)) continue;
         const s64 smaller = size.value > 1 << 15 ? 1024 : 64;
         if (!button(fmt::format("Shrink {} to {}##{}", size.name, smaller, size.line),
                     fmt::format("Line {} sets it to {}, which is too large to see cell by cell.", size.line,

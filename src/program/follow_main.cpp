@@ -14,6 +14,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 #include <set>
 
 namespace threadmap {
@@ -24,7 +25,8 @@ using TypeKind = debug::Type::Kind;
 /// What the user could change so that main gets further; empty, or a line of a hint.
 std::string way_further(const Source& source, const Diagnostic& why) {
     if (why.message == takes_too_long) {
-        const std::vector<SizeConstant> sizes = size_constants(source);
+        std::vector<SizeConstant> sizes = size_constants(source);
+        std::erase_if(sizes, std::not_fn(&SizeConstant::is_worth_shrinking));
         const auto largest = std::ranges::max_element(sizes, {}, &SizeConstant::value);
         return largest == sizes.end()
                    ? ""

@@ -16,7 +16,11 @@ void consider(const Source& source, std::string_view name, std::span<const Token
     if (value.empty() || std::ranges::contains(found, name, &SizeConstant::name)) return;
     const TextEdit place{value.front().offset, value.back().end() - value.front().offset};
     try {
-        const Number number = Expression(std::string_view(source.text).substr(place.offset, place.length)).evaluate();
+        const std::string text = source.text.substr(place.offset, place.length);
+        // Any other apostrophe separates digits.
+        const bool has_a_character =
+            std::ranges::any_of(value, [](const Token& token) { return token.text.ends_with('\''); });
+        const Number number = Expression(has_a_character ? text : replace_all(text, "'", "")).evaluate();
         if (const s64* whole = std::get_if<s64>(&number); whole != nullptr && *whole > 1)
             found.push_back({std::string(name), *whole, value.front().line, place});
     } catch (const Refusal&) { // NOLINT(bugprone-empty-catch): then it is no constant

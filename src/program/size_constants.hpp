@@ -18,6 +18,7 @@ struct SizeConstant {
 
     /// By its name. Kernels rely on such a size, so it is not varied as the problem's are.
     bool sizes_a_block() const;
+    bool is_worth_shrinking() const { return value > 256 && !sizes_a_block(); }
 };
 
 std::vector<SizeConstant> size_constants(const Source& source);

@@ -16,5 +16,11 @@ TEST(SizeConstants, AreFoundAfterAFunctionWithADefaultArgument) {
     EXPECT_TRUE(sizes[1].sizes_a_block());
 }
 
+TEST(SizeConstants, MayHaveDigitSeparators) {
+    const std::vector<SizeConstant> sizes = size_constants({.text = "const int n = 1'000'000, letter = '7';"});
+    ASSERT_EQ(sizes.size(), 1U);
+    EXPECT_EQ(sizes[0].value, 1'000'000);
+}
+
 } // namespace
 } // namespace threadmap

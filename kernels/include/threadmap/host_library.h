@@ -79,6 +79,10 @@ template <class T = double> struct uniform_real_distribution {
     __device__ uniform_real_distribution(T from = 0, T to = 1) : least(from), most(to) {}
     __device__ T operator()(mt19937&) const { return least + T(drand48()) * (most - least); }
 };
+template <class T = double> struct normal_distribution : uniform_real_distribution<T> {
+    __device__ normal_distribution(T mean = 0, T deviation = 1)
+        : uniform_real_distribution<T>(mean - 2 * deviation, mean + 2 * deviation) {}
+};
 template <class T = int> struct uniform_int_distribution {
     T least, most;
     __device__ uniform_int_distribution(T from = 0, T to = RAND_MAX) : least(from), most(to) {}

@@ -41,7 +41,10 @@ class string {
 public:
     __device__ string(const char* text = "") : text_(text) {}
     __device__ const char* c_str() const { return text_; }
+    __device__ const char* data() const { return text_; }
     __device__ size_t size() const { return strlen(text_); }
+    __device__ size_t length() const { return size(); }
+    __device__ char operator[](size_t index) const { return text_[index]; }
     __device__ bool empty() const { return !*text_; }
     __device__ bool operator==(const string& other) const { return strcmp(text_, other.text_) == 0; }
     __device__ bool operator!=(const string& other) const { return !(*this == other); }
