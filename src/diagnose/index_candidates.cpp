@@ -20,6 +20,13 @@ bool is_tested_by_a_loop(const Suspect& suspect, std::string_view name) {
         });
 }
 
+bool mixes_axes(const Outline& at, std::size_t first, std::size_t end) {
+    Names axes;
+    for (std::size_t i = first; i < end; ++i)
+        if (built_ins.contains(at[i])) axes.emplace(at[i + 2]);
+    return axes.size() > 1;
+}
+
 } // namespace
 
 void propose_loop_steps(Suspect& suspect) {
@@ -120,7 +127,11 @@ void propose_block_offsets(Suspect& suspect) {
 void propose_other_axes_and_operators(Suspect& suspect) {
     const Outline& at = suspect.at;
     const Launch& launch = suspect.launch;
-    for (const auto& [first, end] : suspect.statements()) {
+    // A square launch can also be mended by spoiling a sound line, so the odd ones go first.
+    auto statements = suspect.statements();
+    std::ranges::stable_partition(statements,
+                                  [&](const auto& each) { return mixes_axes(at, each.first, each.second); });
+    for (const auto& [first, end] : statements) {
         const std::string line = fmt::format("Line {}", at.tokens[first].line);
         for (int axis = 0; axis < 3; ++axis) {
             const std::string letter(1, "xyz"[axis]);

@@ -17,6 +17,15 @@ struct BarrierPlace {
     std::vector<TextEdit> edits;
 };
 
+/// A barrier there may pass with this run's contents, and would divide the block with others.
+bool is_in_a_branch_on_data(const Suspect& suspect, std::size_t token) {
+    return std::ranges::any_of(suspect.statements(), [&](const auto& statement) {
+        const auto [head, body] = statement;
+        return suspect.at[head] == "if" && body <= token && token < suspect.at.end_of_statement(head) &&
+               suspect.mentions(head, body, {"["});
+    });
+}
+
 /// After each statement that holds one of the racing lines, from the innermost outwards.
 std::vector<BarrierPlace> barrier_places(const Suspect& suspect, const std::set<int>& lines) {
     const Outline& at = suspect.at;
@@ -26,7 +35,7 @@ std::vector<BarrierPlace> barrier_places(const Suspect& suspect, const std::set<
         for (const std::size_t first : starts) {
             const std::size_t last = at.end_of_statement(first) - 1;
             if (lines.lower_bound(at.tokens[first].line) == lines.upper_bound(at.tokens[last].line) ||
-                at[last + 1] == "else" || last + 2 >= function->end)
+                at[last + 1] == "else" || last + 2 >= function->end || is_in_a_branch_on_data(suspect, first))
                 continue;
             BarrierPlace place{.line = at.tokens[last].line};
             for (const std::size_t outer : starts)
@@ -59,6 +68,7 @@ std::vector<TextEdit> split_at_a_barrier(const Suspect& suspect, std::size_t sta
         end += braces;
         break;
     }
+    if (is_in_a_branch_on_data(suspect, start)) return {};
     const std::string steps = fmt::format("auto next = {1};{0}__syncthreads();{0}{2} next;{0}__syncthreads();",
                                           suspect.new_line(start), value, write);
     return {suspect.replacing(start, end, at.is_lone_body(start) ? "{ " + steps + " }" : steps)};

@@ -18,8 +18,7 @@ void consider(const Source& source, std::string_view name, std::span<const Token
     try {
         const std::string text = source.text.substr(place.offset, place.length);
         // Any other apostrophe separates digits.
-        const bool has_a_character =
-            std::ranges::any_of(value, [](const Token& token) { return token.text.ends_with('\''); });
+        const bool has_a_character = std::ranges::contains(value, Token::Kind::Character, &Token::kind);
         const Number number = Expression(has_a_character ? text : replace_all(text, "'", "")).evaluate();
         if (const s64* whole = std::get_if<s64>(&number); whole != nullptr && *whole > 1)
             found.push_back({std::string(name), *whole, value.front().line, place});
