@@ -35,8 +35,8 @@ protected:
 };
 
 TEST_F(Commands, TheReportKeepsEveryKeyOfVersionOne) {
-    const Json now = json("check " + test::source_path("tests/version-1/ramp.cu") +
-                              " --arg n=20 --array y=n --block 8 --grid n/8 --backend cpu",
+    const Json now = json("check '" + test::source_path("tests/version-1/ramp.cu") +
+                              "' --arg n=20 --array y=n --block 8 --grid n/8 --backend cpu",
                           1)
                          .flatten();
     const Json released = Json::parse(read_text_file(test::source_path("tests/version-1/report.json"))).flatten();
@@ -100,7 +100,8 @@ TEST_F(Commands, PrintedTextIsByThreadAndSaysWhatWasLeftOut) {
 }
 
 TEST_F(Commands, SweepExposesAFaultThatEqualSizesHide) {
-    const std::string kernel = test::source_path("tests/cases/basics/stride-hidden-by-equal-sizes/kernel.cu");
+    const std::string kernel =
+        "'" + test::source_path("tests/cases/basics/stride-hidden-by-equal-sizes/kernel.cu") + "'";
     const Json swept = json(
         "sweep " + kernel + " --grid 1 --block w,h,d --arg w=4 --arg h=4 --arg d=4 --arg frame=0 --array frames=w,h,d",
         1);
