@@ -65,7 +65,6 @@ Figure::Figure(PicturePtr picture, View view, Size size, Format format, Motion m
     if (format != Format::Gif) return;
     canvas_.samples = 2;
     gif_.emplace(canvas_.size);
-    frame_pixels_.reserve(std::size_t{4} * canvas_.size.width * canvas_.size.height);
 }
 
 void Figure::count_frames(Progress& progress) {
