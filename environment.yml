@@ -11,7 +11,9 @@ dependencies:
   - cuda-driver-dev
   - cuda-cccl
   - cuda-crt-dev_linux-64
-  - cuda-nvcc-tools          # for FindCUDAToolkit; its ptxas checks rewritten PTX with no GPU
+  - cuda-nvcc-tools          # nvcc builds whole programs; its ptxas checks rewritten PTX with no GPU
+  - cuda-nvcc-impl
+  - libseccomp
   - libcurand-dev            # curand_kernel.h, for users' kernels
   - imgui=1.92
   - libvulkan-headers        # imgui's CMake package asks for them

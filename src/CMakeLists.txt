@@ -1,8 +1,8 @@
 # In the order of the path from text to a result. Each room's own CMakeLists.txt says what it may include.
 foreach(room
     base
-    code/source code/ptx code/debug code/module code/compile
-    run/launch run/record run/cpu run/gpu run/program
+    code/source code/ptx code/debug code/module code/compile code/build
+    run/wire run/launch run/record run/cpu run/gpu run/program
     judge/analysis judge/pipeline judge/diagnose
     draw/view draw/panes draw/render draw/figures
     work/formula work/scene work/grade work/report work/workspace)
