@@ -12,6 +12,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 include(third_party/dependencies.cmake)
 include(cmake/Targets.cmake)
+add_subdirectory(runtime)
 include(cmake/Embed.cmake)
 
 add_subdirectory(src)

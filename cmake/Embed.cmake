@@ -1,6 +1,6 @@
-# Puts kernels/, shaders/ and the fonts into the binary, as the table that src/base/resources.cpp reads.
+# Puts kernels/, shaders/, the fonts and the runtime libraries into the binary, as the table that src/base/resources.cpp reads.
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/* ${PROJECT_SOURCE_DIR}/shaders/*)
-list(APPEND embedded ${THREADMAP_FONTS})
+list(APPEND embedded ${THREADMAP_FONTS} ${THREADMAP_RUNTIME_LIBRARIES})
 
 set(contents "")
 set(table "")
@@ -9,6 +9,8 @@ foreach(file IN LISTS embedded)
   if(file IN_LIST THREADMAP_FONTS)
     cmake_path(GET file FILENAME name)
     set(name fonts/${name})
+  elseif(file IN_LIST THREADMAP_RUNTIME_LIBRARIES)
+    file(RELATIVE_PATH name ${PROJECT_BINARY_DIR} ${file})
   else()
     file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${file})
   endif()

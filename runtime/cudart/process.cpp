@@ -1,0 +1,89 @@
+// How the process ends, and what it may not start.
+#include "calls.hpp"
+#include "frames.hpp"
+
+#include <strings.h>
+#include <ucontext.h>
+
+#include <algorithm>
+#include <csetjmp>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+namespace threadmap::runtime {
+namespace {
+
+constexpr std::array fatal_signals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGXCPU};
+constexpr std::size_t general_registers = REG_RSP + 1;
+
+/// Where a fault in the handler itself, on a smashed stack or a smashed stdout, goes on.
+[[gnu::tls_model("initial-exec")]] thread_local sigjmp_buf* recovery = nullptr;
+
+template <class Step> void attempt(const Step& step) {
+    sigjmp_buf after;
+    recovery = &after;
+    if (sigsetjmp(after, 0) == 0) step(); // NOLINT(*-avoid-setjmp-longjmp): nothing else leaves a signal handler
+    recovery = nullptr;
+}
+
+void report_crash(int signal, const siginfo_t& cause, const ucontext_t& context) {
+    std::array<u64, 1 + general_registers> words{reinterpret_cast<u64>(cause.si_addr)};
+    std::copy_n(context.uc_mcontext.gregs, general_registers, words.begin() + 1);
+    wire::Request request{.op = wire::Op::Crash, .value = static_cast<u64>(signal)};
+    attempt([&] { find_frames(request.frames); });
+    exchange(request, bytes_of(words));
+}
+
+void on_signal(int signal, siginfo_t* cause, void* context) {
+    if (recovery != nullptr) siglongjmp(*recovery, 1); // NOLINT(*-avoid-setjmp-longjmp)
+    if (signal == SIGXCPU && is_exchanging()) return raise_after_exchange(signal);
+    if (!is_exchanging()) report_crash(signal, *cause, *static_cast<ucontext_t*>(context));
+    attempt([] { fflush_unlocked(stdout); });
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+}
+
+/// exit() has not returned, so its caller is still on the stack.
+void on_leaving(int status, void* /*unused*/) {
+    if (status == 0) return;
+    wire::Request request{.op = wire::Op::Exit, .value = static_cast<u64>(status)};
+    find_frames(request.frames);
+    exchange(request);
+}
+
+[[gnu::constructor]] void watch_process() {
+    static std::array<char, std::size_t{1} << 17U> spare_stack;
+    const stack_t stack{.ss_sp = spare_stack.data(), .ss_size = spare_stack.size()};
+    sigaltstack(&stack, nullptr);
+    struct sigaction action{};
+    action.sa_sigaction = on_signal;
+    action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
+    for (const int signal : fatal_signals) sigaction(signal, &action, nullptr);
+    on_exit(on_leaving, nullptr);
+}
+
+bool only_tends_the_console(const char* command) {
+    command += std::strspn(command, " @");
+    const std::size_t length = std::strcspn(command, " >");
+    return std::ranges::any_of(std::array{"pause", "cls", "clear", "color", "title", "chcp", "mode", "read"},
+                               [&](std::string_view known) {
+                                   return known.size() == length && strncasecmp(command, known.data(), length) == 0;
+                               });
+}
+
+} // namespace
+
+extern "C" int system(const char* command) {
+    if (command == nullptr || only_tends_the_console(command)) return 0;
+    query([&] {
+        report(
+            wire::Mistake::Expectable,
+            sentence("system(\"%.200s\") did nothing: a program that threadmap runs cannot start another.", command));
+    });
+    constexpr int not_found = 127 << 8;
+    return not_found;
+}
+
+} // namespace threadmap::runtime

@@ -1,0 +1,17 @@
+# Writes a weak definition of every function that NVIDIA's library exports, so that any program links, and only a call
+# that is reached stops it. The variants for a default stream in each thread lead to the plain functions.
+function(threadmap_fallbacks output library)
+  execute_process(COMMAND ${CMAKE_NM} --dynamic --defined-only ${library} OUTPUT_VARIABLE symbols COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCHALL " T [A-Za-z0-9_]+" names "${symbols}")
+  list(TRANSFORM names REPLACE "^ T " "")
+  set(code "")
+  foreach(name IN LISTS names)
+    string(APPEND code ".text\n.weak ${name}\n.type ${name}, @function\n${name}:\n")
+    if(name MATCHES "^(.+)_pt(sz|ds)$")
+      string(APPEND code "  jmp ${CMAKE_MATCH_1}\n")
+    else()
+      string(APPEND code "  lea 1f(%rip), %rdi\n  jmp threadmapUnsupported\n.section .rodata\n1: .asciz \"${name}\"\n")
+    endif()
+  endforeach()
+  file(CONFIGURE OUTPUT ${output} @ONLY CONTENT "@code@.section .note.GNU-stack, \"\", @progbits\n")
+endfunction()
