@@ -36,6 +36,7 @@ dependencies:
   - reproc-cpp
   - pugixml
   - libgit2                  # diffs and merges of lines
+  - xxhash
   - font-ttf-ubuntu
   - font-ttf-source-code-pro
   - font-ttf-dejavu-sans-mono  # holds DejaVu Sans, for symbols

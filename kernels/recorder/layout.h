@@ -7,7 +7,14 @@ namespace recorder {
 using Word = unsigned long long;
 
 constexpr unsigned page_cells = 1024;
-constexpr unsigned most_arrays = 250;
+constexpr unsigned most_arrays = 250; ///< that Launch itself describes
+
+/// The recorder is compiled for one of these.
+enum Variant : unsigned {
+    Direct,   ///< array n lies in window n, and Launch::arrays describes it
+    Placed,   ///< Launch::array_in_place finds it among Launch::placed_arrays
+    LiveOnly, ///< likewise, and only which arrays are touched is noted
+};
 constexpr unsigned fault_slots = 256;
 constexpr unsigned most_prints = 1U << 17U;
 /// A loop reports to the thread's count after this many iterations.
@@ -55,6 +62,7 @@ struct ArrayResult {
     Totals totals[2];
     Clash clashes[2]; ///< across blocks, within a block
     unsigned has_writes[2]; ///< atomic, plain
+    unsigned has_reads;     ///< only if LiveOnly
 };
 
 struct Fault {
@@ -67,6 +75,7 @@ struct Print {
     unsigned char bytes[232];
 };
 
+/// An ArrayResult for each array follows it.
 struct alignas(32) Results {
     Word zeros[4]; ///< what a stray read gives
     Word dump[4];  ///< where a stray write goes
@@ -74,7 +83,6 @@ struct alignas(32) Results {
     unsigned slots_taken;
     Word prints;
     Fault faults[fault_slots];
-    ArrayResult arrays[most_arrays];
 };
 
 struct Launch {
@@ -83,6 +91,9 @@ struct Launch {
     Word prints;
     Word first_thread;
     Word loop_budget;
+    Word array_in_place;
+    Word placed_arrays;
+    unsigned places;
     unsigned slots;
     unsigned array_count;
     unsigned shared_bytes;

@@ -15,6 +15,7 @@ constexpr Word sign_bit = 1ULL << 63;
 constexpr unsigned being_taken = ~0U;
 /// Then each has one segment and cells of one size, and the driver has much less to compile.
 constexpr bool all_arrays_are_plain = PLAIN_ARRAYS;
+constexpr Variant variant = Variant(VARIANT);
 
 __device__ Results& results() { return *(Results*)threadmap_launch.results; }
 __device__ unsigned block_size() { return blockDim.x * blockDim.y * blockDim.z; }
@@ -22,8 +23,26 @@ __device__ unsigned thread_in_block() { return threadIdx.x + blockDim.x * (threa
 __device__ unsigned lane_number() { return thread_in_block() % 32; }
 __device__ Word block_number() { return blockIdx.x + (Word)gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z); }
 __device__ Word thread_id() { return threadmap_launch.first_thread + block_number() * block_size() + thread_in_block(); }
-__device__ unsigned array_at(Word address) { return unsigned((address + (1ULL << 55)) >> 56) - 2; }
-__device__ Word base_of_array(unsigned array) { return (Word(array + 2) << 56) + (((array + 1) * 0x9E3779B97F4A7C15ULL) >> 10 & ~511ULL); }
+__device__ unsigned window_at(Word address) { return unsigned((address + (1ULL << 55)) >> 56) - 2; }
+__device__ bool is_local_address(Word address) { return window_at(address) == window_at(local_base); }
+__device__ Word base_of_window(unsigned window) {
+    return (Word(window + 2) << 56) + (((window + 1) * 0x9E3779B97F4A7C15ULL) >> 10 & ~511ULL);
+}
+/// As threadmap::Plan::array_at.
+__device__ unsigned array_at(Word address) {
+    if constexpr (variant == Direct) return window_at(address);
+    const Word offset = address - (1ULL << 44);
+    const unsigned plot = offset >> 45 == 0 ? 256 + (offset >> 35) : 1280 + ((offset - (1ULL << 45)) >> 28);
+    const unsigned place = offset >> 46 == 0 ? plot : window_at(address);
+    return place < threadmap_launch.places ? __ldg((const unsigned*)threadmap_launch.array_in_place + place) : ~0U;
+}
+__device__ const Array& described(unsigned index) {
+    if constexpr (variant == Direct) return threadmap_launch.arrays[index];
+    const Array* const arrays = (const Array*)threadmap_launch.placed_arrays;
+    __builtin_assume(__isGlobal(arrays));
+    return arrays[index];
+}
+__device__ ArrayResult& result_of(unsigned index) { return ((ArrayResult*)(&results() + 1))[index]; }
 __device__ unsigned char* stack_of(Thread* thread) { return (unsigned char*)(thread + 1); }
 __device__ void leave() { asm volatile("exit;"); }
 
@@ -69,14 +88,14 @@ __device__ __forceinline__ Word* page_of(unsigned* entry, unsigned count) {
 }
 
 __device__ __noinline__ void record_repeat(unsigned index, unsigned kind, long long cell, Word old, Word mark) {
-    const Array& array = threadmap_launch.arrays[index];
+    const Array& array = described(index);
     const Word place = cell + array.margin;
     Word* const repeats = page_of((unsigned*)array.pages[kind == Read] + place / page_cells * 2 + 1, 2) + place % page_cells * 2;
     const unsigned together = __match_any_sync(__activemask(), (Word)repeats);
     if (__ffs(together) - 1 == lane_number()) atomicAdd(&repeats[0], __popc(together));
     raise_to(repeats[1], ~((min(old, mark) >> 1) - 1));
     if (kind == Read) return;
-    ArrayResult& result = results().arrays[index];
+    ArrayResult& result = result_of(index);
     if (!__ldcg(&result.has_writes[min(old, mark) & 1])) result.has_writes[min(old, mark) & 1] = 1;
     const Word other = (old >> 1) - 1, own = (mark >> 1) - 1;
     if (((old | mark) & 1) == 0 || other == own || other < threadmap_launch.first_thread || array.is_shared || Word(cell) >= array.cells) return;
@@ -85,7 +104,7 @@ __device__ __noinline__ void record_repeat(unsigned index, unsigned kind, long l
 }
 
 __device__ __forceinline__ void record_inline(unsigned index, unsigned kind, long long cell) {
-    const Array& array = threadmap_launch.arrays[index];
+    const Array& array = described(index);
     if (array.is_shared && block_number() != 0) return;
     const Word place = cell + array.margin;
     const Word mark = (thread_id() + 1) << 1 | (kind == Write);
@@ -101,13 +120,13 @@ __device__ __forceinline__ void record_inline(unsigned index, unsigned kind, lon
 __device__ __noinline__ void record(unsigned index, unsigned kind, long long cell) { record_inline(index, kind, cell); }
 
 __device__ void record_stray(unsigned index, unsigned kind, long long cell) {
-    const Array& array = threadmap_launch.arrays[index];
-    Totals& totals = results().arrays[index].totals[kind == Read];
+    const Array& array = described(index);
+    Totals& totals = result_of(index).totals[kind == Read];
     atomicAdd(&totals.strays, 1);
     raise_to(totals.inverted_first_stray_thread, ~thread_id());
     raise_to(totals.inverted_lowest_stray, ~(cell ^ sign_bit));
     raise_to(totals.highest_stray, cell ^ sign_bit);
-    if (array.keeps_strays && Word(cell) >= array.cells && cell + array.margin < array.cells + 2 * array.margin) record(index, kind, cell);
+    if (variant != LiveOnly && array.keeps_strays && Word(cell) >= array.cells && cell + array.margin < array.cells + 2 * array.margin) record(index, kind, cell);
 }
 
 __device__ bool continues_piece(Piece& last, Word address, unsigned line, unsigned bytes) {
@@ -117,7 +136,7 @@ __device__ bool continues_piece(Piece& last, Word address, unsigned line, unsign
 }
 
 __device__ void record_cell_by_cell(Thread* thread, unsigned index, unsigned kind, unsigned line, long long offset, unsigned bytes, unsigned inside) {
-    const Array& array = threadmap_launch.arrays[index];
+    const Array& array = described(index);
     const long long end = offset + bytes;
     const auto record_part = [&](long long cell, long long start, unsigned size) {
         const long long from = max(start, offset), to = min(start + size, end);
@@ -152,26 +171,33 @@ __device__ __forceinline__ bool is_allowed(const Array& array, unsigned mode) {
     return (array.is_shared || (mode & shared_mode) == 0) && (!array.is_constant || mode % shared_mode / kind_mode == Read);
 }
 
+__device__ __forceinline__ void note_use(unsigned index, unsigned kind) {
+    unsigned* const flag = kind == Read ? &result_of(index).has_reads : &result_of(index).has_writes[kind == Write];
+    if (__ldca(flag) == 0) *flag = 1;
+}
+
 __device__ __noinline__ void* access_slowly(Thread* thread, Word address, unsigned mode, unsigned line, unsigned frame_end) {
     const unsigned bytes = mode % kind_mode, kind = mode % shared_mode / kind_mode, index = array_at(address);
     void* const nowhere = kind == Read ? results().zeros : results().dump;
-    const bool is_local = index == array_at(local_base) && kind != Atomic;
-    const bool is_wild = !is_local && (index >= threadmap_launch.array_count || !is_allowed(threadmap_launch.arrays[index], mode));
+    const bool is_local = is_local_address(address) && kind != Atomic;
+    const bool is_wild = !is_local && (index >= threadmap_launch.array_count || !is_allowed(described(index), mode));
     if (is_wild || address % bytes != 0 || (is_local && address - local_base >= frame_end)) {
         fault(is_wild ? (kind == Read ? WildRead : WildWrite) : (address % bytes != 0 ? Misaligned : LocalOutOfBounds), line, address);
         return nowhere;
     }
     if (is_local) return stack_of(thread) + (address - local_base);
 
-    const Array& array = threadmap_launch.arrays[index];
+    const Array& array = described(index);
     const long long limit = array.limit, stride = array.segment_stride;
     long long within = address - array.base;
     const long long segment = !all_arrays_are_plain && array.segments > 1 ? max(0LL, min((within + stride / 2) / stride, (long long)array.segments - 1)) : 0;
     within -= segment * stride;
     const unsigned inside = within < 0 ? 0 : max(0LL, min(limit - within, (long long)bytes));
-    if (kind != Read && !__ldcg(&results().arrays[index].has_writes[kind == Write])) results().arrays[index].has_writes[kind == Write] = 1;
-    if (array.pages[0] != 0) record_cell_by_cell(thread, index, kind, line, segment * limit + within, bytes, inside);
-    else if (inside != bytes) fault(kind == Read ? WildRead : WildWrite, line, address);
+    if (kind != Read && !__ldcg(&result_of(index).has_writes[kind == Write])) result_of(index).has_writes[kind == Write] = 1;
+    if constexpr (variant == LiveOnly) {
+        note_use(index, kind);
+        if (inside != bytes) record_stray(index, kind, within / (long long)array.element_size);
+    } else if (array.pages[0] != 0) record_cell_by_cell(thread, index, kind, line, segment * limit + within, bytes, inside); else if (inside != bytes) fault(kind == Read ? WildRead : WildWrite, line, address);
 
     // Every allocation has room behind it for the rest of a write that starts inside.
     unsigned char* const real = data_of(array) + segment * array.real_segment_stride + within;
@@ -190,10 +216,13 @@ extern "C" {
 __device__ void* threadmap_access(Thread* thread, Word address, unsigned mode, unsigned line, unsigned frame_end) {
     const unsigned bytes = mode % kind_mode, index = array_at(address);
     if (index < threadmap_launch.array_count) {
-        const Array& array = threadmap_launch.arrays[index];
+        const Array& array = described(index);
         const Word offset = address - array.base;
-        if (bytes == array.cell_size && offset < (array.limit & ~Word(bytes - 1)) && (offset & (bytes - 1)) == 0 && is_allowed(array, mode)) {
-            record_inline(index, mode % shared_mode / kind_mode, offset >> (__ffs(bytes) - 1));
+        if ((variant == LiveOnly || bytes == array.cell_size) && offset < (array.limit & ~Word(bytes - 1)) && (offset & (bytes - 1)) == 0 && is_allowed(array, mode)) {
+            if constexpr (variant == LiveOnly)
+                note_use(index, mode % shared_mode / kind_mode);
+            else
+                record_inline(index, mode % shared_mode / kind_mode, offset >> (__ffs(bytes) - 1));
             return data_of(array) + offset;
         }
     }
@@ -238,20 +267,20 @@ __device__ __noinline__ void threadmap_print(Thread* thread, Word format, Word a
 }
 
 __device__ Word threadmap_shared_to_generic(Word address) {
-    const unsigned array = ((unsigned(address) + (1U << 23)) >> 24) - 2;
-    return base_of_array(array) + (long long)int(unsigned(address) - ((array + 2) << 24));
+    const unsigned window = ((unsigned(address) + (1U << 23)) >> 24) - 2;
+    return base_of_window(window) + (long long)int(unsigned(address) - ((window + 2) << 24));
 }
 
 __device__ Word threadmap_generic_to_shared(Word address) {
-    const unsigned array = array_at(address);
-    return ((array + 2) << 24) + unsigned(address - base_of_array(array));
+    const unsigned window = window_at(address);
+    return ((window + 2) << 24) + unsigned(address - base_of_window(window));
 }
 
 /// As threadmap::ptx::Space.
 __device__ Word threadmap_space_of(Word address) {
     const unsigned index = array_at(address);
-    if (index >= threadmap_launch.array_count) return index == array_at(local_base) ? 4 : 1;
-    return threadmap_launch.arrays[index].is_shared ? 2 : (threadmap_launch.arrays[index].is_constant ? 3 : 1);
+    if (index >= threadmap_launch.array_count) return is_local_address(address) ? 4 : 1;
+    return described(index).is_shared ? 2 : (described(index).is_constant ? 3 : 1);
 }
 
 __device__ Word threadmap_dynamic_shared_bytes() { return threadmap_launch.dynamic_shared_bytes; }

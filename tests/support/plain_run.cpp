@@ -28,7 +28,7 @@ PlainRun run_plain(const Plan& plan, bool wants_contents) {
         for (const Slot& slot : slots_of(*plan.code, kernel))
             if (slot.is_array())
                 std::memcpy(&arguments[slot.parameter][slot.offset],
-                            &buffers[array_at(slot.bits_in(arguments))]->address, sizeof(CUdeviceptr));
+                            &buffers[plan.array_at(slot.bits_in(arguments))]->address, sizeof(CUdeviceptr));
         std::vector<void*> pointers(arguments.size());
         std::ranges::transform(arguments, pointers.begin(), [](std::vector<u8>& bytes) { return bytes.data(); });
         CUfunction function = module.function(plan.code->module.functions[kernel.function].name.c_str());

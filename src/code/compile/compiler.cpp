@@ -97,8 +97,7 @@ std::shared_ptr<const Compiled> Compiler::compile(const CompileRequest& request,
                                                     .module = ptx::parse(std::move(result.ptx), main_file_name),
                                                     .warnings = unit.warnings(),
                                                     .unused_defines = unit.unused_defines(),
-                                                    .has_main = unit.has_main(),
-                                                    .undeclared_in_main = unit.undeclared_in_main()});
+                                                    .has_main = unit.main_file().outline.function_named("main") != nullptr});
     code->debug = debug::read_debug_info(code->module);
     CompileRequest unoptimised = request;
     unoptimised.options.optimized = false;
@@ -110,7 +109,7 @@ std::shared_ptr<const Compiled> Compiler::compile(const CompileRequest& request,
                 kernel.is_guess = unit.is_guess(job.instances[i]);
             }
     if (code->kernels.empty() && !(code->has_main && request.source.text.contains("__global__")))
-        refuse(request.source, {}, "there is no kernel here",
+        refuse(request.source, {}, std::string(no_kernel_message),
                "A kernel starts with __global__. For a template, name its arguments: --kernel 'name<float>'");
     state_->remember({first_job, code});
     return code;

@@ -10,6 +10,8 @@
 
 namespace threadmap {
 
+constexpr std::string_view no_kernel_message = "there is no kernel here";
+
 /// Runs NVRTC in a warm child process and remembers recent results. Any thread may call it.
 class Compiler {
 public:

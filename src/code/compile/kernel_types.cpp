@@ -123,7 +123,8 @@ void describe_kernels(Compiled& code, const Compiled* debug_build) {
         const ptx::Function& function = code.module.functions[index];
         if (!function.is_kernel || !function.is_defined) continue;
         Kernel kernel{debug::qualified_name(function.name), index, code.debug.functions[index].line};
-        if (kernel.name.starts_with("cub::")) continue;
+        kernel.is_of_a_library = kernel.name.starts_with("cub::") || kernel.name.starts_with("thrust::");
+        if (kernel.is_of_a_library && !code.is_linked) continue;
         const std::vector<debug::Variable>& described = code.debug.functions[index].parameters;
         for (std::size_t i = 0; i < function.parameters.size(); ++i) {
             const bool is_described = described.size() == function.parameters.size();

@@ -112,14 +112,8 @@ bool Unit::is_host_variable(const UnitFile& file, const Declaration& declaration
 
 bool Unit::is_needed(const UnitFile& file, const Declaration& declaration) const {
     if (is_kernel(file, declaration)) return true;
-    if (is_host_variable(file, declaration) && !request_.with_main) return false;
+    if (is_host_variable(file, declaration)) return false;
     return std::ranges::any_of(declaration.names, [&](const std::string& name) { return needed_.contains(name); });
-}
-
-bool Unit::has_main() const {
-    return std::ranges::any_of(main_file().outline.declarations, [](const Declaration& d) {
-        return d.body != 0 && !d.is_member && d.names.contains("main");
-    });
 }
 
 void Unit::find_needed() {
@@ -136,7 +130,7 @@ void Unit::find_needed() {
             for (const std::string& name : declaration.names) definitions.emplace(name, tokens);
         }
     }
-    std::vector<Token> asked = code_tokens(request_.with_main ? "main" : "");
+    std::vector<Token> asked;
     for (const std::string* text : {&request_.kernel, &request_.probe})
         std::ranges::copy(code_tokens(*text), std::back_inserter(asked));
     for (const Setting& define : request_.options.defines)
@@ -168,7 +162,7 @@ void Unit::find_needed() {
 }
 
 void Unit::find_instances() {
-    if (request_.with_main) return;
+    
     for (const std::string_view name : split(request_.kernel, ';'))
         if (name.contains('<')) instances_.emplace_back(name);
     if (!instances_.empty()) return;
@@ -211,12 +205,10 @@ std::string Unit::text_of(const UnitFile& file) const {
                 blank(text, outline.tokens[i].offset, outline[i].size());
         if (!is_dropped && !is_host_code) expose_shared_types(outline, declaration, edits);
     }
-    file.rewrite_host_code(text, edits);
-    if (&file != &main_file()) return apply_edits(text, edits);
-    if (!request_.probe.empty())
+    
+    if (&file == &main_file() && !request_.probe.empty())
         std::ranges::copy(probe_edits(file.source, outline, request_.probe), std::back_inserter(edits));
-    text = apply_edits(text, edits);
-    return request_.with_main ? text + "\n\n#include <threadmap/start.h>\n" : text;
+    return apply_edits(text, edits);
 }
 
 NvrtcJob Unit::job() const {
@@ -236,7 +228,6 @@ NvrtcJob Unit::job() const {
     else
         job.flags.insert(job.flags.end(), {"-G", "--fmad=false"});
     for (const std::string& header : extra_headers_) job.flags.push_back("--pre-include=" + header);
-    if (request_.with_main) job.flags.insert(job.flags.end(), {"-rdc=true", "--pre-include=threadmap/host.h"});
     if (!request_.sizes.empty()) {
         std::string declarations;
         for (const auto& [name, value] : request_.sizes)

@@ -22,28 +22,12 @@ struct UnitFile {
     UnitFile(const UnitFile&) = delete;
     UnitFile& operator=(const UnitFile&) = delete;
 
-    /// A statement of host code, and the call that stands in its place.
-    struct Stop {
-        std::size_t first = 0; ///< tokens
-        std::size_t end = 0;
-        std::string call;
-    };
-    bool is_stopped(std::size_t token) const;
-    /// Of the statement at this byte. Returns whether that changed anything.
-    bool stop_at(const Declaration& function, std::size_t offset, const CompilerMessage& error);
-    /// If this byte is in the length of a variable-length array, which NVRTC lacks. Returns whether it is.
-    bool allocate_array_at(std::size_t offset);
-    /// Blanks the statements that are stops, and adds the edits for them and for the arrays.
-    void rewrite_host_code(std::string& text, std::vector<TextEdit>& edits) const;
-
     std::string name; ///< as NVRTC knows it
     Source source;
     std::string code; ///< source.text without a notebook's magic lines
     Outline outline;
     std::set<const Declaration*> dropped;
-    std::vector<Stop> stops;
-    std::set<std::size_t> allocated_arrays; ///< the tokens that name them
-};
+    };
 
 class Unit {
 public:
@@ -58,10 +42,10 @@ public:
     /// Throws a Refusal if the source defines a -D macro anew, as the flag would then do nothing.
     void require_defines_to_hold(const std::vector<CompilerMessage>& messages) const;
     std::vector<std::string> unused_defines() const;
-    std::vector<std::string> undeclared_in_main() const;
+    
 
     const UnitFile& main_file() const { return files_.front(); }
-    bool has_main() const;
+    
     /// Whether this instance of a template was made up, for want of any in the source or the request.
     bool is_guess(const std::string& instance) const { return guesses_.contains(instance); }
 
@@ -76,7 +60,7 @@ private:
     bool is_needed(const UnitFile& file, const Declaration& declaration) const;
     bool may_drop(const UnitFile& file, const Declaration& declaration, const CompilerMessage& error) const;
     bool drop_cause_of(const CompilerMessage& error);
-    bool set_host_code_aside(UnitFile& file, std::size_t offset, const CompilerMessage& error);
+    
     bool declare_in_fragment(const std::string& name);
     std::string text_of(const UnitFile& file) const;
     std::string fragment_as_kernel() const;
@@ -95,7 +79,7 @@ private:
     bool is_fragment_ = false;
     std::vector<std::string> fragment_parameters_;
     Names fragment_locals_;
-    Names undeclared_in_main_;
+    
     std::vector<CompilerMessage> errors_in_dropped_code_;
 };
 

@@ -72,7 +72,7 @@ bool Unit::may_drop(const UnitFile& file, const Declaration& declaration, const 
     if (!is_needed(file, declaration) || error.text.contains("invalid redeclaration") ||
         error.text.contains("already been de"))
         return true;
-    return !request_.with_main && !is_device_code(file, declaration) && declaration.kind != Kind::Type;
+    return !is_device_code(file, declaration) && declaration.kind != Kind::Type;
 }
 
 bool Unit::drop_cause_of(const CompilerMessage& error) {
@@ -80,11 +80,6 @@ bool Unit::drop_cause_of(const CompilerMessage& error) {
     if (file == files_.end() || (is_fragment_ && file == files_.begin())) return false;
     const Declaration* culprit = file->outline.declaration_at(offset_of(*file, error));
     if (culprit == nullptr) return false;
-    if (request_.with_main && !may_drop(*file, *culprit, error) &&
-        set_host_code_aside(*file, offset_of(*file, error), error)) {
-        errors_in_dropped_code_.push_back(error);
-        return true;
-    }
     if (culprit->is_member && !may_drop(*file, *culprit, error))
         while (culprit->is_member) --culprit;
     if (!may_drop(*file, *culprit, error) || !file->dropped.insert(culprit).second) return false;
@@ -136,7 +131,6 @@ bool Unit::learn_from(const std::vector<CompilerMessage>& messages) {
     bool dropped = false;
     for (const CompilerMessage& error : messages) {
         if (!error.is_error) continue;
-        if (request_.with_main && !error.undefined_name().empty()) undeclared_in_main_.insert(error.undefined_name());
         dropped |= drop_cause_of(error);
         // NVRTC numbers the name expressions as the lines of a file of its own.
         if (error.file == "__nv_name_map" && !request_.kernel.contains('<') && !instances_.empty()) {
@@ -159,7 +153,7 @@ Diagnostic Unit::diagnostic_of(const CompilerMessage& message) const {
     const std::size_t offset = offset_of(*file, message);
     Diagnostic diagnostic = diagnostic_at(file->source, offset, message.text);
     const std::string name = message.undefined_name();
-    if (name.empty() || request_.with_main) return diagnostic;
+    if (name.empty()) return diagnostic;
 
     const Declaration* user = file->outline.declaration_at(offset);
     for (const Declaration& variable : file->outline.declarations) {
@@ -188,8 +182,6 @@ std::vector<Diagnostic> Unit::errors_in(const std::vector<CompilerMessage>& mess
         if (!std::ranges::contains(found, diagnostic.message, &Diagnostic::message))
             found.push_back(std::move(diagnostic));
     };
-    // Once statements of main have become stops, the errors that are left may only follow from that.
-    if (request_.with_main) std::ranges::for_each(errors_in_dropped_code_, add);
     std::ranges::for_each(messages, add);
     std::ranges::for_each(errors_in_dropped_code_, add);
     return found;

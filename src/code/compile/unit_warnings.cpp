@@ -50,8 +50,4 @@ std::vector<std::string> Unit::unused_defines() const {
     return unused;
 }
 
-std::vector<std::string> Unit::undeclared_in_main() const {
-    return {undeclared_in_main_.begin(), undeclared_in_main_.end()};
-}
-
 } // namespace threadmap

@@ -18,8 +18,6 @@ struct CompileRequest {
     std::string kernel;
     /// "LINE:EXPR", or empty. Kernels then write to an extra array, "probe".
     std::string probe;
-    /// Compile main and its host code too, as device code, for program/ to follow.
-    bool with_main = false;
     /// Whole numbers for the sizes that the source uses and never declares, or declares only for the host.
     std::vector<Setting> sizes;
     bool operator==(const CompileRequest&) const = default;
@@ -36,6 +34,7 @@ struct Kernel {
     int line = 0;
     std::vector<Parameter> parameters;
     std::string asked_as;  ///< a template's instance, as the request or the source spelt it
+    bool is_of_a_library = false; ///< Thrust's or CUB's
     bool is_guess = false; ///< a template that nobody gave arguments for
 };
 
@@ -47,9 +46,8 @@ struct Compiled {
     std::vector<Kernel> kernels;
     std::vector<Diagnostic> warnings; ///< about the text, where it does not do what it seems to
     std::vector<std::string> unused_defines;
+    bool is_linked = false; ///< from nvcc's build of a whole program, and not by NVRTC
     bool has_main = false;
-    /// The names that stopped main, as nothing declares them.
-    std::vector<std::string> undeclared_in_main;
-};
+    };
 
 } // namespace threadmap

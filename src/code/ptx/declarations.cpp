@@ -67,7 +67,10 @@ Variable take_head(Lexer& lexer) {
             if (!std::has_single_bit(alignment)) lexer.refuse("an alignment is a power of two", lexer.end_of_taken());
             if (!describes_pointee) head.alignment = alignment;
         }
-        if (name == "attribute") lexer.skip_through(")");
+        if (name == "attribute") {
+            head.is_managed = lexer.take_if("(") && lexer.at(".managed");
+            lexer.skip_through(")");
+        }
         if (name == "ptr") describes_pointee = true;
         if (name == "v2" || name == "v4") width = name == "v2" ? 2 : 4;
         if (type_named(name) != Type::None) head.type = type_named(name);

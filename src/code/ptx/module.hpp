@@ -97,6 +97,7 @@ struct Variable {
     u64 size = 0; ///< bytes; 0 for `extern __shared__`
     u32 alignment = 1;
     bool is_extern = false;
+    bool is_managed = false;
     std::vector<u8> initial; ///< may be shorter than `size`; the rest is zero
     std::vector<Relocation> relocations;
     Span span;

@@ -15,10 +15,10 @@ bool is_fragment(const Outline& outline, const Names& kernel_marks = {"__global_
 std::string as_kernel_body(const std::string& text);
 
 /// The outline of any pasted code, in which a fragment is a function called "fragment". Offsets are the text's.
-struct DeviceCode {
-    explicit DeviceCode(const std::string& given);
-    DeviceCode(const DeviceCode&) = delete;
-    DeviceCode& operator=(const DeviceCode&) = delete;
+struct PastedCode {
+    explicit PastedCode(const std::string& given);
+    PastedCode(const PastedCode&) = delete;
+    PastedCode& operator=(const PastedCode&) = delete;
 
     bool is_loose;
     std::string text;

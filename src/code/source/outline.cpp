@@ -175,6 +175,12 @@ std::vector<std::pair<std::size_t, std::size_t>> Outline::split_at_commas(std::s
     return pieces;
 }
 
+const Declaration* Outline::function_named(std::string_view name) const {
+    const auto found = std::ranges::find_if(
+        declarations, [&](const Declaration& each) { return each.body != 0 && !each.is_member && each.names.contains(name); });
+    return found == declarations.end() ? nullptr : &*found;
+}
+
 const Declaration* Outline::declaration_at(std::size_t offset) const {
     const Declaration* innermost = nullptr;
     for (const Declaration& declaration : declarations)

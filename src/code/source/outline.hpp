@@ -54,6 +54,8 @@ struct Outline {
     /// The pieces of [first, end) between its outermost commas, each as [first, end).
     std::vector<std::pair<std::size_t, std::size_t>> split_at_commas(std::size_t first, std::size_t end) const;
 
+    /// The first definition of a function that is no member; null if there is none.
+    const Declaration* function_named(std::string_view name) const;
     /// The innermost declaration that holds this byte; null if there is none.
     const Declaration* declaration_at(std::size_t offset) const;
     /// Whether one of `words` stands before the declaration's body or initialiser.

@@ -155,7 +155,7 @@ private:
 } // namespace
 
 std::optional<ShownIndex> shown_index(const std::string& text, std::string_view kernel) {
-    const DeviceCode code(text);
+    const PastedCode code(text);
     const Declaration* const function = definition_of(code.outline, kernel);
     return function == nullptr ? std::nullopt : IndexFinder(code.outline, *function).find();
 }

@@ -11,6 +11,8 @@
 #include "judge/analysis/unchecked.hpp"
 #include "run/launch/slots.hpp"
 #include <fmt/format.h>
+#include "judge/analysis/host_findings.hpp"
+#include "judge/analysis/unset_reads.hpp"
 
 namespace threadmap {
 namespace {
@@ -40,7 +42,9 @@ void add_replayed_findings(const Plan& plan, const Record& record, const Analysi
     bool needs_replay = has_barriers(plan);
     for (std::size_t i = 0; i < plan.arrays.size(); ++i)
         needs_replay |= !is_free_of_races(plan.arrays[i], record.arrays[i]);
-    const std::set<ThreadId> witnesses = witnesses_in(plan, record);
+    UnsetReadFinder unset_reads(plan, record);
+ std::set<ThreadId> witnesses = witnesses_in(plan, record);
+ witnesses.insert(unset_reads.suspects().begin(), unset_reads.suspects().end());
     const bool wants_many = needs_replay && !options.map_only;
     const Sample sample =
         sample_blocks(plan, record, wants_many ? options.replay_budget : options.replay_budget / 64, witnesses);
@@ -48,9 +52,10 @@ void add_replayed_findings(const Plan& plan, const Record& record, const Analysi
 
     SiteFinder sites;
     RaceFinder races(plan, record);
+    unset_reads.sees_every_block = sample.is_whole();
     std::vector<Fault> faults = record.faults;
     if (replays)
-        for (Fault& fault : sample.replay(plan, {&sites, &races}, options.limits, progress))
+        for (Fault& fault : sample.replay(plan, {&sites, &races, &unset_reads}, options.limits, progress))
             if (fault.kind == Fault::Kind::BarrierDivergence && record.backend == Backend::Cuda)
                 add_fault(faults, std::move(fault));
     analysis.race_coverage = {replays ? sample.coverage.blocks : 0, sample.coverage.of};
@@ -59,6 +64,7 @@ void add_replayed_findings(const Plan& plan, const Record& record, const Analysi
 
     analysis.findings = map_findings(plan, record, faults, sites);
     for (Finding& finding : races.findings()) analysis.findings.push_back(std::move(finding));
+    for (Finding& finding : unset_reads.findings(analysis.findings)) analysis.findings.push_back(std::move(finding));
 
     for (u32 i = 0; i < plan.arrays.size() && !record.ended_early; ++i) {
         const u64 shared = record.arrays[i].writes->totals.several_threads;
@@ -107,7 +113,7 @@ void turn_probe_findings_into_notes(const Plan& plan, const Record& record, std:
 
 /// A kernel that was given somewhere to write, and does not, is wrong whatever it computes.
 bool has_no_effect(const Plan& plan, const Record& record) {
-    if (printf_calls(record) > 0) return false;
+    if (printf_calls(record) > 0 || plan.launches.empty() || (plan.program && !plan.after.empty())) return false;
     if (plan.probed_indices.empty()) return global_writes(plan, record).accesses == 0;
     const Kernel& kernel = plan.code->kernels[plan.launches.front().kernel];
     return kernel.name != "fragment" && std::ranges::any_of(slots_of(*plan.code, kernel), &Slot::is_array);
@@ -159,6 +165,7 @@ Analysis analyse(const Plan& plan, const Record& record, const AnalysisOptions& 
     add_replayed_findings(plan, record, options, analysis, progress);
     if (!plan.probed_indices.empty() && !options.judges_probe)
         turn_probe_findings_into_notes(plan, record, analysis.findings);
+    add_host_findings(plan, record, analysis.findings);
     const bool has_run = !record.ended_early && plan.threads() > 0;
     for (const Expectation& expectation : options.expectations)
         if (has_run) check_values(plan, record, expectation, options.tolerance, analysis, progress);

@@ -22,6 +22,12 @@ enum class FindingKind : u8 {
     NoProgress,
     Assertion,
     WrongValue,
+    ApiError,
+    HostAccess,
+    UseAfterFree,
+    ShortCopy,
+    PrintfFormat,
+    ProgramFailed,
     NoEffect,
     Overlap,
     Partial,
@@ -29,6 +35,7 @@ enum class FindingKind : u8 {
     Uncoalesced,
     BankConflict,
     IdleThreads,
+    FailedCall,
 };
 /// "out_of_bounds"
 std::string_view name_of(FindingKind kind);

@@ -181,7 +181,7 @@ std::vector<Finding> RaceFinder::findings() const {
         const u32 array = std::get<0>(key);
         if (std::cmp_equal(std::ranges::count(found, array, &Finding::array), most_findings_an_array)) continue;
         const auto at_line = [&](const Witness& witness) {
-            return race.first.line == race.second.line ? "" : fmt::format(" on line {}", witness.line);
+            return race.first.line == race.second.line ? "" : " on " + plan_.line_name(witness.line);
         };
         const std::string cell = cell_text(plan_.arrays[array], race.cell);
         found.push_back({FindingKind::Race,

@@ -23,6 +23,7 @@ CheckStatus status_of(bool has_failed, const std::vector<Unchecked>& unchecked) 
 std::vector<Unchecked> not_run_in(const Plan& plan, const Record& record) {
     std::vector<Unchecked> parts;
     if (plan.left_out) parts.push_back(*plan.left_out);
+ parts.insert(parts.end(), plan.unrecorded.begin(), plan.unrecorded.end());
     if (const auto refused = std::ranges::count_if(plan.launches, [](const Launch& l) { return !l.refusal.empty(); }))
         parts.push_back(
             {counted(refused, "launch") + " that CUDA refuses.", "Keep the grid and the block within CUDA's limits."});

@@ -36,10 +36,16 @@ std::string verdict_on_errors(const Plan& plan, const Record& record, const std:
             break;
         case UninitializedRead: parts.push_back(name + " is read before it is written"); break;
         case BarrierDivergence: parts.emplace_back("threads wait at different barriers"); break;
-        case NoProgress: parts.emplace_back("the kernel does not finish"); break;
+        case NoProgress: parts.emplace_back(finding.witnesses.empty() ? "the program does not finish" : "the kernel does not finish"); break;
         case Assertion: parts.push_back(counted(finding.count, "failed assertion")); break;
         case WrongValue: parts.push_back(counted(finding.count, "wrong value")); break;
-        default: parts.emplace_back("nothing is written");
+        case ApiError: parts.emplace_back("CUDA refuses a call"); break;
+        case HostAccess: parts.emplace_back("the host follows a device pointer"); break;
+        case UseAfterFree: parts.push_back((name.empty() ? "memory" : name) + " is used after it is freed"); break;
+        case ShortCopy: parts.push_back("only part of " + name + " is copied"); break;
+        case PrintfFormat: parts.emplace_back("a format does not fit its arguments"); break;
+        case ProgramFailed: parts.emplace_back("the program fails"); break;
+        default: parts.push_back(finding.array ? "the result in " + name + " is lost" : "nothing is written");
         }
     }
     return capitalised(join(parts, "; "));
@@ -81,8 +87,9 @@ std::string verdict_of(const Plan& plan, const Record& record, const AnalysisOpt
     if (!plan.probed_indices.empty()) return verdict_on_indices(plan, record);
     const Totals writes = global_writes(plan, record);
     const auto has = [&](FindingKind kind) { return std::ranges::contains(analysis.findings, kind, &Finding::kind); };
-    if (std::ranges::any_of(analysis.findings, [](const Finding& finding) { return finding.kind <= NoEffect; }))
+    if (std::ranges::any_of(analysis.findings, [](const Finding& finding) { return finding.kind <= NoEffect && finding.severity == Severity::Note; }))
         return "No errors but those that are allowed";
+    if (plan.launches.empty()) return "The program runs, and launches no kernel of its own";
     if (writes.accesses == 0) return "No array is written; " + counted(printf_calls(record), "printf call");
     bool is_whole = true;
     for (std::size_t i = 0; i < plan.arrays.size(); ++i)

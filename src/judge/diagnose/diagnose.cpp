@@ -79,6 +79,7 @@ public:
                         is_large && outcome.record->backend == Backend::Cuda ? BackendChoice::Auto : BackendChoice::Cpu,
                     .depth = Depth::Errors,
                     .judges_probe = !outcome.analysis.has_errors() && !outcome.plan->probed_indices.empty()};
+        options_.is_unconfined = outcome.is_unconfined;
         options_.limits.loop_budget =
             std::clamp<u64>(outcome.record->ended_early ? 0 : work_of(outcome), 1U << 17U, options_.limits.loop_budget);
     }
@@ -143,8 +144,13 @@ public:
     /// The first of a few awkward sizes at which a run that passes fails, in words; empty if none does.
     std::string failure_at_other_sizes(const Outcome& passed, bool only_if_even) {
         if (work_of(passed) > work_of_a_small_run) return {};
-        for (const std::vector<Setting>& sizes : nearby_awkward_sizes(passed, only_if_even)) {
-            const std::optional<Outcome> tried = run(with_sizes(passed, sizes));
+        std::vector<std::vector<Setting>> tries = nearby_awkward_sizes(passed, only_if_even);
+        // A program is built anew for each, and its own check may well expect the sizes that it has.
+        if (passed.plan->program) tries.resize(passed.plan->code->is_linked ? 0 : std::min<std::size_t>(tries.size(), 1));
+        for (const std::vector<Setting>& sizes : tries) {
+            Job job = with_sizes(passed, sizes);
+            if (passed.plan->program) job.allow.emplace_back("program_failed");
+            const std::optional<Outcome> tried = run(job);
             if (!tried || !tried->analysis.has_errors() || has_error_like(*tried, {.kind = InvalidLaunch})) continue;
             return fmt::format("at {}: {}.", to_string(sizes, ", "), uncapitalised(tried->analysis.verdict));
         }
@@ -184,6 +190,14 @@ private:
     std::size_t trials_ = 0;
     u64 work_ = 0;
 };
+
+/// Each trial of a program runs all of it again, and needs its source.
+bool can_be_tried_again(const Outcome& outcome) {
+    const Plan& plan = *outcome.plan;
+    if (!plan.program) return true;
+    const auto took_long = [](const HostFault& fault) { return fault.kind == HostFault::Kind::Endless || fault.kind == HostFault::Kind::TooManyCalls; };
+    return outcome.job.program.executable.empty() && !plan.launches.empty() && std::ranges::none_of(plan.program->faults, took_long);
+}
 
 /// A large launch is searched at a small size that fails in the same way. The fix is then run at the real size.
 std::optional<Proof> mend_in_miniature(const Outcome& outcome, Search& search) {
@@ -250,6 +264,7 @@ Job apply_fix(Job job, const Fix& fix) {
 
 void diagnose(Outcome& outcome, Runner& runner, Progress& progress) {
     if (!outcome.plan->overridden.empty()) return; // a fix would fit the program to a size that it does not have
+    if (!can_be_tried_again(outcome)) return;
     Search search(outcome, runner, progress);
     if (!outcome.analysis.has_errors()) {
         if (outcome.unprobed) return look_for_a_slip(outcome, search, progress);

@@ -6,6 +6,7 @@
 
 #include <string>
 #include <vector>
+#include "run/launch/program_spec.hpp"
 
 namespace threadmap {
 
@@ -16,6 +17,7 @@ struct Job {
     std::vector<std::string> allow; ///< "KIND" or "KIND:ARRAY"
     std::vector<Setting> expect;    ///< ARRAY = FILE.npy, REFERENCE.cu or an expression
     double tolerance = 1e-4;
+    ProgramSpec program;
     bool operator==(const Job&) const = default;
 };
 

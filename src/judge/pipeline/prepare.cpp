@@ -9,7 +9,7 @@
 #include "run/launch/make_plan.hpp"
 #include "run/launch/size_names.hpp"
 #include "run/launch/written_launch.hpp"
-#include "run/program/follow_main.hpp"
+#include "run/program/ended_program.hpp"
 
 #include <fmt/format.h>
 
@@ -21,15 +21,15 @@ constexpr std::size_t most_undeclared_sizes = 24;
 /// One try at a plan for one text.
 class Preparation {
 public:
-    Preparation(const Job& job, bool guess, Compiler& compiler, Progress& progress)
-        : outcome{.job = job}, guess_(guess), compiler_(compiler), progress_(progress) {
+    Preparation(const Job& job, const RunOptions& options, const Workshop& workshop, Progress& progress) : outcome{.job = job, .is_unconfined = options.is_unconfined}, options_(options), workshop_(workshop), guess_(options.guess), progress_(progress) {
         progress.begin("Compiling");
         request_ = {job.source, job.compiler, job.launch.kernel, job.launch.probe};
-        const bool wants_main = job.launch.grid.empty() || job.launch.block.empty();
-        compile();
-        if (code_->has_main && wants_main) follow();
-        if (!outcome.followed_main) launch();
-        std::ranges::copy(code_->warnings, std::back_inserter(outcome.warnings));
+        if (is_a_whole_program(job)) run_main();
+        if (!outcome.followed_main) {
+            compile();
+            launch();
+        }
+        std::ranges::copy(outcome.plan->code->warnings, std::back_inserter(outcome.warnings));
     }
 
     Outcome outcome;
@@ -79,7 +79,7 @@ private:
     void compile() {
         while (true) {
             try {
-                code_ = compiler_.compile(request_, progress_);
+                code_ = workshop_.compiler.compile(request_, progress_);
                 return;
             } catch (const Refusal& refusal) {
                 const std::size_t known = request_.sizes.size();
@@ -92,45 +92,58 @@ private:
         }
     }
 
-    /// Returns whether there were any.
-    bool declare_the_sizes_of_main() {
-        std::vector<std::string> undeclared;
-        try {
-            undeclared = compiler_.compile(request_with_main(*code_), progress_)->undeclared_in_main;
-        } catch (const Refusal&) {
-            return false; // follow_main says why
-        }
-        if (undeclared.empty()) return false;
+    /// Returns whether any of the names that nvcc calls undefined now has a value.
+    bool declare_the_sizes_in(const Refusal& refusal) {
         const std::size_t known = request_.sizes.size();
         const std::vector<std::string> sizing = names_that_size(outcome.job.source, true);
-        const Outline at(outcome.job.source.text);
-        for (const std::string& name : undeclared) {
-            bool is_declared = false; // by a statement that could not be followed
-            for (std::size_t i = 1; i < at.tokens.size(); ++i)
-                is_declared |= at[i] == name && (at.is_identifier(i - 1) || (at[i - 1] == "," && at[i + 1] == "="));
-            if (!is_declared && std::ranges::contains(sizing, name) && declare(name, false))
+        for (const Diagnostic& error : refusal.diagnostics())
+            if (const std::string& name = error.remedy.subject; std::ranges::contains(sizing, name) && declare(name, false))
                 warn_of({.file = outcome.job.source.path, .remedy = {.kind = Remedy::Kind::Define}}, name);
-        }
         return request_.sizes.size() > known;
     }
 
-    void follow() {
-        const std::shared_ptr<const Compiled> as_written = code_;
-        std::vector<std::string> notes;
+    /// NVRTC's errors in a kernel come with remedies, and it is quick. But nvcc has the last word, as it knows all of C++.
+    std::optional<Refusal> errors_in_kernels() {
+        if (!outcome.job.program.executable.empty()) return std::nullopt;
         try {
-            progress_.begin("Following main");
-            request_.source = with_args_in_main(outcome.job, request_.sizes, outcome.set_in_main, notes);
             compile();
-            if (guess_ || !outcome.job.launch.args.empty())
-                while (declare_the_sizes_of_main()) compile();
-            Plan plan = follow_main(code_, outcome.job.launch, {outcome.set_in_main.begin(), outcome.set_in_main.end()},
-                                    compiler_, progress_);
-            plan.notes.insert(plan.notes.begin(), notes.begin(), notes.end());
-            outcome.plan = std::make_shared<const Plan>(std::move(plan));
-            outcome.followed_main = true;
+            return std::nullopt;
         } catch (const Refusal& refusal) {
-            if (!guess_) throw;
-            code_ = as_written;
+            const std::string& message = refusal.diagnostics().front().message;
+            if (message.starts_with("-D ") || !request_.probe.empty()) throw;
+            return message == no_kernel_message ? std::nullopt : std::optional(refusal);
+        }
+    }
+
+    void build(WholeProgram& program, const std::optional<Refusal>& in_kernels) {
+        while (true) {
+            try {
+                return program.build(request_);
+            } catch (const Refusal& refusal) {
+                if (!outcome.job.program.executable.empty()) throw;
+                if (declare_the_sizes_in(refusal)) continue;
+                const Diagnostic& first = refusal.diagnostics().front();
+                const auto is_the_same = [&](const Diagnostic& error) { return error.line == first.line || error.remedy.kind == Remedy::Kind::Edit; };
+                if (in_kernels && std::ranges::any_of(in_kernels->diagnostics(), is_the_same)) throw Refusal(*in_kernels);
+                throw program_refusal(first);
+            }
+        }
+    }
+
+    void run_main() {
+        WholeProgram program(outcome.job, options_, workshop_, progress_);
+        std::vector<std::string> notes;
+        const std::optional<Refusal> in_kernels = errors_in_kernels();
+        try {
+            std::vector<Setting> left_alone = request_.sizes;
+            for (const std::string& name : program.entry_args()) left_alone.push_back({name, ""});
+            outcome.set_in_main = program.entry_args();
+            request_.source = with_args_in_main(outcome.job, left_alone, outcome.set_in_main, notes);
+            build(program, in_kernels);
+            program.run(outcome, notes);
+        } catch (const Refusal& refusal) {
+            if (!guess_ || !code_) throw;
+            request_.source = outcome.job.source;
             outcome.set_in_main.clear();
             notes_.push_back("The launch is not the program's own: " + reason_in(refusal) + ".");
             left_out_ = {"The program's own launches: " + reason_in(refusal) + ".",
@@ -138,7 +151,7 @@ private:
         }
     }
 
-    /// A launch is left unread if it cannot be planned, or is as large as may be what kept main from being followed.
+    /// A launch is left unread if it cannot be planned, or is as large as may be what kept main from running.
     void read_written_launch() {
         constexpr u64 most_threads_without_main = 1 << 16;
         std::vector<std::string> notes;
@@ -176,8 +189,9 @@ private:
         outcome.plan = std::make_shared<const Plan>(std::move(plan));
     }
 
+    const RunOptions& options_;
+    const Workshop& workshop_;
     bool guess_;
-    Compiler& compiler_;
     Progress& progress_;
     CompileRequest request_;
     std::shared_ptr<const Compiled> code_;
@@ -186,19 +200,21 @@ private:
 };
 
 /// Where the launch does not follow the guessed sizes, they are chosen again, to suit it.
-Outcome prepared(Job job, bool guess, Compiler& compiler, Progress& progress) {
-    const Preparation first(job, guess, compiler, progress);
+Outcome prepared(Job job, const RunOptions& options, const Workshop& workshop, Progress& progress) {
+    const Preparation first(job, options, workshop, progress);
+    if (first.outcome.plan->launches.empty()) return first.outcome;
     const Launch& launch = first.outcome.plan->launches.front();
     const std::optional<s64> size = size_that_fits(launch, first.guessed_sizes.size());
     if (!size || first.has_guessed_the_grid) return first.outcome;
     for (const std::string& name : first.guessed_sizes) job.launch.args.push_back({name, std::to_string(*size)});
-    const Preparation second(job, guess, compiler, progress);
-    return second.outcome.plan->launches.front().threads() == launch.threads() ? second.outcome : first.outcome;
+    const Preparation second(job, options, workshop, progress);
+    const std::vector<Launch>& again = second.outcome.plan->launches;
+ return !again.empty() && again.front().threads() == launch.threads() ? second.outcome : first.outcome;
 }
 
-Outcome prepared_once_tidied(Job job, const TidiedPaste& paste, Compiler& compiler, Progress& progress) {
+Outcome prepared_once_tidied(Job job, const TidiedPaste& paste, const RunOptions& options, const Workshop& workshop, Progress& progress) {
     const std::string given = std::exchange(job.source.text, paste.text);
-    Outcome outcome = prepared(job, true, compiler, progress);
+    Outcome outcome = prepared(job, options, workshop, progress);
     for (Diagnostic& warning : outcome.warnings) warning.remedy = {};
     outcome.text_as_given = given;
     outcome.warnings.insert(
@@ -223,11 +239,12 @@ std::string reason_in(const Refusal& refusal) {
     return uncapitalised(reason);
 }
 
-Outcome prepare_job(const Job& job, bool guess, Compiler& compiler, Progress& progress) {
+Outcome prepare_job(const Job& job, const RunOptions& options, const Workshop& workshop, Progress& progress) {
+ const bool guess = options.guess;
     std::optional<Outcome> as_given;
     std::optional<Refusal> refusal;
     try {
-        as_given = prepared(job, guess, compiler, progress);
+        as_given = prepared(job, options, workshop, progress);
         if (!guess || ran_as_written(*as_given)) return *as_given;
     } catch (const Refusal& first) {
         refusal = first;
@@ -236,7 +253,7 @@ Outcome prepare_job(const Job& job, bool guess, Compiler& compiler, Progress& pr
     const TidiedPaste paste = has_ending(job.source.path, ".ptx") ? TidiedPaste{} : tidied_paste(job.source);
     if (guess && !paste.changes.empty()) {
         try {
-            Outcome tidied = prepared_once_tidied(job, paste, compiler, progress);
+            Outcome tidied = prepared_once_tidied(job, paste, options, workshop, progress);
             const bool is_better = !as_given || (tidied.followed_main && !as_given->followed_main) ||
                                    (as_given->plan->left_out && !tidied.plan->left_out) ||
                                    tidied.warnings.size() <= as_given->warnings.size();

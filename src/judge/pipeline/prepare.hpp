@@ -2,11 +2,12 @@
 #pragma once
 
 #include "judge/pipeline/runner.hpp"
+#include "judge/pipeline/whole_program.hpp"
 
 namespace threadmap {
 
-/// With `guess`, text that cannot be run as it stands is tidied, and sizes that it never declares get values.
-Outcome prepare_job(const Job& job, bool guess, Compiler& compiler, Progress& progress);
+/// With a guess allowed, text that cannot be run as it stands is tidied, and sizes that it never declares get values.
+Outcome prepare_job(const Job& job, const RunOptions& options, const Workshop& workshop, Progress& progress);
 
 /// A refusal's sentence, to go inside another.
 std::string reason_in(const Refusal& refusal);

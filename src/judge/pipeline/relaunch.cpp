@@ -33,34 +33,13 @@ int counterpart(const Compiled& from, const Kernel& kernel, const Compiled& code
     return static_cast<int>(found - code.kernels.begin());
 }
 
-/// finish_plan puts the code's own variables after the arrays that arguments point to.
-std::size_t argument_array_count(const Plan& plan) {
-    std::size_t count = plan.arrays.size();
-    for (const u64 address : plan.variable_addresses)
-        if (address != 0) count = std::min<std::size_t>(count, array_at(address));
-    return count;
-}
-
 } // namespace
 
 Plan relaunch(const Plan& plan, const std::shared_ptr<const Compiled>& code, const LaunchSpec& spec) {
-    const std::size_t kept = argument_array_count(plan);
-    Plan result{.code = code, .arrays = {plan.arrays.begin(), plan.arrays.begin() + kept}, .launches = plan.launches};
-    for (Launch& launch : result.launches)
-        launch.kernel = counterpart(*plan.code, plan.code->kernels[launch.kernel], *code);
+    Plan result{.code = code, .arrays = plan.arrays, .array_in_place = plan.array_in_place, .launches = plan.launches,
+                .program = plan.program, .after = plan.after};
+    for (Launch& launch : result.launches) launch.kernel = counterpart(*plan.code, plan.code->kernels[launch.kernel], *code);
     finish_plan(result, spec);
-
-    // What a program's main copied into the code's variables goes to those of the same name.
-    const auto same_array = [&](u32 index) {
-        return index < kept ? std::optional(index) : result.find_array(plan.arrays[index].name);
-    };
-    for (u32 index = kept; index < plan.arrays.size(); ++index)
-        if (const auto same = same_array(index); same && !plan.arrays[index].is_internal)
-            result.arrays[*same].contents = plan.arrays[index].contents;
-    for (Launch& launch : result.launches) {
-        std::erase_if(launch.before, [&](const HostWrite& write) { return !same_array(write.array); });
-        for (HostWrite& write : launch.before) write.array = *same_array(write.array);
-    }
     return result;
 }
 

@@ -15,6 +15,7 @@ namespace threadmap {
 struct Runner::State {
     gpu::SharedGlContext gl;
     Compiler compiler;
+    ProgramCompiler programs{compiler};
 
     std::mutex gpu_mutex; ///< the engine takes one run at a time
     std::unique_ptr<gpu::Engine> gpu;
@@ -70,7 +71,16 @@ Outcome Runner::run(const Job& job, const RunOptions& options, Progress& progres
 }
 
 Outcome Runner::prepare(const Job& job, const RunOptions& options, Progress& progress) {
-    Outcome outcome = prepare_job(job, options.guess, compiler(), progress);
+    const auto gpu = [&]() -> const gpu::Engine* {
+        if (options.backend == BackendChoice::Cpu) return nullptr;
+        try {
+            const std::scoped_lock lock(state_->gpu_mutex);
+            return &state_->open_gpu();
+        } catch (const Refusal&) {
+            return nullptr; // record() says why
+        }
+    };
+    Outcome outcome = prepare_job(job, options, {compiler(), state_->programs, gpu}, progress);
     note_unused_flags(outcome, job);
     return outcome;
 }
@@ -101,7 +111,7 @@ void Runner::deepen(Outcome& outcome, const RunOptions& options, Progress& progr
         analysis.unprobed_plan = outcome.unprobed->plan;
         analysis.unprobed_record = outcome.unprobed->record;
     }
-    if (options.depth == Depth::Full) {
+    if (options.depth == Depth::Full && !outcome.plan->launches.empty()) {
         try {
             analysis.optimized = optimized_plan(outcome.unprobed ? *outcome.unprobed : outcome, progress);
         } catch (const Refusal& refusal) {
@@ -112,9 +122,22 @@ void Runner::deepen(Outcome& outcome, const RunOptions& options, Progress& progr
     outcome.analysis = analyse(*outcome.plan, *outcome.record, analysis, progress);
 }
 
+Outcome Runner::at_step(const Outcome& outcome, const ProgramStep& step, const RunOptions& options, Progress& progress) {
+    Outcome then = outcome;
+    then.plan = std::make_shared<const Plan>(plan_up_to(*outcome.plan, step));
+    then.unprobed.reset();
+    then.analysis = {};
+    record(then, options, progress);
+    return then;
+}
+
 std::shared_ptr<const Plan> Runner::optimized_plan(const Outcome& outcome, Progress& progress) {
     CompileRequest request = outcome.plan->code->request;
     if (request.options.optimized) return outcome.plan;
+    if (const Plan& plan = *outcome.plan; plan.code->is_linked) {
+        if (!plan.optimized_code) throw Refusal(outcome.job.program.executable.empty() ? "nvcc gave no optimised code" : "a program that is built with -G has no optimised code");
+        return std::make_shared<const Plan>(relaunch(plan, plan.optimized_code, outcome.job.launch));
+    }
     request.options.optimized = true;
     return std::make_shared<const Plan>(
         relaunch(*outcome.plan, compiler().compile(request, progress), outcome.job.launch));

@@ -30,6 +30,10 @@ struct RunOptions {
     RunLimits limits;
     /// Count the faults of a probe that was added unasked as errors.
     bool judges_probe = false;
+    /// A whole program is built and run with the user's own rights. Only the command line sets it.
+    bool is_unconfined = false;
+    /// The CPU time that a program's host code may take.
+    u64 program_seconds = 20;
 };
 
 /// Cheap to copy.
@@ -37,6 +41,7 @@ struct Outcome {
     Job job;                                  ///< with any guesses filled in, and its text tidied if it had to be
     std::optional<std::string> text_as_given; ///< if it was tidied
     bool followed_main = false;
+    bool is_unconfined = false; ///< as it was asked for, so that trials of a fix are too
     /// The --arg names that took the place of a value in the program's own text.
     std::vector<std::string> set_in_main;
     /// What was not used as it was given. Some have a remedy, whose edits are of the text as given.
@@ -68,6 +73,9 @@ public:
     Outcome prepare(const Job& job, const RunOptions& options, Progress& progress);
     /// The step of run() after prepare(): sets the record and the engine.
     void record(Outcome& outcome, const RunOptions& options, Progress& progress);
+    /// A program's outcome as it was once one of its steps was done. Its findings are not looked for again.
+    Outcome at_step(const Outcome& outcome, const ProgramStep& step, const RunOptions& options, Progress& progress);
+
     /// The outcome's launches on optimised code; its arrays have the same indices.
     std::shared_ptr<const Plan> optimized_plan(const Outcome& outcome, Progress& progress);
 

@@ -84,6 +84,7 @@ void note_args(Outcome& outcome, const Job& given, const Names& used) {
                          name),
              "Give the value a variable of its own in main, and --arg changes that.");
 
+    if (plan.launches.empty()) return;
     const Launch& launch = plan.launches.front();
     for (const Slot& slot : slots_of(*plan.code, plan.code->kernels[launch.kernel])) {
         const std::string value = slot.is_integer() ? to_string(slot.scalar, slot.bits_in(launch.arguments)) : "";
@@ -120,6 +121,14 @@ void note_compiler_flags(Outcome& outcome, const Names& used) {
             warn(outcome, fmt::format("-I {} has no effect: there is no such folder", folder));
 }
 
+void note_program_flags(Outcome& outcome) {
+    const ProgramSpec& program = outcome.job.program;
+    if (outcome.followed_main || outcome.plan->left_out) return;
+    for (const auto& [flag, is_given] : {std::pair{"--with", !program.with.empty()}, {"--argv", !program.argv.empty()},
+                                         {"--stdin", !program.input.empty()}, {"--devices", program.devices != 0}})
+        if (is_given) warn(outcome, fmt::format("{} has no effect, as no main is run", flag));
+}
+
 void note_arrays(Outcome& outcome, const Job& given) {
     const Plan& plan = *outcome.plan;
     const std::vector<Slot> slots = slots_of_launches(plan);
@@ -147,6 +156,7 @@ void note_unused_flags(Outcome& outcome, const Job& given) {
     note_args(outcome, given, used);
     note_compiler_flags(outcome, used);
     note_arrays(outcome, given);
+    note_program_flags(outcome);
 }
 
 void note_unreached_probe(Outcome& outcome) {

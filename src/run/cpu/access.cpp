@@ -56,16 +56,15 @@ public:
     void run() {
         warp_.has_polled |= op_.polls;
         const u32 first = std::countr_zero(warp_.active());
-        if (array_at(addresses_[first]) == array_at(local_base) &&
-            moves_whole_stack_words(addresses_[first] - local_base))
-            return;
-        if (const u32 index = array_at(addresses_[first]); index < machine_.arrays.size() && moves_a_row(index)) return;
+        const Plan& plan = machine_.plan;
+        if (is_local_address(addresses_[first]) && moves_whole_stack_words(addresses_[first] - local_base)) return;
+        if (const u32 index = plan.array_at(addresses_[first]); index != no_array && (moves_a_row(index) || moves_unseen(index))) return;
         for (LaneMask left = warp_.active(); left != 0;) {
-            const u32 index = array_at(addresses_[std::countr_zero(left)]);
+            const u64 address = addresses_[std::countr_zero(left)];
             LaneMask lanes = 0;
-            for (const u32 lane : each_lane(left)) lanes |= array_at(addresses_[lane]) == index ? lane_bits[lane] : 0;
+            for (const u32 lane : each_lane(left)) lanes |= place_at(addresses_[lane]) == place_at(address) ? lane_bits[lane] : 0;
             left &= ~lanes;
-            access_window(index, lanes);
+            access_place(address, lanes);
         }
         if (!writes_only())
             for (const u32 lane : each_lane(warp_.active())) deliver(lane);
@@ -102,7 +101,7 @@ private:
         choose(index);
         const u64 offset = addresses_[0] - storage_->array.base;
         constexpr u64 row_bytes = warp_size * 4;
-        if (storage_->cell_shift != 2 || offset % 4 != 0 || offset > limit_ || offset + row_bytes > limit_ ||
+        if ((plane_ != nullptr && storage_->cell_shift != 2) || offset % 4 != 0 || offset > limit_ || offset + row_bytes > limit_ ||
             !is_allowed() || !are_evenly_spaced(addresses_[0], 4))
             return false;
         if (plane_ != nullptr) {
@@ -117,14 +116,38 @@ private:
         return true;
     }
 
+    /// Words within one array, which nobody records or watches.
+    bool moves_unseen(u32 index) {
+        if (op_.element_bytes != 4 || op_.access == AccessKind::Atomic || warp_.running_block.is_observed) return false;
+        choose(index);
+        if (plane_ != nullptr || limit_ < bytes_ || !is_allowed() || storage_->array.contents.kind != Contents::Kind::Zeros) return false;
+        const u64 base = storage_->array.base;
+        bool are_inside = true;
+        for (const u32 lane : each_lane(warp_.active()))
+            are_inside &= addresses_[lane] - base <= limit_ - bytes_ && (addresses_[lane] & (bytes_ - 1)) == 0;
+        if (!are_inside || std::ranges::any_of(op_.values, [](Register value) { return value.is_wide; })) return false;
+        if (writes_only()) tally_->record.has_plain_writes = true;
+        u8* word = memory(0, limit_);
+        for (const Register value : op_.values) {
+            u32* const lanes = warp_.file<u32>(value);
+            if (reads_only())
+                for (const u32 lane : each_lane(warp_.active())) std::memcpy(&lanes[lane], word + (addresses_[lane] - base), 4);
+            else
+                for (const u32 lane : each_lane(warp_.active())) std::memcpy(word + (addresses_[lane] - base), &lanes[lane], 4);
+            word += 4;
+        }
+        return true;
+    }
+
     void choose(u32 index) {
         index_ = index;
         storage_ = &machine_.arrays[index];
         const Array& array = storage_->array;
-        limit_ = array.is_dynamic ? warp_.interpreter.launch.dynamic_shared_bytes
+        limit_ = array.space == Space::Shared ? warp_.running_block.shared_bytes(index)
                                   : (array.segments > 1 ? storage_->bytes / array.segments : storage_->bytes);
         if (warp_.interpreter.notes.tallies.size() <= index) warp_.interpreter.notes.tallies.resize(index + 1);
         tally_ = &warp_.interpreter.notes.tallies[index];
+ tally_->is_read |= !writes_only();
         plane_ = array.space == Space::Shared && warp_.block != 0
                      ? nullptr
                      : (reads_only() ? storage_->reads : storage_->writes).get();
@@ -144,8 +167,10 @@ private:
         data_[lane] = {};
     }
 
-    void access_window(u32 index, LaneMask lanes) {
-        const bool is_local = index == array_at(local_base) && op_.access != AccessKind::Atomic;
+    /// The lanes that go to the same place as `address`.
+    void access_place(u64 address, LaneMask lanes) {
+        const u32 index = machine_.plan.array_at(address);
+        const bool is_local = is_local_address(address) && op_.access != AccessKind::Atomic;
         if (index < machine_.arrays.size()) choose(index);
         const bool is_wild = !is_local && (index >= machine_.arrays.size() || !is_allowed());
         for (const u32 lane : each_lane(lanes)) {
@@ -200,13 +225,11 @@ private:
             if (inside == bytes_ && fills_cells) {
                 for (u32 i = 0; pen && i < bytes_ >> storage_->cell_shift; ++i)
                     record(*pen, lane, (offset >> storage_->cell_shift) + i);
-            } else if (storage_->writes) {
+            } else if (!array.is_internal) {
                 record_cell_by_cell(pen, lane, offset, inside);
             }
             if (array.is_internal && inside != bytes_)
                 warp_.fault(reads_only() ? Kind::WildRead : Kind::WildWrite, op_, lane_bits[lane], addresses_[lane]);
-            if (machine_.services != nullptr && !array.is_internal && inside != 0)
-                machine_.services->touch(index_, offset, inside, !reads_only());
             move(lane, offset, inside);
             if (!is_observed) continue;
             seen.offsets[lane] = offset;

@@ -19,17 +19,18 @@ constexpr u64 most_resident_threads = 1 << 16;
 
 Block::Block(Interpreter& interpreter)
     : interpreter_(interpreter), warp_count_(ceil_div<u64>(interpreter.launch.block.volume(), warp_size)) {
-    for (const Storage& storage : interpreter.machine.arrays)
-        place_.shared.emplace_back(
-            storage.contents ? 0
-                             : (storage.array.is_dynamic ? interpreter.launch.dynamic_shared_bytes : storage.bytes));
+    for (const u32 index : interpreter.program.shared_arrays) {
+        const Storage& storage = interpreter.machine.arrays[index];
+        place_.shared.resize(index + 1);
+        place_.shared[index].resize(storage.array.is_dynamic ? interpreter.launch.dynamic_shared_bytes : storage.bytes);
+    }
 }
 
 void Block::start(u64 index, bool is_observed) {
     place_.index = index;
     place_.first_thread = interpreter_.launch.first_thread + index * interpreter_.launch.block.volume();
     place_.is_observed = is_observed;
-    for (std::vector<u8>& shared : place_.shared) std::ranges::fill(shared, 0);
+    for (const u32 array : interpreter_.program.shared_arrays) std::ranges::fill(place_.shared[array], 0);
     for (std::vector<LaneMask>& passed : passed_) passed.clear();
     block_index_ = interpreter_.launch.grid.unflatten(index);
     started_ = 0;
@@ -185,8 +186,6 @@ void run_blocks(Interpreter& interpreter, const std::function<std::optional<std:
                 ++block;
         }
         const u64 work = std::exchange(interpreter.iterations, 0) + 1;
-        if (machine.work_left) *machine.work_left -= static_cast<s64>(work);
-        if (machine.work_left.value_or(0) < 0) machine.has_ended = true;
         if (unchecked += work; unchecked > polls_before_another_block) {
             unchecked = 0;
             machine.check();

@@ -35,6 +35,10 @@ Decoder::Decoder(const Plan& plan, int kernel, DecodeOptions options)
 Program Decoder::finish() {
     for (const int function : graph_.functions()) allocate(function);
     for (const int function : graph_.functions()) decode_function(function);
+    for (const int variable : ptx::reach_of(module_, program_.kernel).variables)
+        if (module_.variables[variable].space == ptx::Space::Shared)
+            program_.shared_arrays.push_back(plan_.array_at(plan_.variable_addresses[variable]));
+    std::ranges::sort(program_.shared_arrays);
     return std::move(program_);
 }
 
@@ -42,7 +46,7 @@ void Decoder::allocate(int index) {
     const ptx::Function& function = module_.functions[index];
     FunctionLayout& places = program_.functions[index];
     places.frame = frame_layout(function);
-    if (places.frame.bytes > max_stack_bytes * (options_.is_host_code ? 16 : 1))
+    if (places.frame.bytes > max_stack_bytes)
         throw Refusal("a function has " + byte_size(places.frame.bytes) + " of local variables, and the limit is " +
                       byte_size(max_stack_bytes));
     places.registers.resize(function.registers.size());
@@ -99,8 +103,8 @@ void Decoder::decode_function(int index) {
 void Decoder::decode_instruction() {
     const ptx::Instruction& instruction = *instruction_;
     if (options_.reports_instructions) emit(report_instruction);
-    const std::size_t ops_before = program_.ops.size();
-    const std::size_t jumps_before = jumps_.size();
+    
+    
     try {
         if (!instruction.guard) return decode_unguarded();
         const Register guard = program_.functions[function_].registers[instruction.guard->index];
@@ -110,10 +114,7 @@ void Decoder::decode_instruction() {
         decode_unguarded();
         land(branch);
     } catch (const Unsupported& unsupported) {
-        if (!options_.is_host_code) throw graph_.refusal(function_, instruction, unsupported.what());
-        program_.ops.resize(ops_before);
-        jumps_.resize(jumps_before);
-        emit(refuse_op).text = unsupported.what();
+        throw graph_.refusal(function_, instruction, unsupported.what());
     }
 }
 

@@ -144,17 +144,17 @@ void Decoder::call(int index, const Call& parts) {
     const std::vector<Register> results =
         parts.results.empty() ? std::vector<Register>{} : own.words[parts.results.front().index];
     if (!callee.is_defined) {
-        if (callee.name != "vprintf" && callee.name != "__assertfail" && !options_.is_host_code)
+        if (callee.name != "vprintf" && callee.name != "__assertfail")
             throw Unsupported(callee.name == "malloc" || callee.name == "free"
                                   ? callee.name + " in a kernel is not supported"
                                   : "the function " + debug::qualified_name(callee.name) +
                                         " is called, but is not defined here");
         Op& op = emit(call_external, results.empty() ? Register{} : results[0]);
-        op.second_result = results.size() > 1 ? results[1] : Register{};
+        
         op.text = callee.name;
         for (const Operand& argument : parts.arguments)
             op.values.insert(op.values.end(), own.words[argument.index].begin(), own.words[argument.index].end());
-        if (callee.name == "__assertfail" || callee.name == "threadmap_exit") emit(Control::Exit);
+        if (callee.name == "__assertfail") emit(Control::Exit);
         return;
     }
     // A function's registers have one place each, so a call that can come back to it must save them.

@@ -110,6 +110,8 @@ Record run(const std::shared_ptr<const Plan>& plan, const RunLimits& limits, Pro
         machine.apply(plan->launches[i].before);
         if (plan->launches[i].threads() != 0) run_launch(machine, programs.of(plan->launches[i]), i, notes);
     }
+    machine.apply(plan->after);
+
     Record record{.ended_early = machine.has_ended};
     for (u32 i = 0; i < plan->arrays.size(); ++i) record.arrays.push_back(record_of(machine.arrays[i], i, notes));
     for (Notes& own : notes) {
@@ -152,6 +154,62 @@ std::vector<Fault> replay(const Plan& plan, std::span<Observer* const> observers
 
 void require_supported(const Plan& plan) {
     const Programs programs(plan, {});
+}
+
+struct LiveEngine::State {
+    Machine machine;
+    std::map<int, Program> programs;
+
+    void take_new_arrays() {
+        while (machine.arrays.size() < machine.plan.arrays.size())
+            machine.arrays.emplace_back(machine.plan.arrays[machine.arrays.size()], false);
+    }
+};
+
+LiveEngine::LiveEngine(const Plan& plan, const RunLimits& limits, Progress& progress)
+    : state_(new State{Machine(plan, false, limits, progress)}) {}
+
+LiveEngine::~LiveEngine() = default;
+
+std::span<u8> LiveEngine::bytes_of(u32 array) {
+    state_->take_new_arrays();
+    const Storage& storage = state_->machine.arrays[array];
+    return {storage.contents->at(0, storage.bytes), storage.bytes};
+}
+
+void LiveEngine::release(u32 array) {
+    state_->take_new_arrays();
+    state_->machine.arrays[array] = Storage(state_->machine.plan.arrays[array], false);
+}
+
+Effects LiveEngine::run() {
+    state_->take_new_arrays();
+    Machine& machine = state_->machine;
+    const int kernel = machine.plan.launches.front().kernel;
+    require_room(machine.plan);
+    if (!state_->programs.contains(kernel))
+        state_->programs.emplace(kernel, decode(machine.plan, machine.plan.code->kernels[kernel].function, {}));
+    std::vector<Notes> notes(tbb::this_task_arena::max_concurrency());
+    run_launch(machine, state_->programs.at(kernel), 0, notes);
+
+    Effects effects{.ended_early = machine.has_ended};
+    std::map<u32, Effects::Use> uses;
+    for (Notes& own : notes) {
+        for (Fault& fault : own.faults) add_fault(effects.faults, std::move(fault));
+        for (const PrintedText& printed : own.printed) effects.printed += printed.text;
+        for (u32 i = 0; i < own.tallies.size(); ++i) {
+            const Tally& tally = own.tallies[i];
+            const bool writes = tally.record.has_plain_writes || tally.record.has_atomic_writes;
+            if (!tally.is_read && !writes) continue;
+            Effects::Use& use = uses.try_emplace(i, i).first->second;
+            use.reads |= tally.is_read;
+            use.writes |= writes;
+            add_strays(use.strays, tally.stray_reads);
+            add_strays(use.strays, tally.stray_writes);
+        }
+    }
+    for (const auto& [array, use] : uses) effects.uses.push_back(use);
+    return effects;
 }
 
 } // namespace threadmap::cpu

@@ -3,6 +3,7 @@
 
 #include "base/progress.hpp"
 #include "run/record/record.hpp"
+#include "run/record/effects.hpp"
 
 namespace threadmap::cpu {
 
@@ -12,5 +13,26 @@ Record run(const std::shared_ptr<const Plan>& plan, const RunLimits& limits, Pro
 
 /// Throws that Refusal without running anything.
 void require_supported(const Plan& plan);
+
+/// Runs a program's launches as they come, on arrays that keep their contents, and records nothing.
+class LiveEngine {
+public:
+    /// The plan may gain arrays between calls.
+    LiveEngine(const Plan& plan, const RunLimits& limits, Progress& progress);
+    ~LiveEngine();
+    LiveEngine(const LiveEngine&) = delete;
+    LiveEngine& operator=(const LiveEngine&) = delete;
+
+    /// Of an array that is not shared.
+    std::span<u8> bytes_of(u32 array);
+    /// Gives the array's memory back. It then reads as zeros.
+    void release(u32 array);
+    /// Runs the plan's only launch.
+    Effects run();
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
 
 } // namespace threadmap::cpu

@@ -43,21 +43,12 @@ struct Storage {
     std::shared_ptr<CpuPlane> reads;
 };
 
-/// What a program's main runs against.
-class MainServices {
-public:
-    virtual ~MainServices() = default;
-    /// `words` are the arguments, 4 bytes each.
-    virtual u64 call(const std::string& function, std::span<const u32> words, Warp& warp, int line) = 0;
-    /// Before main reads or writes bytes of an array that is not internal.
-    virtual void touch(u32 array, u64 offset, u64 size, bool writes) = 0;
-};
-
 /// What one interpreter has seen of one array.
 struct Tally {
     Totals stray_writes;
     Totals stray_reads;
     ArrayRecord record; ///< its flags and clashes
+    bool is_read = false;
 };
 
 /// What one interpreter has seen.
@@ -81,12 +72,9 @@ struct Machine {
     Progress& progress;
     std::deque<Storage> arrays;
     std::span<Observer* const> observers;
-    MainServices* services = nullptr;
     std::atomic<bool> has_ended = false;
     /// Counts the times that some warp got anywhere; while it stands still, polling is in vain.
     std::atomic<u64> advances = 0;
-    /// Loop iterations and warps that may still run, if the work is limited.
-    std::optional<s64> work_left;
-};
+    };
 
 } // namespace threadmap::cpu

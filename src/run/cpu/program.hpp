@@ -51,7 +51,7 @@ struct Op {
     Calculation calculation;
     int function = 0;
     const ptx::Instruction* instruction = nullptr;
-    std::string text; ///< an external function's name, or why the op cannot run
+    std::string text; ///< an external function's name
 };
 
 /// A special register that differs between warps or between launches.
@@ -75,13 +75,12 @@ struct Program {
     u32 file_bytes = 0;
     std::vector<std::pair<Register, u64>> constants;
     std::vector<Special> specials;
+    std::vector<u32> shared_arrays; ///< those that it can reach, ascending
 };
 
 struct DecodeOptions {
     bool reports_instructions = false;
-    /// A program's main: it may call the host, and what cannot run is refused only when it is reached.
-    bool is_host_code = false;
-};
+    };
 
 /// `kernel` is into ptx::Module::functions. Throws a Refusal for an instruction that is not supported.
 Program decode(const Plan& plan, int kernel, DecodeOptions options);
@@ -100,7 +99,6 @@ void convert_generic_to_shared(const Op& op, Warp& warp);
 void test_space(const Op& op, Warp& warp);
 void call_external(const Op& op, Warp& warp);
 void raise_fault(const Op& op, Warp& warp);
-void refuse_op(const Op& op, Warp& warp);
 void save_registers(const Op& op, Warp& warp);
 void restore_registers(const Op& op, Warp& warp);
 void read_active_mask(const Op& op, Warp& warp);

@@ -23,10 +23,11 @@ void test_space(const Op& op, Warp& warp) {
     constexpr std::array spaces{ptx::Space::Global, ptx::Space::Const, ptx::Space::Shared};
     const std::deque<Storage>& arrays = warp.interpreter.machine.arrays;
     for (const u32 lane : each_lane(warp.active())) {
-        const u32 index = array_at(warp.get(op.inputs[0], lane));
+        const u64 address = warp.get(op.inputs[0], lane);
+ const u32 index = warp.interpreter.machine.plan.array_at(address);
         const ptx::Space space = index < arrays.size()
                                      ? spaces[static_cast<u8>(arrays[index].array.space)]
-                                     : (index == array_at(local_base) ? ptx::Space::Local : ptx::Space::Global);
+                                     : (is_local_address(address) ? ptx::Space::Local : ptx::Space::Global);
         warp.set(op.result, lane, space == op.instruction->space ? 1 : 0);
     }
 }
@@ -42,11 +43,9 @@ void call_external(const Op& op, Warp& warp) {
             const u8* const byte = warp.byte_at(at, lane);
             return byte == nullptr ? std::nullopt : std::optional(*byte);
         };
-        u64 result = 0;
+        
         if (op.text == "__assertfail") {
             warp.fault(Fault::Kind::Assertion, op, lane_bits[lane], 0, string_at(address(0), read));
-        } else if (op.text != "vprintf") {
-            result = machine.services->call(op.text, words, warp, warp.line_of(op));
         } else if (notes.printed_bytes >= machine.limits.printed_bytes) {
             ++notes.prints_left_out;
         } else {
@@ -55,8 +54,8 @@ void call_external(const Op& op, Warp& warp) {
                     .text.size() +
                 1;
         }
-        warp.set(op.result, lane, result);
-        warp.set(op.second_result, lane, result >> 32U);
+        warp.set(op.result, lane, 0);
+        
     }
 }
 
@@ -64,10 +63,6 @@ void raise_fault(const Op& op, Warp& warp) {
     const auto kind = static_cast<Fault::Kind>(op.offset);
     warp.fault(kind, op, warp.active(),
                kind == Fault::Kind::WildRead ? warp.get(op.inputs[0], std::countr_zero(warp.active())) : 0);
-}
-
-void refuse_op(const Op& op, Warp& warp) {
-    throw Refusal(Diagnostic{.message = op.text, .line = warp.line_of(op)});
 }
 
 void save_registers(const Op& op, Warp& warp) {

@@ -147,7 +147,7 @@ bool Warp::enter(const Op& op) {
              interpreter.program.functions.at(static_cast<int>(op.target)).entry});
     const CallNode& callee = interpreter.calls[entry->second];
     if (callee.depth > interpreter.machine.limits.call_depth ||
-        (callee.frame_end > max_stack_bytes && interpreter.machine.services == nullptr)) {
+        callee.frame_end > max_stack_bytes) {
         fault(Fault::Kind::CallDepth, op, active());
         return false;
     }
@@ -204,11 +204,11 @@ const Op& Warp::attend(const Group& group) {
 
 u8* Warp::byte_at(u64 address, u32 lane) {
     if (address - local_base < call().frame_end) return stack_byte(address - local_base, lane);
-    const u32 index = array_at(address);
+    const u32 index = interpreter.machine.plan.array_at(address);
     if (index >= interpreter.machine.arrays.size()) return nullptr;
     const Storage& storage = interpreter.machine.arrays[index];
     const u64 offset = address - storage.array.base;
-    if (offset >= (storage.contents ? storage.bytes : running_block.shared[index].size())) return nullptr;
+    if (offset >= (storage.contents ? storage.bytes : running_block.shared_bytes(index))) return nullptr;
     return storage.contents ? storage.contents->at(offset, 1) : &running_block.shared[index][offset];
 }
 

@@ -43,7 +43,9 @@ struct RunningBlock {
     u64 index = 0;
     ThreadId first_thread = 0;
     bool is_observed = false;
-    std::vector<std::vector<u8>> shared; ///< one for each array; empty unless it is shared
+    std::vector<std::vector<u8>> shared; ///< by array; empty unless it is shared, and the kernel can reach it
+
+    u64 shared_bytes(u32 array) const { return array < shared.size() ? shared[array].size() : 0; }
 };
 
 struct Group {

@@ -9,6 +9,7 @@
 
 #include <chrono>
 #include <list>
+#include <mutex>
 
 namespace threadmap::gpu {
 namespace {
@@ -50,23 +51,24 @@ struct Engine::State {
 
     RecorderCompiler compiler;
     std::shared_ptr<Device> device;
-    std::map<bool, std::string> recorders; ///< by whether all arrays are plain
+    std::mutex mutex;
+ std::map<std::pair<bool, recorder::Variant>, std::string> recorders; ///< by whether all arrays are plain
     std::optional<Module> totals;
     std::list<Loaded> loaded;
 
-    Loaded& load(const Plan& plan, int kernel, const RunLimits& limits, Progress& progress) {
+    Loaded& load(const Plan& plan, int kernel, recorder::Variant variant, const RunLimits& limits, Progress& progress) {
         std::vector<u64> addresses = plan.variable_addresses;
-        const bool is_plain = std::ranges::all_of(plan.arrays, [](const Array& array) {
+        const bool is_plain = variant == recorder::LiveOnly || std::ranges::all_of(plan.arrays, [](const Array& array) {
             return array.segments == 1 && (array.is_internal || array.even_cell_size() != 0);
         });
-        addresses.insert(addresses.end(), {plan.grid_workspace, limits.call_depth, is_plain ? 1U : 0U});
+        addresses.insert(addresses.end(), {plan.grid_workspace, limits.call_depth, is_plain ? 1U : 0U, variant});
         const auto found = std::ranges::find_if(loaded, [&](const Loaded& l) {
             return l.code == plan.code && l.kernel == kernel && l.addresses == addresses;
         });
         if (found != loaded.end()) return *found;
         cpu::require_supported(plan); // every analysis replays on the CPU
-        std::string& recorder = recorders[is_plain];
-        if (recorder.empty()) recorder = compile_recorder(compiler, "recorder.cu", progress, is_plain);
+        std::string& recorder = recorders[{is_plain, variant}];
+        if (recorder.empty()) recorder = compile_recorder(compiler, "recorder.cu", progress, is_plain, variant);
         if (!totals) totals.emplace(ptx_header(0) + compile_recorder(compiler, "totals.cu", progress));
         const int function = plan.code->kernels[kernel].function;
         if (CallGraph(*plan.code, function).recurses())
@@ -96,12 +98,19 @@ const DeviceInfo& Engine::info() const {
 }
 
 Record Engine::run(const std::shared_ptr<const Plan>& plan, const RunLimits& limits, Progress& progress) {
+    if (plan->launches.empty()) {
+        Record record = cpu::run(plan, limits, progress);
+        record.why_not_on_gpu = "there is no launch to record";
+        return record;
+    }
+    const std::scoped_lock lock(state_->mutex);
     state_->device->enter();
+    const recorder::Variant variant = variant_for(*plan);
     std::map<int, std::shared_ptr<const Module>> kernels;
     for (const Launch& launch : plan->launches)
         if (!kernels.contains(launch.kernel))
-            kernels[launch.kernel] = state_->load(*plan, launch.kernel, limits, progress).module;
-    double& slots_a_thread = state_->load(*plan, plan->launches.front().kernel, limits, progress).spare_slots_a_thread;
+            kernels[launch.kernel] = state_->load(*plan, launch.kernel, variant, limits, progress).module;
+    double& slots_a_thread = state_->load(*plan, plan->launches.front().kernel, variant, limits, progress).spare_slots_a_thread;
     if (std::vector<Fault> faults = rehearse_for_deadlock(*plan, progress); !faults.empty())
         return record_of_faults(*plan, std::move(faults));
 
@@ -134,6 +143,52 @@ Record Engine::run(const std::shared_ptr<const Plan>& plan, const RunLimits& lim
         }
         budget = limits.loop_budget;
     }
+}
+
+LiveEngine::LiveEngine(const Engine& engine, const Plan& plan, const RunLimits& limits, Progress& progress)
+    : engine_(engine.state_), plan_(plan), limits_(limits), progress_(progress) {}
+
+void LiveEngine::take_new_arrays() {
+    engine_->device->enter();
+    while (contents_.size() < plan_.arrays.size()) {
+        const Array& array = plan_.arrays[contents_.size()];
+        contents_.push_back(array.space == Space::Shared ? nullptr : std::make_shared<DeviceContents>(engine_->device, array));
+    }
+}
+
+void LiveEngine::write(u32 array, u64 byte_offset, std::span<const u8> bytes) {
+    const std::scoped_lock lock(engine_->mutex);
+    take_new_arrays();
+    if (contents_[array]) contents_[array]->write(byte_offset, bytes);
+}
+
+void LiveEngine::read(u32 array, u64 byte_offset, std::span<u8> out) {
+    const std::scoped_lock lock(engine_->mutex);
+    take_new_arrays();
+    CUDA_CALL(cuStreamSynchronize, engine_->device->stream);
+    if (contents_[array]) contents_[array]->read(byte_offset, out);
+}
+
+void LiveEngine::release(u32 array) {
+    const std::scoped_lock lock(engine_->mutex);
+    take_new_arrays();
+    contents_[array].reset();
+}
+
+bool LiveEngine::may_deadlock() {
+    const Launch& launch = plan_.launches.front();
+    const auto [entry, is_new] = deadlocks_.try_emplace({launch.kernel, launch.block.volume()});
+    if (is_new) entry->second = !rehearse_for_deadlock(plan_, progress_).empty();
+    return entry->second;
+}
+
+Effects LiveEngine::run() {
+    const std::scoped_lock lock(engine_->mutex);
+    take_new_arrays();
+    const int kernel = plan_.launches.front().kernel;
+    std::shared_ptr<const Module>& module = kernels_[kernel];
+    if (!module) module = engine_->load(plan_, kernel, recorder::LiveOnly, limits_, progress_).module;
+    return Recording(engine_->device, plan_, contents_).run_live(*module, limits_.loop_budget, progress_);
 }
 
 } // namespace threadmap::gpu

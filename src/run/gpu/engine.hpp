@@ -9,6 +9,8 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include "run/record/effects.hpp"
+#include <map>
 
 namespace threadmap::gpu {
 
@@ -45,13 +47,45 @@ public:
 
     const DeviceInfo& info() const;
 
-    /// One run at a time. Throws a Refusal for what it cannot record or fit; the next run still works.
+    /// Runs take turns. Throws a Refusal for what it cannot record or fit; the next run still works.
     /// A record stays valid through later runs, and keeps the plan and the device alive.
     Record run(const std::shared_ptr<const Plan>& plan, const RunLimits& limits, Progress& progress);
 
 private:
+    friend class LiveEngine;
     struct State;
     std::shared_ptr<State> state_;
+};
+
+class DeviceContents;
+class Module;
+
+/// Runs a program's launches as they come, on arrays that stay on the GPU, and records nothing.
+class LiveEngine {
+public:
+    /// The plan may gain arrays between calls.
+    LiveEngine(const Engine& engine, const Plan& plan, const RunLimits& limits, Progress& progress);
+
+    /// An array has its starting contents until it is written.
+    void write(u32 array, u64 byte_offset, std::span<const u8> bytes);
+    void read(u32 array, u64 byte_offset, std::span<u8> out);
+    void release(u32 array);
+
+    /// Whether the plan's only launch might wait for ever, which only the CPU engine can get out of.
+    bool may_deadlock();
+    /// Runs the plan's only launch.
+    Effects run();
+
+private:
+    void take_new_arrays();
+
+    std::shared_ptr<Engine::State> engine_;
+    const Plan& plan_;
+    RunLimits limits_;
+    Progress& progress_;
+    std::vector<std::shared_ptr<DeviceContents>> contents_;
+    std::map<int, std::shared_ptr<const Module>> kernels_;
+    std::map<std::pair<int, u64>, bool> deadlocks_; ///< by kernel and threads in a block
 };
 
 } // namespace threadmap::gpu

@@ -8,11 +8,11 @@
 namespace threadmap::gpu {
 
 std::string compile_recorder(const RecorderCompiler& compiler, const std::string& name, Progress& progress,
-                             bool plain_arrays) {
+                             bool plain_arrays, recorder::Variant variant) {
     // Relocatable code keeps the functions that nothing calls yet.
     const std::string ptx =
         compiler({name, std::string(resource("kernels/recorder/" + name))},
-                 {"-arch=compute_75", "-std=c++17", "-rdc=true", fmt::format("-DPLAIN_ARRAYS={}", plain_arrays)},
+                 {"-arch=compute_75", "-std=c++17", "-rdc=true", fmt::format("-DPLAIN_ARRAYS={}", plain_arrays), fmt::format("-DVARIANT={}", +variant)},
                  {{"layout.h", std::string(resource("kernels/recorder/layout.h"))}}, progress);
     return replace_all(ptx.substr(ptx.find('\n', ptx.find(".address_size"))), ".visible .func", ".func");
 }

@@ -8,6 +8,7 @@
 #include "run/gpu/engine.hpp"
 #include "run/record/frames.hpp"
 #include "run/record/record.hpp"
+#include "recorder/layout.h"
 
 namespace threadmap::gpu {
 
@@ -15,7 +16,7 @@ constexpr const char* entry_name = "threadmap_kernel";
 
 /// A file of kernels/recorder, compiled. With `plain_arrays` it serves no T** and no struct of mixed types.
 std::string compile_recorder(const RecorderCompiler& compiler, const std::string& name, Progress& progress,
-                             bool plain_arrays = false);
+                             bool plain_arrays = false, recorder::Variant variant = recorder::Direct);
 
 /// A whole module. `kernel` is into ptx::Module::functions. Throws a Refusal for what it cannot record.
 std::string instrument(const Plan& plan, int kernel, std::string_view recorder_ptx, const RunLimits& limits);

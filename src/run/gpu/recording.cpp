@@ -3,8 +3,6 @@
 #include "run/gpu/instrument.hpp"
 #include "run/gpu/rehearsal.hpp"
 #include "run/launch/address.hpp"
-#include "run/record/cpu_plane.hpp"
-#include "run/record/printing.hpp"
 
 namespace threadmap::gpu {
 namespace {
@@ -13,7 +11,6 @@ static_assert(recorder::page_cells == page_cells && recorder::most_arrays == max
               recorder::CallDepth == static_cast<u32>(Fault::Kind::CallDepth));
 
 constexpr u64 slot_bytes = page_cells * sizeof(u64);
-constexpr u64 sign_bit = u64{1} << 63U;
 
 /// An array that has about as many cells as there are threads gets its pages before the run.
 u64 pages_assigned(const Plan& plan, const Array& array) {
@@ -35,46 +32,13 @@ bool may_touch_part_of_a_cell(const Plan& plan) {
     return false;
 }
 
-Totals totals_from(const recorder::Totals& t) {
-    Totals totals{t.accesses, t.touched, t.several_threads, t.max_count, 0, 0, 0, 0, t.digest};
-    add_strays(totals, {.strays = t.strays,
-                        .first_stray_thread = ~t.inverted_first_stray_thread,
-                        .lowest_stray = static_cast<s64>(~t.inverted_lowest_stray ^ sign_bit),
-                        .highest_stray = static_cast<s64>(t.highest_stray ^ sign_bit)});
-    return totals;
-}
-
-std::optional<Clash> clash_from(const recorder::Clash& clash) {
-    return clash.is_set == 0 ? std::nullopt
-                             : std::optional(Clash{static_cast<s64>(clash.cell), clash.first, clash.second});
-}
-
-/// Reads the final contents, a page at a time, for the strings that printf and assert name.
-class StringReader {
-public:
-    StringReader(const Plan& plan, const Record& record) : plan_(plan), record_(record) {}
-
-    std::optional<u8> operator()(u64 address) {
-        constexpr u64 page = 4096;
-        const u32 index = array_at(address);
-        if (index >= plan_.arrays.size() || !record_.arrays[index].contents) return std::nullopt;
-        const u64 offset = address - plan_.arrays[index].base;
-        if (offset >= plan_.arrays[index].bytes()) return std::nullopt;
-        std::vector<u8>& bytes = pages_[{index, offset / page}];
-        if (bytes.empty()) {
-            bytes.resize(std::min(page, plan_.arrays[index].bytes() - offset / page * page));
-            record_.arrays[index].contents->read(offset / page * page, bytes);
-        }
-        return bytes[offset % page];
-    }
-
-private:
-    const Plan& plan_;
-    const Record& record_;
-    std::map<std::pair<u32, u64>, std::vector<u8>> pages_;
-};
-
 } // namespace
+
+recorder::Variant variant_for(const Plan& plan) {
+    for (u32 i = 0; i < plan.arrays.size(); ++i)
+        if (i >= max_arrays || place_at(plan.arrays[i].base) != i) return recorder::Placed;
+    return recorder::Direct;
+}
 
 u64 Recording::likely_spare_slots(const Plan& plan) {
     constexpr u64 small_array = 64;
@@ -87,7 +51,7 @@ u64 Recording::likely_spare_slots(const Plan& plan) {
 }
 
 Recording::Recording(std::shared_ptr<Device> device, const Plan& plan, u64 spare_slots)
-    : device_(std::move(device)), plan_(plan) {
+    : device_(std::move(device)), plan_(plan), variant_(variant_for(plan)) {
     u64 needed = 0;
     for (const Array& array : plan.arrays) {
         const u64 table_bytes = array.is_internal ? 0 : round_up<u64>(pages_of(array.cells()) * 2 * sizeof(u32), 256);
@@ -107,16 +71,22 @@ Recording::Recording(std::shared_ptr<Device> device, const Plan& plan, u64 spare
     } catch (const Refusal&) { // OpenGL's buffers have a lower limit than CUDA's
         buffer_ = device_->take(pool_offset_ + slots_ * slot_bytes);
     }
-    device_results_ = device_->take(sizeof(recorder::Results));
-    if (plan.code->module.find_function("vprintf") >= 0)
-        prints_ = device_->take(recorder::most_prints * sizeof(recorder::Print));
-    for (const Array& array : plan.arrays)
+    take_buffers_for_results();
+for (const Array& array : plan.arrays)
         contents_.push_back(array.space == Space::Shared ? nullptr : std::make_shared<DeviceContents>(device_, array));
     device_->map(*buffer_);
 }
 
-Recording::~Recording() {
-    device_->unmap(*buffer_);
+Recording::Recording(std::shared_ptr<Device> device, const Plan& plan, std::vector<std::shared_ptr<DeviceContents>> contents)
+    : device_(std::move(device)), plan_(plan), variant_(recorder::LiveOnly), contents_(std::move(contents)) {
+    take_buffers_for_results();
+}
+
+Recording::~Recording() { if (buffer_) device_->unmap(*buffer_); }
+
+void Recording::take_buffers_for_results() {
+    device_results_ = device_->take(sizeof(recorder::Results) + plan_.arrays.size() * sizeof(recorder::ArrayResult));
+    if (plan_.code->module.find_function("vprintf") >= 0) prints_ = device_->take(recorder::most_prints * sizeof(recorder::Print));
 }
 
 void Recording::describe_arrays() {
@@ -131,15 +101,16 @@ void Recording::describe_arrays() {
     for (std::size_t i = 0; i < plan_.arrays.size(); ++i) {
         const Array& array = plan_.arrays[i];
         const bool is_shared = array.space == Space::Shared;
-        recorder::Array& described = described_->arrays[i] = {
+        const bool has_memory = contents_[i] != nullptr;
+ recorder::Array& described = arrays_.emplace_back() = {
             .base = array.base,
-            .data = is_shared ? described_->shared_bytes : contents_[i]->address(),
-            .limit = array.bytes() / array.segments,
+            .data = has_memory ? contents_[i]->address() : 0,
+            .limit = has_memory ? array.bytes() / array.segments : 0,
             .cells = array.cells(),
             .margin = stray_margin(array.cells()),
             .segments = array.segments,
             .segment_stride = array.segment_stride,
-            .real_segment_stride = is_shared ? 0 : contents_[i]->real_segment_stride(),
+            .real_segment_stride = has_memory ? contents_[i]->real_segment_stride() : 0,
             .fields = next_field,
             .field_count = static_cast<u32>(array.fields.size()),
             .element_size = array.element_size,
@@ -147,13 +118,36 @@ void Recording::describe_arrays() {
             .is_shared = is_shared,
             .is_constant = array.space == Space::Constant,
             .keeps_strays = array.segments == 1 && !array.is_texture};
-        for (int reads = 0; reads < 2 && !array.is_internal; ++reads)
+        for (int reads = 0; reads < 2 && !array.is_internal && buffer_; ++reads)
             described.pages[reads] = buffer_->address + tables_[i][reads];
         next_field += array.fields.size() * sizeof(recorder::Field);
-        if (is_shared) described_->shared_bytes += round_up<u64>(array.bytes(), 32);
+        }
+    if (variant_ == recorder::Direct) return;
+    const std::vector<u32>& table = plan_.array_in_place;
+    places_ = device_->take(table.size() * sizeof(u32));
+    if (!table.empty()) CUDA_CALL(cuMemcpyHtoDAsync, places_->address, table.data(), table.size() * sizeof(u32), device_->stream);
+    placed_arrays_ = device_->take(arrays_.size() * sizeof(recorder::Array));
+    described_->places = table.size();
+    described_->array_in_place = places_->address;
+    described_->placed_arrays = placed_arrays_->address;
+}
+
+/// A block has only the shared arrays that its own kernel can reach.
+void Recording::lay_out_shared_arrays(const Launch& launch) {
+    const auto [entry, is_new] = shared_arrays_.try_emplace(launch.kernel);
+    if (is_new)
+        for (const int variable : ptx::reach_of(plan_.code->module, plan_.code->kernels[launch.kernel].function).variables)
+            entry->second.insert(plan_.array_at(plan_.variable_addresses[variable]));
+    u64 bytes = 0;
+    for (u32 i = 0; i < plan_.arrays.size(); ++i) {
+        const Array& array = plan_.arrays[i];
+        if (array.space != Space::Shared) continue;
+        const u64 size = array.is_dynamic ? launch.dynamic_shared_bytes : array.bytes();
+        arrays_[i].limit = entry->second.contains(i) ? size : 0;
+        arrays_[i].data = std::exchange(bytes, bytes + round_up<u64>(arrays_[i].limit, 32));
     }
-    if (described_->shared_bytes > device_->most_shared_bytes)
-        throw Refusal("the kernels' shared arrays together are more than this GPU gives a block");
+    if (bytes > device_->most_shared_bytes) throw Refusal("the kernel's shared arrays are more than this GPU gives a block");
+    described_->shared_bytes = bytes;
 }
 
 void Recording::launch_helper(CUfunction function, u64 threads, std::vector<u64> arguments) const {
@@ -167,10 +161,15 @@ void Recording::launch_helper(CUfunction function, u64 threads, std::vector<u64>
 void Recording::launch(const Launch& launch, const Module& module) {
     described_->first_thread = launch.first_thread;
     described_->dynamic_shared_bytes = launch.dynamic_shared_bytes;
-    for (std::size_t i = 0; i < plan_.arrays.size(); ++i)
-        if (plan_.arrays[i].is_dynamic) described_->arrays[i].limit = launch.dynamic_shared_bytes;
+    lay_out_shared_arrays(launch);
+    const u64 bytes_of_arrays = arrays_.size() * sizeof(recorder::Array);
+    if (variant_ == recorder::Direct)
+        std::ranges::copy(arrays_, described_->arrays);
+    else if (!arrays_.empty())
+        CUDA_CALL(cuMemcpyHtoDAsync, placed_arrays_->address, arrays_.data(), bytes_of_arrays, device_->stream);
     CUDA_CALL(cuMemcpyHtoDAsync, module.variable("threadmap_launch"), described_.get(),
-              offsetof(recorder::Launch, arrays) + plan_.arrays.size() * sizeof(recorder::Array), device_->stream);
+              offsetof(recorder::Launch, arrays) + (variant_ == recorder::Direct ? bytes_of_arrays : 0), device_->stream);
+
     std::vector<u8> words;
     for (const std::vector<u8>& argument : launch.arguments) {
         words.insert(words.end(), argument.begin(), argument.end());
@@ -185,25 +184,38 @@ void Recording::launch(const Launch& launch, const Module& module) {
               launch.block.z, described_->shared_bytes, device_->stream, &argument, nullptr);
 }
 
-void Recording::run(const std::map<int, std::shared_ptr<const Module>>& kernels, const Module& totals, u64 loop_budget,
-                    Progress& progress) {
-    const CUdeviceptr results = device_results_->address;
-    const CUdeviceptr pool = buffer_->address + pool_offset_;
-    *described_ = {.results = results,
-                   .pool = pool,
+void Recording::prepare(u64 loop_budget) {
+    // A live launch is one of many, so its code is not searched for what it could do without.
+    const bool is_live = variant_ == recorder::LiveOnly;
+    *described_ = {.results = device_results_->address,
+                   .pool = buffer_ ? buffer_->address + pool_offset_ : 0,
                    .prints = prints_ ? prints_->address : 0,
                    .loop_budget = loop_budget,
                    .slots = static_cast<u32>(slots_),
                    .array_count = static_cast<u32>(plan_.arrays.size()),
-                   .may_stop = plan_.threads() >> 31U != 0 || can_loop(plan_),
-                   .has_pieces = may_touch_part_of_a_cell(plan_)};
+                   .may_stop = is_live || plan_.threads() >> 31U != 0 || can_loop(plan_),
+                   .has_pieces = !is_live && may_touch_part_of_a_cell(plan_)};
     describe_arrays();
+    CUDA_CALL(cuMemsetD32Async, described_->results, 0,
+              (sizeof(recorder::Results) + plan_.arrays.size() * sizeof(recorder::ArrayResult)) / 4, device_->stream);
+}
+
+void Recording::read_results(Progress& progress) {
+    device_->wait(described_->results + offsetof(recorder::Results, must_stop), progress);
+    device_->read(*device_results_, 0, std::as_writable_bytes(std::span(results_.get(), 1)));
+    array_results_.resize(plan_.arrays.size());
+    device_->read(*device_results_, sizeof(recorder::Results), std::as_writable_bytes(std::span(array_results_)));
+}
+
+void Recording::run(const std::map<int, std::shared_ptr<const Module>>& kernels, const Module& totals, u64 loop_budget, Progress& progress) {
+    prepare(loop_budget);
+    const CUdeviceptr results = described_->results;
+    const CUdeviceptr pool = described_->pool;
     CUDA_CALL(cuMemsetD32Async, buffer_->address, 0, (pool_offset_ + slots_ * slot_bytes) / 4, device_->stream);
-    CUDA_CALL(cuMemsetD32Async, results, 0, sizeof(recorder::Results) / 4, device_->stream);
     CUDA_CALL(cuMemsetD32Async, results + offsetof(recorder::Results, slots_taken), assigned_slots_, 1,
               device_->stream);
     for (u64 i = 0, slot = 0; i < plan_.arrays.size(); ++i)
-        if (const recorder::Array& array = described_->arrays[i];
+        if (const recorder::Array& array = arrays_[i];
             const u64 pages = pages_assigned(plan_, plan_.arrays[i]))
             launch_helper(totals.function("assign_pages"), pages,
                           {array.pages[0] + array.margin / page_cells * 2 * sizeof(u32), pages,
@@ -216,55 +228,22 @@ void Recording::run(const std::map<int, std::shared_ptr<const Module>>& kernels,
         progress.report(static_cast<double>(next.first_thread + next.threads()) /
                         static_cast<double>(plan_.threads() + 1));
     }
+    for (const HostWrite& write : plan_.after) contents_[write.array]->write(write.byte_offset, *write.bytes);
     for (std::size_t i = 0; i < plan_.arrays.size(); ++i)
         for (u64 reads = 0; reads < 2 && !plan_.arrays[i].is_internal; ++reads) {
-            const recorder::Array& array = described_->arrays[i];
+            const recorder::Array& array = arrays_[i];
             launch_helper(totals.function("add_up"), pages_of(array.cells) * warp_size,
                           {array.pages[reads], pool, array.cells, array.margin,
-                           results + offsetof(recorder::Results, arrays) + i * sizeof(recorder::ArrayResult), reads});
+                           results + sizeof(recorder::Results) + i * sizeof(recorder::ArrayResult), reads});
         }
-    device_->wait(results + offsetof(recorder::Results, must_stop), progress);
-    device_->read(
-        *device_results_, 0,
-        std::as_writable_bytes(std::span(results_.get(), 1))
-            .first(offsetof(recorder::Results, arrays) + plan_.arrays.size() * sizeof(recorder::ArrayResult)));
+    read_results(progress);
 }
 
-Record Recording::record(const RunLimits& limits) const {
-    Record record{.backend = Backend::Cuda, .ended_early = results_->must_stop != 0};
-    for (std::size_t i = 0; i < plan_.arrays.size(); ++i) {
-        const recorder::ArrayResult& result = results_->arrays[i];
-        const auto plane = [&](int reads) -> std::shared_ptr<const Plane> {
-            if (plan_.arrays[i].is_internal) return std::make_shared<CpuPlane>(0);
-            auto made = std::make_shared<DevicePlane>(
-                device_, buffer_, PlaneInGl{buffer_->gl_name, tables_[i][reads], pool_offset_, slots_},
-                plan_.arrays[i].cells());
-            made->totals = totals_from(result.totals[reads]);
-            return made;
-        };
-        record.arrays.push_back({plane(0), plane(1), contents_[i], result.has_writes[1] != 0, result.has_writes[0] != 0,
-                                 clash_from(result.clashes[0]), clash_from(result.clashes[1])});
-    }
-    StringReader strings(plan_, record);
-    for (const recorder::Fault& slot : results_->faults) {
-        if (slot.key == 0) continue;
-        Fault fault{static_cast<Fault::Kind>((slot.key >> 32U) - 1), static_cast<int>(slot.key & 0xFFFFFFFFU),
-                    slot.count, ~slot.inverted_thread, slot.address};
-        if (fault.kind == Fault::Kind::Assertion)
-            fault.text = string_at(std::exchange(fault.address, 0), std::ref(strings));
-        add_fault(record.faults, std::move(fault));
-    }
-    std::vector<recorder::Print> prints(std::min<u64>(results_->prints, recorder::most_prints));
-    if (prints_) device_->read(*prints_, 0, std::as_writable_bytes(std::span(prints)));
-    for (const recorder::Print& print : prints)
-        record.printed.push_back({print.thread, formatted(print.format, print.arguments, [&](u64 at) {
-                                      return at - print.arguments < sizeof print.bytes
-                                                 ? print.bytes[at - print.arguments]
-                                                 : strings(at);
-                                  })});
-    record.prints_left_out = results_->prints - prints.size();
-    settle_prints(record, limits);
-    return record;
+Effects Recording::run_live(const Module& kernel, u64 loop_budget, Progress& progress) {
+    prepare(loop_budget);
+    launch(plan_.launches.front(), kernel);
+    read_results(progress);
+    return effects();
 }
 
 } // namespace threadmap::gpu

@@ -50,6 +50,29 @@ u64 extent_from_end(const Array& array, std::size_t place) {
     return place < array.axes.size() ? array.axes[array.axes.size() - 1 - place].extent : 1;
 }
 
+/// The other windows of a program are kept for shared arrays, which can lie nowhere else.
+constexpr u32 windows_for_allocations = 160;
+
+u32 free_place(const Plan& plan, const Array& array, bool needs_a_plot) {
+    const auto first_free = [&](u32 place) {
+        while (place < plan.array_in_place.size() && plan.array_in_place[place] != no_array) ++place;
+        return place;
+    };
+    const bool may_take_a_plot = plan.program && array.space != Space::Shared;
+    if (const u32 window = first_free(0); !needs_a_plot && window < (may_take_a_plot ? windows_for_allocations : max_arrays))
+        return window;
+    if (!may_take_a_plot) throw Refusal(fmt::format("the launch has more than the limit of {} arrays", max_arrays));
+
+    // Small arrays leave some large plots to those that need one.
+    constexpr u32 large_plots_for_any = first_large_plot + (first_small_plot - first_large_plot) / 4;
+    const bool is_small = array.bytes() <= small_plot_bytes / 2;
+    const u32 large = first_free(first_large_plot);
+    if (large < (is_small ? large_plots_for_any : first_small_plot) && array.bytes() <= large_plot_bytes / 2) return large;
+    const u32 small = first_free(std::max<u32>(first_small_plot, plan.array_in_place.size()));
+    if (!is_small || small >= place_count) throw Refusal("there is no address left for another " + byte_size(array.bytes()));
+    return small;
+}
+
 } // namespace
 
 Sizes sizes_of(const Compiled& code, const Kernel& kernel, const LaunchSpec& spec) {
@@ -73,15 +96,19 @@ Sizes sizes_of(const Compiled& code, const Kernel& kernel, const LaunchSpec& spe
     return {std::move(definitions), std::move(aliases)};
 }
 
-u32 add_array(Plan& plan, Array array) {
-    if (plan.arrays.size() == plan.most_arrays)
-        throw Refusal(fmt::format("the launch has more than the limit of {} arrays", max_arrays));
+u32 add_array(Plan& plan, Array array, bool needs_a_plot) {
     const std::string name = array.name;
-    for (int copy = 2; !array.is_internal && plan.find_array(array.name); ++copy)
-        array.name = fmt::format("{}_{}", name, copy);
-    array.base = base_of_array(plan.arrays.size());
+    for (int copy = 2; !array.is_internal && !name.empty() && plan.find_array(array.name); ++copy) array.name = fmt::format("{}_{}", name, copy);
+    array.base = base_of_place(free_place(plan, array, needs_a_plot));
+    return keep_array(plan, std::move(array));
+}
+
+u32 keep_array(Plan& plan, Array array) {
+    const u32 place = place_at(array.base);
+    if (plan.array_in_place.size() <= place) plan.array_in_place.resize(place + 1, no_array);
+    plan.array_in_place[place] = plan.arrays.size();
     plan.arrays.push_back(std::move(array));
-    return plan.arrays.size() - 1;
+    return plan.array_in_place[place];
 }
 
 u64 add_table(Plan& plan, const std::string& name, const std::vector<u64>& words) {

@@ -12,7 +12,9 @@ namespace threadmap {
 Sizes sizes_of(const Compiled& code, const Kernel& kernel, const LaunchSpec& spec);
 
 /// Gives the array the next address, and returns its index.
-u32 add_array(Plan& plan, Array array);
+u32 add_array(Plan& plan, Array array, bool needs_a_plot = false);
+/// The same, at the address that it already has.
+u32 keep_array(Plan& plan, Array array);
 /// Adds an internal array of these words, and returns its address.
 u64 add_table(Plan& plan, const std::string& name, const std::vector<u64>& words);
 /// The bits of a scalar argument. Refuses a value that its type cannot hold.

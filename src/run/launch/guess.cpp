@@ -75,7 +75,7 @@ u64 block_factor(const Outline& at, const ThreadTerms& terms, std::size_t plus, 
 }
 
 Hints hints_in(const Compiled& code, const Kernel& kernel) {
-    const DeviceCode device(code.request.source.text);
+    const PastedCode device(code.request.source.text);
     const Outline& at = device.outline;
     const Declaration* const function = definition_of(at, kernel.name);
     if (function == nullptr) return {};

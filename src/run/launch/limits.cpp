@@ -36,7 +36,10 @@ std::string why_cuda_refuses(const Compiled& code, const Launch& launch, u64 sta
         if (const u64 required = axis < std::ssize(function.required_threads) ? function.required_threads[axis] : 1;
             block[axis] != required)
             return fmt::format("blockDim.{} is {}, and the kernel requires {}", "xyz"[axis], block[axis], required);
-    const bool asks_for_more = code.request.source.text.contains("cudaFuncAttributeMaxDynamicSharedMemorySize") &&
+    if (const std::optional<u64> most = launch.most_dynamic_shared_bytes; most && *most != 0)
+        return launch.dynamic_shared_bytes <= *most ? "" : fmt::format("a block asks for {} bytes of dynamic shared memory, and the "
+                         "program set the kernel's cudaFuncAttributeMaxDynamicSharedMemorySize to {}", grouped(launch.dynamic_shared_bytes), grouped(*most));
+    const bool asks_for_more = !launch.most_dynamic_shared_bytes && code.request.source.text.contains("cudaFuncAttributeMaxDynamicSharedMemorySize") &&
                                static_shared <= default_shared_bytes;
     const u64 limit = asks_for_more ? most_shared_bytes : default_shared_bytes;
     if (static_shared + launch.dynamic_shared_bytes > limit)

@@ -13,8 +13,8 @@ namespace {
 
 std::string pointer_text(const Plan& plan, u64 address) {
     if (address == 0) return "nullptr";
-    if (array_at(address) >= plan.arrays.size()) return to_string(Scalar::Pointer, address);
-    const Array& array = plan.arrays[array_at(address)];
+    if (plan.array_at(address) == no_array) return to_string(Scalar::Pointer, address);
+    const Array& array = plan.arrays[plan.array_at(address)];
     const s64 elements = static_cast<s64>(address - array.base) / static_cast<s64>(array.element_size);
     if (elements == 0) return array.name;
     return fmt::format("{} {} {}", array.name, elements < 0 ? '-' : '+', std::abs(elements));
@@ -76,6 +76,28 @@ std::string Plan::launch_line(u32 index) const {
     const std::string shared = launch.dynamic_shared_bytes > 0 ? fmt::format(", {}", launch.dynamic_shared_bytes) : "";
     return fmt::format("{}<<<{}, {}{}>>>({})", kernel.name, to_string(launch.grid), to_string(launch.block), shared,
                        join(arguments, ", "));
+}
+
+const Source& Plan::source_of(int line) const {
+    const std::size_t index = line / lines_a_source;
+    return index == 0 || index > other_sources.size() ? code->request.source : other_sources[index - 1];
+}
+
+std::string Plan::line_name(int line) const {
+    if (line < lines_a_source) return fmt::format("line {}", line);
+    return fmt::format("line {} of {}", line_within(line), source_of(line).path);
+}
+
+Plan plan_up_to(const Plan& plan, const ProgramStep& step) {
+    Plan part = plan;
+    if (step.launches_done < plan.launches.size())
+        part.after = plan.launches[step.launches_done].before;
+    else
+        part.after.insert(part.after.end(), plan.later.begin(), plan.later.end());
+    part.after.resize(std::min<std::size_t>(step.writes_done, part.after.size()));
+    part.launches.resize(step.launches_done);
+    part.later.clear();
+    return part;
 }
 
 u32 array_named(const Plan& plan, const std::string& name, std::string_view flag) {

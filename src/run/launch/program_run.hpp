@@ -26,6 +26,7 @@ struct ProgramStep {
     /// How far the plan has got once the step is done: this many launches, and this many of the writes that follow them.
     u32 launches_done = 0;
     u32 writes_done = 0;
+    bool is_exact = true; ///< whether the arrays then hold what they did in the program
 };
 
 /// A call that failed, or the way in which the program did.
@@ -42,6 +43,12 @@ struct HostFault {
         Crash,
         ExitStatus,
         Endless,
+        TooManyCalls,
+        // Seen while a launch ran. They count only if the record does not show the same.
+        OutOfBounds,
+        Misaligned,
+        Assertion,
+        EndlessKernel,
     };
 
     Kind kind = Kind::Refused;
@@ -57,6 +64,7 @@ struct ProgramRun {
     std::string output;         ///< of the host and the device, as a GPU run orders it
     std::string errors;
     u32 devices = 1;
+    u64 launches = 0; ///< recorded or not
     std::vector<ProgramStep> steps;
     u64 steps_left_out = 0;     ///< from the end
     std::vector<HostFault> faults;

@@ -23,19 +23,21 @@ class VariablePlanner {
 public:
     VariablePlanner(Plan& plan, const LaunchSpec& spec) : plan_(plan), code_(*plan.code), spec_(spec) {}
 
-    void add_all() {
+    void add_all(const std::vector<int>& also) {
         std::set<int> kernels;
-        std::set<int> reached;
+        std::set<int> reached(also.begin(), also.end());
         for (const Launch& launch : plan_.launches) kernels.insert(launch.kernel);
         for (const int kernel : kernels)
             for (const int variable : ptx::reach_of(code_.module, code_.kernels[kernel].function).variables)
                 reached.insert(variable);
         if (!kernels.empty()) sizes_ = sizes_of(code_, code_.kernels[*kernels.begin()], spec_).each_launch().front();
-        plan_.variable_addresses.assign(code_.module.variables.size(), 0);
+        plan_.variable_addresses.resize(code_.module.variables.size());
+        add_targets_of_initialisers(reached);
+        std::erase_if(reached, [&](int variable) { return plan_.variable_addresses[variable] != 0 || takes_its_array(variable); });
         for (const int variable : reached) plan_.variable_addresses[variable] = address_for(variable);
         for (const int variable : reached) initialise(variable);
         // grid.sync() counts arrivals, with that atomic, in memory that the driver names in those registers.
-        if (code_.module.text.contains("%envreg") && code_.module.text.contains("atom.add.release.gpu")) {
+        if (plan_.grid_workspace == 0 && code_.module.text.contains("%envreg") && code_.module.text.contains("atom.add.release.gpu")) {
             Array workspace{.name = "grid_barrier", .axes = {{"x", 2}}};
             set_element(workspace, "uint");
             plan_.grid_workspace = plan_.arrays[add_array(plan_, std::move(workspace))].base;
@@ -43,6 +45,33 @@ public:
     }
 
 private:
+    void add_targets_of_initialisers(std::set<int>& variables) const {
+        for (std::vector<int> unread(variables.begin(), variables.end()); !unread.empty();) {
+            const ptx::Variable& variable = code_.module.variables[unread.back()];
+            unread.pop_back();
+            for (const ptx::Relocation& relocation : variable.relocations)
+                if (const int target = code_.module.find_variable(relocation.symbol); target >= 0 && variables.insert(target).second)
+                    unread.push_back(target);
+        }
+    }
+
+    bool takes_its_array(int index) {
+        const ptx::Variable& variable = code_.module.variables[index];
+        const bool is_dynamic = variable.space == ptx::Space::Shared && variable.is_extern;
+        const auto found = std::ranges::find_if(plan_.arrays, [&](const Array& array) {
+            return is_dynamic ? array.is_dynamic : array.symbol == variable.name;
+        });
+        if (found == plan_.arrays.end()) return false;
+        if (is_dynamic || found->name == "probe" || found->bytes() == round_up<u64>(variable.size, found->element_size)) {
+            plan_.variable_addresses[index] = found->base;
+            return true;
+        }
+        // Other code gave that name to something else.
+        found->symbol.clear();
+        found->is_internal = true;
+        return false;
+    }
+
     u64 address_for(int index) {
         const ptx::Variable& variable = code_.module.variables[index];
         const debug::Variable& described = code_.debug.variables[index];
@@ -61,6 +90,7 @@ private:
                                  ? Space::Shared
                                  : (variable.space == ptx::Space::Const ? Space::Constant : Space::Global)};
         array.is_dynamic = is_dynamic;
+ array.symbol = variable.name;
         std::vector<u64> extents = set_element(array, code_.debug, described.type);
         if (extents.empty()) extents.push_back(1);
         u64 bytes = variable.size;
@@ -78,12 +108,12 @@ private:
             if (array.name != "probe" && array.bytes() != bytes)
                 throw Refusal(fmt::format("--array {}={} is {}, but {} has {}", array.name, *shape,
                                           counted(array.bytes(), "byte"), array.name, grouped(bytes)));
-        } else if (array.name == "probe" && !spec_.probe.empty()) {
+        } else if (array.name == "probe" && !spec_.probe.empty() && !plan_.launches.empty()) {
             set_axes(array, {{"", std::clamp<u64>(plan_.launches.front().threads(), 1, max_cells)}});
             plan_.notes.emplace_back(
                 "The probe has a cell for each thread; --array probe=SHAPE gives it another shape.");
         }
-        const u64 base = plan_.arrays[add_array(plan_, std::move(array))].base;
+        const u64 base = plan_.arrays[add_array(plan_, std::move(array), variable.is_managed && plan_.program)].base;
         if (is_dynamic) dynamic_ = base;
         return base;
     }
@@ -110,7 +140,7 @@ private:
 
     void initialise(int index) {
         const ptx::Variable& variable = code_.module.variables[index];
-        const u32 home = array_at(plan_.variable_addresses[index]);
+        const u32 home = plan_.array_at(plan_.variable_addresses[index]);
         Array& array = plan_.arrays[home];
         if (const std::string* fill = find_setting(spec_.fills, array.name); fill != nullptr && !array.is_internal)
             return set_fill(array, *fill);
@@ -139,8 +169,7 @@ private:
 
 } // namespace
 
-void add_variables(Plan& plan, const LaunchSpec& spec) {
-    VariablePlanner(plan, spec).add_all();
+void add_variables(Plan& plan, const LaunchSpec& spec, const std::vector<int>& also) { VariablePlanner(plan, spec).add_all(also);
 }
 
 } // namespace threadmap

@@ -1,0 +1,64 @@
+#include "judge/pipeline/whole_program.hpp"
+
+#include "base/files.hpp"
+#include "code/source/outline.hpp"
+#include "run/program/run_program.hpp"
+
+#include <fmt/format.h>
+#include "code/source/fragment.hpp"
+
+namespace threadmap {
+namespace {
+
+constexpr u64 max_input_bytes = u64{64} << 20U;
+
+} // namespace
+
+bool is_a_whole_program(const Job& job) {
+    if (!job.program.executable.empty() || !job.program.entry.empty()) return true;
+    if ((!job.launch.grid.empty() && !job.launch.block.empty()) || has_ending(job.source.path, ".ptx")) return false;
+    return !job.program.with.empty() || Outline(without_magic(job.source.text)).function_named("main") != nullptr;
+}
+
+WholeProgram::WholeProgram(const Job& job, const RunOptions& options, const Workshop& workshop, Progress& progress)
+    : job_(job), options_(options), workshop_(workshop), progress_(progress) {
+    const ProgramSpec& program = job.program;
+    if (program.devices > wire::most_devices) throw Refusal(fmt::format("--devices takes from 1 to {}", wire::most_devices));
+    if (!program.input.empty()) input_ = read_file(program.input, max_input_bytes);
+    for (const std::string& path : program.with) others_.push_back({path, read_text_file(path)});
+    if (!program.entry.empty()) entry_ = call_of_entry(job.source, program.entry, job.launch, job.compiler);
+}
+
+void WholeProgram::build(const CompileRequest& kernels) {
+    progress_.begin("Building the program");
+    if (!job_.program.executable.empty()) {
+        if (!kernels.probe.empty()) throw Refusal("--probe needs a source, and this program is already built");
+        code_ = workshop_.programs.adopt(job_.program.executable, !options_.is_unconfined, progress_);
+        return;
+    }
+    BuildRequest request{kernels.source, others_, kernels.options, kernels.sizes, !options_.is_unconfined};
+    if (!entry_.main.empty()) {
+        request.source.text += "\n" + entry_.main;
+        request.options.defines.push_back(renamed_main);
+    }
+    code_ = workshop_.programs.compile(request, kernels, progress_);
+}
+
+void WholeProgram::run(Outcome& outcome, const std::vector<std::string>& notes) const {
+    progress_.begin("Running the program");
+    const DeviceSetup setup{.spec = outcome.job.launch,
+                            .set_in_main = {outcome.set_in_main.begin(), outcome.set_in_main.end()},
+                            .entry_arrays = entry_.arrays,
+                            .gpu = workshop_.gpu(),
+                            .runs_small_launches_on_cpu = options_.backend != BackendChoice::Cuda,
+                            .limits = options_.limits};
+    const ProgramStart start{job_.program.argv, input_, !options_.is_unconfined, options_.program_seconds};
+    Plan plan = run_program(code_, start, setup, job_.program.devices, progress_);
+    plan.notes.insert(plan.notes.begin(), notes.begin(), notes.end());
+    if (!job_.program.executable.empty()) outcome.job.source = plan.code->request.source;
+    std::ranges::copy(code_.executable->warnings, std::back_inserter(outcome.warnings));
+    outcome.plan = std::make_shared<const Plan>(std::move(plan));
+    outcome.followed_main = true;
+}
+
+} // namespace threadmap

@@ -1,0 +1,22 @@
+// --entry: a main that calls one of the source's host functions, with arguments from the flags.
+#pragma once
+
+#include "code/source/source.hpp"
+#include "run/launch/array.hpp"
+#include "run/launch/launch_spec.hpp"
+
+namespace threadmap {
+
+struct EntryCall {
+    std::string main;              ///< to follow the source's text
+    std::vector<Array> arrays;     ///< with their shapes and starting contents; each becomes managed memory
+    std::vector<std::string> args; ///< the names of those that it uses
+};
+
+/// The source's own main, if it has one, is built under this name.
+inline const Setting renamed_main{"main", "threadmap_unused_main"};
+
+/// Throws a Refusal that names every flag that is missing.
+EntryCall call_of_entry(const Source& source, const std::string& function, const LaunchSpec& spec, const CompileOptions& options);
+
+} // namespace threadmap

@@ -1,0 +1,23 @@
+// What the host's build of a source depends on: its text without the bodies of its device functions.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace threadmap {
+
+struct HostText {
+    explicit HostText(std::string_view source);
+
+    std::string text;
+    std::vector<int> body_ends; ///< the line on which each body that is left out ends
+
+    /// Where a line of the host code stands in `edited`, whose text is the same.
+    int line_in(const HostText& edited, int line) const;
+};
+
+/// The line of the only statement of main that can have returned a failure after `line`; 0 if there is not just one.
+int line_of_failing_return(std::string_view source, int line);
+
+} // namespace threadmap

@@ -1,0 +1,245 @@
+#include "run/program/server.hpp"
+
+#include "run/launch/limits.hpp"
+#include "run/record/frames.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace threadmap {
+namespace {
+
+using wire::Op;
+using Kind = ProgramStep::Kind;
+
+/// The program went away in the middle of a request.
+struct Gone : std::exception {};
+
+template <typename T> std::span<u8> bytes_in(T& value) {
+    return {reinterpret_cast<u8*>(&value), sizeof value};
+}
+
+template <typename T> void append(std::string& payload, T value) {
+    payload.append(reinterpret_cast<const char*>(&value), sizeof value);
+}
+
+template <typename Enum> Enum enumerator(u32 number, Enum last) {
+    if (number > static_cast<u32>(last)) throw BadRequest();
+    return static_cast<Enum>(number);
+}
+
+class Server {
+public:
+    Server(const Channel& channel, Device& device, bool may_add_devices) : channel_(channel), device_(device), may_add_devices_(may_add_devices) {}
+
+    /// Returns whether there may be another.
+    bool answer_next() {
+        receive(bytes_in(request_));
+        device_.begin_call(request_.frames, request_.device);
+        if (++calls_ > max_program_calls) return stop(Served::End::TooLong, fmt::format("it makes more than {} calls", grouped(max_program_calls)));
+        const std::string payload = request_.op == Op::Write ? "" : take_payload();
+        switch (request_.op) {
+        case Op::Hello: return hello();
+        case Op::Allocate: return allocate(payload);
+        case Op::Free: device_.free(request_.to.address); return reply();
+        case Op::Variable: return variable(payload);
+        case Op::Kernel: return kernel(payload);
+        case Op::Write: return write();
+        case Op::Read: return read();
+        case Op::Copy: return copy();
+        case Op::Set: return set();
+        case Op::Launch: return launch(payload);
+        case Op::Report: return report(payload);
+        case Op::Unsupported: return stop(Served::End::Refused, "it uses " + valid_utf8(payload.substr(0, 200)) + ", which threadmap lacks");
+        case Op::Crash: return crash(payload);
+        case Op::Exit: device_.history().exit_site = device_.site(); return reply();
+        }
+        throw BadRequest();
+    }
+
+    Served served;
+
+private:
+    void receive(std::span<u8> bytes) const {
+        if (!channel_.receive(bytes)) throw Gone();
+    }
+
+    void send(std::span<const u8> bytes, int descriptor = -1) const {
+        if (!bytes.empty() && !channel_.send(bytes, descriptor)) throw Gone();
+    }
+
+    std::string take_payload() const {
+        if (request_.payload_bytes > wire::longest_text) throw BadRequest();
+        std::string payload(request_.payload_bytes, '\0');
+        if (!payload.empty()) receive({reinterpret_cast<u8*>(payload.data()), payload.size()});
+        return payload;
+    }
+
+    bool reply(wire::Reply head = {}, std::string_view payload = {}, const Descriptor& shared = Descriptor()) const {
+        head.payload_bytes = payload.size();
+        send(bytes_in(head), shared.number());
+        send({reinterpret_cast<const u8*>(payload.data()), payload.size()});
+        return true;
+    }
+
+    bool stop(Served::End end, std::string why = {}) {
+        served = {end, {.message = std::move(why), .line = device_.site()}};
+        return false;
+    }
+
+    wire::Purpose purpose() const { return enumerator(request_.flag, wire::Purpose::Own); }
+
+    bool hello() const {
+        std::string facts;
+        append(facts, device_.setup().facts);
+        return reply({}, facts);
+    }
+
+    bool allocate(const std::string& name) {
+        wire::Box sizes = request_.to;
+        sizes.pitch = std::max(sizes.pitch, sizes.row_bytes);
+        const bool is_known = name.empty() || std::ranges::contains(device_.setup().entry_arrays, name, &Array::name);
+        if (sizes.row_bytes == 0 || sizes.rows == 0 || sizes.layers == 0 || !is_known) throw BadRequest();
+        Descriptor shared;
+        const std::optional<u32> array = device_.allocate({.kind = enumerator(request_.flag, wire::Memory::Descriptor), .sizes = sizes, .name = name}, shared);
+        return array ? reply({.value = device_.plan().arrays[*array].base}, {}, shared) : reply({wire::Status::Refused});
+    }
+
+    bool variable(const std::string& name) {
+        Descriptor shared;
+        const u32 index = device_.variable(name, shared);
+        const Array& array = device_.plan().arrays[index];
+        std::string size;
+        append(size, array.bytes());
+        return reply({.value = array.base}, size, shared);
+    }
+
+    bool kernel(const std::string& name) const {
+        const Compiled& code = *device_.plan().code;
+        const int index = device_.kernel(name);
+        const ptx::Function& function = code.module.functions[code.kernels[index].function];
+        std::string facts;
+        append(facts, wire::KernelFacts{static_shared_bytes(code, index), frame_layout(function).bytes,
+                                        function.max_threads == 0 ? max_block_threads : function.max_threads});
+        for (const int parameter : function.parameters) append(facts, static_cast<u32>(function.variables[parameter].size));
+        return reply({.value = static_cast<u64>(index)}, facts);
+    }
+
+    bool write() {
+        const Device::Rows to = device_.rows_of(request_.to);
+        if (request_.payload_bytes != to.bytes()) throw BadRequest();
+        device_.write(to, purpose(), {.kind = Kind::ToDevice}, [&](std::span<u8> row) { receive(row); });
+        return reply();
+    }
+
+    bool read() {
+        const Device::Rows from = device_.rows_of(request_.from);
+        device_.note_copy_to_host(from, purpose());
+        wire::Reply head{.payload_bytes = from.bytes()};
+        send(bytes_in(head));
+        device_.read(from, [&](std::span<const u8> row) { send(row); });
+        return true;
+    }
+
+    bool copy() {
+        const Device::Rows to = device_.rows_of(request_.to);
+        const Device::Rows from = device_.rows_of(request_.from);
+        if (to.bytes() != from.bytes()) throw BadRequest();
+        std::vector<u8> bytes;
+        device_.read(from, [&](std::span<const u8> row) { bytes.insert(bytes.end(), row.begin(), row.end()); });
+        std::span<const u8> left = bytes;
+        device_.write(to, purpose(), {.kind = Kind::WithinDevice, .source = from.array}, [&](std::span<u8> row) {
+            std::ranges::copy(left.first(row.size()), row.begin());
+            left = left.subspan(row.size());
+        });
+        return reply();
+    }
+
+    bool set() {
+        device_.write(device_.rows_of(request_.to), purpose(), {.kind = Kind::Set},
+                      [&](std::span<u8> row) { std::ranges::fill(row, static_cast<u8>(request_.value)); });
+        return reply();
+    }
+
+    Launch launch_in(std::string_view payload) const {
+        const Compiled& code = *device_.plan().code;
+        wire::LaunchShape shape;
+        if (request_.value >= code.kernels.size() || payload.size() < sizeof shape) throw BadRequest();
+        std::memcpy(&shape, payload.data(), sizeof shape);
+        payload.remove_prefix(sizeof shape);
+        const int kernel = static_cast<int>(request_.value);
+        const auto is_it = [&](const auto& named) { return named.second == kernel; };
+        if (std::ranges::none_of(device_.setup().code.kernels, is_it) || shape.allowed_shared_bytes > most_shared_bytes) throw BadRequest();
+        Launch launch{.kernel = kernel,
+                      .grid = {shape.grid[0], shape.grid[1], shape.grid[2]},
+                      .block = {shape.block[0], shape.block[1], shape.block[2]},
+                      .dynamic_shared_bytes = std::min<u64>(shape.dynamic_shared_bytes, u64{1} << 62U),
+                      .most_dynamic_shared_bytes = shape.allowed_shared_bytes};
+        const ptx::Function& function = code.module.functions[code.kernels[kernel].function];
+        for (const int parameter : function.parameters) {
+            const u64 size = function.variables[parameter].size;
+            if (payload.size() < size) throw BadRequest();
+            launch.arguments.emplace_back(payload.begin(), payload.begin() + size);
+            payload.remove_prefix(size);
+        }
+        if (!payload.empty()) throw BadRequest();
+        return launch;
+    }
+
+    bool launch(const std::string& payload) {
+        if (device_.history().run.launches == max_program_launches)
+            return stop(Served::End::TooLong, fmt::format("it makes more than {} launches", grouped(max_program_launches)));
+        const Device::Launched launched = device_.launch(launch_in(payload));
+        if (device_.is_stuck()) return stop(Served::End::Stuck);
+        return reply({launched.is_refused ? wire::Status::Refused : wire::Status::Done, static_cast<u64>(launched.failure)}, launched.printed);
+    }
+
+    bool report(const std::string& message) {
+        const wire::Mistake mistake = enumerator(request_.flag, wire::Mistake::NoSuchDevice);
+        if (mistake == wire::Mistake::NoSuchDevice && may_add_devices_ && request_.value < wire::most_devices && request_.value >= device_.setup().facts.devices) {
+            served = {.end = Served::End::WantsDevices, .devices = static_cast<u32>(request_.value) + 1};
+            return false;
+        }
+        HostFault fault{.kind = HostFault::Kind::Expectable, .line = device_.site(), .message = valid_utf8(message.substr(0, 1000))};
+        if (mistake == wire::Mistake::Refused) fault.kind = HostFault::Kind::Refused;
+        if (mistake == wire::Mistake::UseAfterFree) fault.kind = HostFault::Kind::UseAfterFree;
+        device_.history().add_fault(fault);
+        return reply();
+    }
+
+    bool crash(const std::string& payload) {
+        std::vector<u64> words(payload.size() / sizeof(u64));
+        std::copy_n(payload.begin(), words.size() * sizeof(u64), reinterpret_cast<char*>(words.data()));
+        device_.history().crash = {static_cast<int>(request_.value % 128), device_.site(), std::move(words)};
+        return reply();
+    }
+
+    const Channel& channel_;
+    Device& device_;
+    bool may_add_devices_;
+    wire::Request request_;
+    u64 calls_ = 0;
+};
+
+} // namespace
+
+Served serve(const Channel& channel, Device& device, bool may_add_devices, Progress& progress) {
+    Server server(channel, device, may_add_devices);
+    try {
+        while (server.answer_next()) progress.throw_if_cancelled();
+        return server.served;
+    } catch (const Gone&) {
+        return {};
+    } catch (const BadRequest&) {
+        return {Served::End::Garbled, {.line = device.site()}};
+    } catch (const Refusal& refusal) {
+        Served served{Served::End::Refused, refusal.diagnostics().front()};
+        served.is_in_a_kernel = served.why.line != 0;
+        if (!served.is_in_a_kernel) served.why.line = device.site();
+        return served;
+    }
+}
+
+} // namespace threadmap

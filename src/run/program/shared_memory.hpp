@@ -1,0 +1,44 @@
+// Memory that threadmap and a program's process both map.
+#pragma once
+
+#include "base/numbers.hpp"
+
+#include <memory>
+#include <span>
+
+namespace threadmap {
+
+/// Closes it.
+class Descriptor {
+public:
+    explicit Descriptor(int number = -1) : number_(number) {}
+    Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+    Descriptor& operator=(Descriptor&& other) noexcept {
+        std::swap(number_, other.number_);
+        return *this;
+    }
+    ~Descriptor();
+
+    int number() const { return number_; }
+
+private:
+    int number_;
+};
+
+class SharedMemory {
+public:
+    /// Zeros. `file` becomes what the program maps; its size is sealed, so the program cannot take pages from under us.
+    SharedMemory(u64 bytes, Descriptor& file);
+
+    /// The program may change them at any time.
+    std::span<u8> bytes() const { return {start_.get(), start_.get_deleter().bytes}; }
+
+private:
+    struct Unmap {
+        u64 bytes;
+        void operator()(u8* start) const;
+    };
+    std::unique_ptr<u8, Unmap> start_;
+};
+
+} // namespace threadmap
