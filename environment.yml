@@ -15,6 +15,8 @@ dependencies:
   - cuda-nvcc-impl
   - libseccomp
   - libcurand-dev            # curand_kernel.h, for users' kernels
+  - cuda-profiler-api        # a header that users' programs include
+  - blis                     # the arithmetic behind the runtime's cuBLAS
   - imgui=1.92
   - libvulkan-headers        # imgui's CMake package asks for them
   - sdl3                     # native file dialogs
@@ -42,5 +44,5 @@ dependencies:
   - font-ttf-dejavu-sans-mono  # holds DejaVu Sans, for symbols
   - font-ttf-noto-cjk          # Chinese, Japanese and Korean
   - gtest
-  - patchelf                 # these two are for packaging
+  - patchelf                 # for the runtime's libraries, and with jq for packaging
   - jq

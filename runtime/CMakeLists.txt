@@ -31,4 +31,8 @@ include(generate/Fallbacks.cmake)
 threadmap_fallbacks(fallbacks.s ${CUDA_cudart_LIBRARY})
 threadmap_runtime_library(cudart error_names.cpp ${CMAKE_CURRENT_BINARY_DIR}/fallbacks.s)
 
+threadmap_runtime_library(cublas)
+target_include_directories(threadmap_cublas SYSTEM PRIVATE ${PROJECT_SOURCE_DIR}/kernels/programs)
+target_link_libraries(threadmap_cublas PRIVATE threadmap_cudart found::blis)
+
 return(PROPAGATE THREADMAP_RUNTIME_LIBRARIES)

@@ -31,7 +31,7 @@ Side pitched_side(const char* role, const cudaPitchedPtr& memory, const cudaPos&
     if (extent.depth > 1 && corner.y + extent.height > memory.ysize)
         refuse_transfer(sentence("It copies %zu rows of each layer, but the %s's layers have %zu (its ysize).",
                                  corner.y + extent.height, role, memory.ysize),
-                        cudaErrorInvalidPitchValue);
+                        extent.height > memory.ysize ? cudaErrorInvalidPitchValue : cudaErrorInvalidValue);
     const u64 layer_pitch = memory.pitch * memory.ysize;
     return {address_of(memory.ptr) + corner.z * layer_pitch + corner.y * memory.pitch + corner.x, memory.pitch,
             layer_pitch};
@@ -95,6 +95,7 @@ Side side_in(cudaArray_const_t handle, const cudaPos& corner, const cudaExtent& 
 }
 
 Transfer volume_transfer(const cudaMemcpy3DParms& copy) {
+    if (is_empty(copy.extent)) return {};
     if ((copy.srcArray == nullptr) == (copy.srcPtr.ptr == nullptr) ||
         (copy.dstArray == nullptr) == (copy.dstPtr.ptr == nullptr))
         refuse_transfer("The source and the destination each need an array or a pointer, and not both.");

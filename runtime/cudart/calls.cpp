@@ -104,7 +104,7 @@ void report(wire::Mistake mistake, const std::string& text, u64 value) {
 }
 
 void unsupported(const std::string& what) {
-    show_printed();
+    show_all_printed();
     std::fflush(stdout);
     ask({.op = wire::Op::Unsupported}, what);
     _exit(1);
@@ -139,10 +139,21 @@ void show_printed() {
     if (!text.empty()) std::fwrite(text.data(), 1, text.size(), stdout);
 }
 
+void show_all_printed() {
+    for (int device = 0; device < static_cast<int>(wire::most_devices); ++device) {
+        const Meanwhile on_device(current_device(), device);
+        show_printed();
+    }
+}
+
 void wait_for_device() {
     show_printed();
     outcome().failure = outcome().unseen_failure;
     fail_if_sticky();
+}
+
+void look_at_device() {
+    if (outcome().has_failed()) wait_for_device();
 }
 
 extern "C" {

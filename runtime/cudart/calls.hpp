@@ -67,7 +67,11 @@ struct Outcome {
 /// Of the current device.
 Outcome& outcome();
 void show_printed();
+/// Of every device.
+void show_all_printed();
 /// Shows what kernels printed, and fails if one of them did.
 void wait_for_device();
+/// Fails if a kernel did, and shows nothing otherwise.
+void look_at_device();
 
 } // namespace threadmap::runtime

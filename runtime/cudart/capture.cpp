@@ -83,6 +83,12 @@ void forbid_during_capture() {
     }
 }
 
+void forbid_during_any_capture() {
+    for (const auto& capture : the<Captures>())
+        if (stream_at(capture->origin).device == current_device())
+            spoil(*capture, cudaErrorStreamCaptureUnsupported, "It would wait for a stream that is being captured.");
+}
+
 void spoil(Capture& capture, cudaError_t code, const char* why) {
     capture.is_invalid = true;
     throw Failed{code, why, wire::Mistake::Refused};

@@ -26,11 +26,6 @@ u64& limit_at(cudaLimit limit) {
     return settings().limits[limit];
 }
 
-void require_peer(int device) {
-    require_device(device);
-    if (device == current_device()) throw Failed{cudaErrorInvalidDevice, "A device is not its own peer."};
-}
-
 } // namespace
 
 extern "C" {
@@ -72,7 +67,7 @@ cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* wanted) {
 
 cudaError_t cudaDeviceSynchronize() {
     return call([] {
-        forbid_during_capture();
+        forbid_during_any_capture();
         wait_for_device();
     });
 }
@@ -81,7 +76,7 @@ cudaError_t cudaDeviceReset() {
     return query([] {
         show_printed();
         release_all_of_device();
-        outcome() = {};
+        if (outcome().has_failed()) outcome().failure = outcome().unseen_failure = cudaErrorDevicesUnavailable;
         settings() = {};
     });
 }
@@ -135,7 +130,8 @@ cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
 
 cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
     return call([&] {
-        require_peer(peer);
+        require_device(peer);
+        if (peer == current_device()) throw Failed{cudaErrorPeerAccessUnsupported, "A device is not its own peer."};
         require(flags == 0, "The flags must be 0.");
         if (settings().peers[peer]) throw Failed{cudaErrorPeerAccessAlreadyEnabled, "It was already enabled."};
         settings().peers[peer] = true;

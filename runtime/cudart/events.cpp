@@ -39,11 +39,11 @@ void record(cudaEvent_t handle, cudaStream_t stream, unsigned flags) {
         enqueue(stream, cudaGraphNodeTypeEventRecord, record_work(handle));
 }
 
-void wait_for(cudaEvent_t handle) {
+bool is_recorded(cudaEvent_t handle) {
     const CUevent_st& event = event_at(handle);
     if (event.point.is_active())
         spoil(*event.point.capture, cudaErrorCapturedEvent, "The event was recorded in a stream that is captured.");
-    if (event.time) wait_for_device();
+    return event.time.has_value();
 }
 
 void join(CUstream_st& stream, const CapturePoint& other) {
@@ -89,11 +89,15 @@ cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, uns
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-    return call([&] { wait_for(event); });
+    return call([&] {
+        if (is_recorded(event)) wait_for_device();
+    });
 }
 
 cudaError_t cudaEventQuery(cudaEvent_t event) {
-    return call([&] { wait_for(event); });
+    return call([&] {
+        if (is_recorded(event)) look_at_device();
+    });
 }
 
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {

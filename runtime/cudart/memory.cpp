@@ -51,8 +51,9 @@ void free_now(const void* pointer, bool wants_pinned) {
     release(allocation);
 }
 
+/// What a graph allocates is there from its capture on, at the one address that every run of the graph uses.
 void allocate_in_stream(void** pointer, u64 bytes, cudaStream_t stream) {
-    if (is_capturing(stream)) unsupported("cudaMallocAsync inside a graph");
+    enqueue(stream, cudaGraphNodeTypeMemAlloc, [] {});
     given(pointer) = bytes == 0 ? nullptr : pointer_to(allocate(Kind::Device, bytes).address);
 }
 
@@ -129,13 +130,6 @@ cudaError_t cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t stream) {
     return call([&] { allocate_in_stream(pointer, bytes, stream); });
 }
 
-cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t bytes, cudaMemPool_t pool, cudaStream_t stream) {
-    return call([&] {
-        given(pool);
-        allocate_in_stream(pointer, bytes, stream);
-    });
-}
-
 cudaError_t cudaFree(void* pointer) {
     return call([&] { free_now(pointer, false); });
 }
@@ -146,8 +140,10 @@ cudaError_t cudaFreeHost(void* pointer) {
 
 cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
     return call([&] {
-        if (is_capturing(stream)) unsupported("cudaFreeAsync inside a graph");
-        if (pointer != nullptr) release(freeable(pointer, false));
+        if (pointer == nullptr) return;
+        Allocation& allocation = freeable(pointer, false);
+        enqueue(stream, cudaGraphNodeTypeMemFree, [] {});
+        if (!is_capturing(stream)) release(allocation);
     });
 }
 

@@ -47,6 +47,7 @@ void on_signal(int signal, siginfo_t* cause, void* context) {
 
 /// exit() has not returned, so its caller is still on the stack.
 void on_leaving(int status, void* /*unused*/) {
+    query(show_all_printed);
     if (status == 0) return;
     wire::Request request{.op = wire::Op::Exit, .value = static_cast<u64>(status)};
     find_frames(request.frames);

@@ -7,7 +7,7 @@
 namespace threadmap::runtime {
 namespace {
 
-/// The first four are fixed by the capability; the rest are those of one common card.
+/// The limits of a multiprocessor are fixed by the capability; the rest are those of one common card.
 struct Model {
     u64 capability;
     int threads_per_multiprocessor;

@@ -18,11 +18,11 @@ CUstream_st* make_stream(unsigned flags, int priority) {
     return the<Streams>().add({flags, std::clamp(priority, greatest_priority, 0), current_device(), ++made});
 }
 
-void wait_for(cudaStream_t handle) {
+void require_waitable(cudaStream_t handle) {
     if (is_capturing(handle))
         spoil(*stream_at(handle).point.capture, cudaErrorStreamCaptureUnsupported,
               "A stream cannot be waited for while it is captured.");
-    wait_for_device();
+    forbid_during_capture();
 }
 
 } // namespace
@@ -105,11 +105,17 @@ cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaStreamAttrID /*attri
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-    return call([&] { wait_for(stream); });
+    return call([&] {
+        require_waitable(stream);
+        wait_for_device();
+    });
 }
 
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
-    return call([&] { wait_for(stream); });
+    return call([&] {
+        require_waitable(stream);
+        look_at_device();
+    });
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {

@@ -51,6 +51,8 @@ void enqueue(cudaStream_t stream, cudaGraphNodeType type, const Work& work);
 bool is_capturing(cudaStream_t stream);
 /// For the calls that spoil a capture in any stream.
 void forbid_during_capture();
+/// Likewise, even if the capture is relaxed.
+void forbid_during_any_capture();
 [[noreturn]] void spoil(Capture& capture, cudaError_t code, const char* why);
 
 /// The work of calling the program back.

@@ -11,10 +11,6 @@ namespace {
 
 constexpr u64 page_bytes = 4096;
 
-bool is_empty(const cudaExtent& extent) {
-    return extent.width == 0 || extent.height == 0 || extent.depth == 0;
-}
-
 wire::Box box_of(const Side& side, const cudaExtent& extent) {
     const u64 pitch = extent.height > 1 ? side.pitch : extent.width;
     const u64 layer_pitch = extent.depth > 1 ? side.layer_pitch : pitch * extent.height;
@@ -141,6 +137,10 @@ void read(const wire::Box& to, const wire::Box& from, std::uint32_t purpose) {
 
 } // namespace
 
+bool is_empty(const cudaExtent& extent) {
+    return extent.width == 0 || extent.height == 0 || extent.depth == 0;
+}
+
 Transfer linear_transfer(const void* to, const void* from, u64 bytes, cudaMemcpyKind kind) {
     return {{address_of(to), bytes}, {address_of(from), bytes}, {bytes, 1, 1}, kind};
 }
@@ -149,18 +149,18 @@ void refuse_transfer(const std::string& why, cudaError_t code) {
     throw Failed{code, why, wire::Mistake::Refused};
 }
 
-bool judge(const Transfer& transfer) {
+void judge(const Transfer& transfer) {
     if (static_cast<unsigned>(transfer.kind) > cudaMemcpyDefault)
         refuse_transfer("Its direction is not one of the cudaMemcpyKind values.", cudaErrorInvalidMemcpyDirection);
-    if (is_empty(transfer.extent)) return false;
+    if (is_empty(transfer.extent)) return;
     if (transfer.has_pitches) {
-        judge_pitch("destination", transfer.to, transfer.extent, cudaErrorInvalidPitchValue);
-        judge_pitch("source", transfer.from, transfer.extent, cudaErrorInvalidPitchValue);
+        const cudaError_t code = transfer.extent.height > 1 ? cudaErrorInvalidPitchValue : cudaErrorInvalidValue;
+        judge_pitch("destination", transfer.to, transfer.extent, code);
+        judge_pitch("source", transfer.from, transfer.extent, code);
     }
     if (transfer.to.address != 0 && transfer.from.address != 0) judge_direction(transfer);
     judge_side("destination", transfer.to, transfer.extent);
     judge_side("source", transfer.from, transfer.extent);
-    return !is_on_device(transfer.to.address) || !is_on_device(transfer.from.address);
 }
 
 void judge(const Fill& fill) {
@@ -205,15 +205,18 @@ void carry_out(const Fill& fill) {
 }
 
 void copy_now(const Transfer& transfer) {
-    const bool waits = judge(transfer);
+    judge(transfer);
     enqueue(nullptr, cudaGraphNodeTypeMemcpy, [=] { carry_out(transfer); });
-    if (waits) wait_for_device();
+    if (!is_empty(transfer.extent)) wait_for_device();
 }
 
 void copy_in(cudaStream_t stream, const Transfer& transfer) {
-    const bool waits = judge(transfer) && allocation_at(transfer.to.address) == nullptr;
+    judge(transfer);
     enqueue(stream, cudaGraphNodeTypeMemcpy, [=] { carry_out(transfer); });
-    if (waits && !is_capturing(stream)) wait_for_device();
+    if (is_empty(transfer.extent) || is_capturing(stream)) return;
+    // With pageable memory at either end, the copy is not wholly asynchronous.
+    if (allocation_at(transfer.from.address) == nullptr) show_printed();
+    if (allocation_at(transfer.to.address) == nullptr) look_at_device();
 }
 
 } // namespace threadmap::runtime

@@ -28,11 +28,12 @@ struct Fill {
     unsigned value_bytes = 1;
 };
 
+bool is_empty(const cudaExtent& extent);
 Transfer linear_transfer(const void* to, const void* from, u64 bytes, cudaMemcpyKind kind);
 [[noreturn]] void refuse_transfer(const std::string& why, cudaError_t code = cudaErrorInvalidValue);
 
-/// Fails as CUDA would. Returns whether the host has to wait for the device, when the call is not an Async one.
-bool judge(const Transfer& transfer);
+/// These fail as CUDA would.
+void judge(const Transfer& transfer);
 void judge(const Fill& fill);
 /// These judge again, as a graph may run after its memory is freed.
 void carry_out(const Transfer& transfer);

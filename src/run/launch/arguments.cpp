@@ -59,7 +59,8 @@ u32 free_place(const Plan& plan, const Array& array, bool needs_a_plot) {
         return place;
     };
     const bool may_take_a_plot = plan.program && array.space != Space::Shared;
-    if (const u32 window = first_free(0); !needs_a_plot && window < (may_take_a_plot ? windows_for_allocations : max_arrays))
+    if (const u32 window = first_free(0);
+        !needs_a_plot && window < (may_take_a_plot ? windows_for_allocations : max_arrays))
         return window;
     if (!may_take_a_plot) throw Refusal(fmt::format("the launch has more than the limit of {} arrays", max_arrays));
 
@@ -67,9 +68,11 @@ u32 free_place(const Plan& plan, const Array& array, bool needs_a_plot) {
     constexpr u32 large_plots_for_any = first_large_plot + (first_small_plot - first_large_plot) / 4;
     const bool is_small = array.bytes() <= small_plot_bytes / 2;
     const u32 large = first_free(first_large_plot);
-    if (large < (is_small ? large_plots_for_any : first_small_plot) && array.bytes() <= large_plot_bytes / 2) return large;
+    if (large < (is_small ? large_plots_for_any : first_small_plot) && array.bytes() <= large_plot_bytes / 2)
+        return large;
     const u32 small = first_free(std::max<u32>(first_small_plot, plan.array_in_place.size()));
-    if (!is_small || small >= place_count) throw Refusal("there is no address left for another " + byte_size(array.bytes()));
+    if (!is_small || small >= place_count)
+        throw Refusal("there is no address left for another " + byte_size(array.bytes()));
     return small;
 }
 
@@ -98,7 +101,8 @@ Sizes sizes_of(const Compiled& code, const Kernel& kernel, const LaunchSpec& spe
 
 u32 add_array(Plan& plan, Array array, bool needs_a_plot) {
     const std::string name = array.name;
-    for (int copy = 2; !array.is_internal && !name.empty() && plan.find_array(array.name); ++copy) array.name = fmt::format("{}_{}", name, copy);
+    for (int copy = 2; !array.is_internal && !name.empty() && plan.find_array(array.name); ++copy)
+        array.name = fmt::format("{}_{}", name, copy);
     array.base = base_of_place(free_place(plan, array, needs_a_plot));
     return keep_array(plan, std::move(array));
 }
@@ -184,7 +188,7 @@ std::vector<u64> ArgumentBinder::add(const Slot& slot, const std::string& name, 
     if (slot.kind == Slot::Kind::Image)
         return {add_table(plan_, name,
                           {base, array.element_size, extent_from_end(array, 0), extent_from_end(array, 1),
-                           extent_from_end(array, 2)})};
+                           extent_from_end(array, 2), extent_from_end(array, 0) * array.element_size, 0})};
     return {pointee.tables > 0 ? add_pointer_tables(plan_, index, pointee.tables) : base};
 }
 
