@@ -15,6 +15,7 @@ double median_of(int times, const std::function<double()>& measure);
 void report(const std::string& what, const std::string& figure);
 
 void measure_cpu();
+void measure_programs();
 void measure_gpu();
 void measure_drawing();
 

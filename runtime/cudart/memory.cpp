@@ -97,6 +97,13 @@ cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned flags) {
     });
 }
 
+/// For the main that threadmap writes for --entry. The name tells it which starting contents the array gets.
+extern "C" void* threadmap_entry_array(const char* name, size_t bytes) {
+    void* pointer = nullptr;
+    call([&] { pointer = pointer_to(allocate(Kind::Managed, {.row_bytes = bytes, .pitch = bytes}, 0, name).address); });
+    return pointer;
+}
+
 cudaError_t cudaMallocHost(void** pointer, size_t bytes) {
     return call([&] { allocate_into(pointer, Kind::Pinned, bytes); });
 }

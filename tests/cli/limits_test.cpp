@@ -26,8 +26,10 @@ TEST_F(Limits, ArraysOfAProgram) {
     folder.write("k.cu",
                  "__global__ void k(int* y) { *y = 1; }\n"
                  "int main() { int n = 2, *y; for (int i = 0; i < n; ++i) { cudaMalloc(&y, 4); k<<<1, 1>>>(y); } }");
-    EXPECT_EQ(json("check k.cu --strict --arg n=250", 0).at("arrays").size(), 250U);
-    expect_refusal("check k.cu --strict --arg n=251", "more than 250 allocations");
+    EXPECT_EQ(json("check k.cu --strict --arg n=2000", 0).at("arrays").size(), 2000U);
+    folder.write("many.cu", "int main() { int* y; for (int i = 0; i < N; ++i) { cudaMalloc(&y, 4); cudaFree(y); } }");
+    EXPECT_EQ(json("check many.cu -D N=65536", 0).at("program").at("finished"), true);
+    expect_refusal("check many.cu -D N=65537", "more than 65,536 allocations");
 }
 
 TEST_F(Limits, ArraysOfAKernel) {

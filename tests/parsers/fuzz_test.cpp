@@ -102,7 +102,7 @@ TEST(Fuzz, SplittingSource) {
         tidied_paste(source);
         find_swallowed_lines(source);
         Unit({.source = source}).job();
-        Unit({.source = source, .probe = "11:i", .with_main = true}).job();
+        Unit({.source = source, .probe = "11:i"}).job();
     });
 }
 

@@ -192,6 +192,12 @@ std::vector<Candidate> candidates_for(const Outcome& outcome) {
         propose_legal_launches(suspect);
         return std::move(suspect.candidates);
     }
+    propose_longer_copies(suspect);
+    propose_other_directions(suspect);
+    const auto is_the_hosts = [&](FindingKind kind) { return suspect.error(kind) != nullptr; };
+    const bool has_lost_a_result = is_the_hosts(NoEffect) && suspect.error(NoEffect)->array;
+    if (has_lost_a_result || std::ranges::any_of(std::array{ApiError, HostAccess, UseAfterFree, ShortCopy}, is_the_hosts))
+        return std::move(suspect.candidates); // no change to a kernel mends these
     const bool strays = suspect.error(OutOfBounds) != nullptr;
     const bool has_gaps =
         suspect.error(Gap) != nullptr || suspect.error(NoEffect) != nullptr || suspect.error(WrongValue) != nullptr;

@@ -90,6 +90,8 @@ std::vector<TextEdit> edits_to_launch_with(const Suspect& suspect, Dim3 grid, Di
 /// The divisions that size the grid.
 void propose_rounding_up(Suspect& suspect, const std::string& explanation);
 void propose_larger_allocations(Suspect& suspect);
+void propose_longer_copies(Suspect& suspect);
+void propose_other_directions(Suspect& suspect);
 // index_candidates.cpp
 void propose_loop_steps(Suspect& suspect);
 void propose_built_in_changes(Suspect& suspect);

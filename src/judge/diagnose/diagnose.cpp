@@ -196,6 +196,12 @@ bool can_be_tried_again(const Outcome& outcome) {
     const Plan& plan = *outcome.plan;
     if (!plan.program) return true;
     const auto took_long = [](const HostFault& fault) { return fault.kind == HostFault::Kind::Endless || fault.kind == HostFault::Kind::TooManyCalls; };
+    // Only an edit that nobody tries mends these, and a failing check of the program's own says nothing about where.
+    const auto is_worth_a_search = [&](const Finding& finding) {
+        const bool is_unset = finding.kind == UninitializedRead && finding.array && plan.arrays[*finding.array].space != Space::Shared;
+        return finding.is_error() && finding.kind != PrintfFormat && finding.kind != ProgramFailed && !is_unset;
+    };
+    if (outcome.analysis.has_errors() && std::ranges::none_of(outcome.analysis.findings, is_worth_a_search)) return false;
     return outcome.job.program.executable.empty() && !plan.launches.empty() && std::ranges::none_of(plan.program->faults, took_long);
 }
 

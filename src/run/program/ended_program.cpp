@@ -234,7 +234,7 @@ private:
             plan_.unrecorded.push_back({fmt::format("Races and cost in {} that repeat an earlier one on other data.", counted(history_.repeats_on_other_data, "launch")),
                                         "Fewer rounds, or a smaller size, are recorded whole: lower one with --arg."});
         if (history_.launches_past_the_limits > 0)
-            plan_.unrecorded.push_back({fmt::format("All but the bounds of {}, which the record has no room for.", counted(history_.launches_past_the_limits, "launch")),
+            plan_.unrecorded.push_back({fmt::format("All but the bounds of {}: the record has no room for more than {}.", counted(history_.launches_past_the_limits, "launch"), counted(plan_.launches.size(), "launch")),
                                         "Lower the number of rounds with --arg."});
         if (plan_.launches.empty())
             plan_.unrecorded.push_back({"Any mapping: the program launches no kernel of its own.", "Give a kernel its launch with --kernel, --grid and --block."});
