@@ -4,10 +4,8 @@
 #include "work/report/json.hpp"
 #include "work/report/text.hpp"
 
-#include <algorithm>
 #include <cstdio>
 #include <new>
-#include <span>
 
 namespace {
 
@@ -16,7 +14,8 @@ using namespace threadmap;
 cli::Status run(const cli::Arguments& arguments) {
     switch (arguments.command) {
     case cli::Command::Window: return cli::open_window(arguments);
-    case cli::Command::Check: return cli::check(arguments);
+    case cli::Command::Check:
+    case cli::Command::Run: return cli::check(arguments);
     case cli::Command::Render: return cli::render(arguments);
     case cli::Command::Sweep: return cli::sweep(arguments);
     case cli::Command::Diff: return cli::diff(arguments);
@@ -35,8 +34,7 @@ cli::Status refuse(const Refusal& refusal, bool as_json) {
 }
 
 cli::Status run_and_report(int argc, char** argv) {
-    // Known before parsing, since a bad command line is reported as JSON too.
-    const bool as_json = std::ranges::contains(std::span(argv, argc), std::string_view("--json"));
+    const bool as_json = cli::asks_for_json(argc, argv);
     try {
         const std::optional<cli::Arguments> arguments = cli::parse_arguments(argc, argv);
         return arguments ? run(*arguments) : cli::Status::Passed;

@@ -6,6 +6,8 @@
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
+#include "cli/program_words.hpp"
+#include "work/scene/scene.hpp"
 
 namespace threadmap::cli {
 namespace {
@@ -14,12 +16,16 @@ constexpr const char* examples = R"(INPUT is a .cu or .ptx file, a .toml scene, 
 
 Examples:
   threadmap                       open the window
-  threadmap program.cu            ... on a whole program, with the launch that its main makes
+  threadmap program.cu            ... on a whole program, which is built and run
+  threadmap check main.cu --with kernels.cu --argv 1024 --devices 2
+  threadmap run -- ./program 1024
   threadmap check kernel.cu --arg n=1000 --array out=n --block 256 --grid 'ceil_div(n,256)'
   threadmap render volume -o volume.svg --theme light
   threadmap sweep image --vary nx=1..20 --vary ny=1..20
 
 Exit status: 0 no error found, 1 the kernel or its launch has an error, 2 the input could not be run.)";
+
+constexpr u64 most_seconds = 86'400;
 
 using Take = std::function<void(const std::string&)>;
 
@@ -44,6 +50,18 @@ CLI::Option* add_settings(CLI::App& app, const std::string& flag, const std::str
     });
 }
 
+template <typename Count>
+void add_count(CLI::App& app, const std::string& flag, const std::string& form, u64 most, const std::string& help,
+               Count& count) {
+    const auto take = [flag, most, &count](const std::string& text) {
+        const std::optional<Count> number = number_from<Count>(trim(text));
+        if (!number || *number < 1 || *number > most)
+            throw Refusal(fmt::format("{} takes a whole number from 1 to {}, not '{}'", flag, grouped(most), text));
+        count = *number;
+    };
+    app.add_option_function<std::string>(flag, take, help)->option_text(form);
+}
+
 void add_launch_flags(CLI::App& app, Arguments& arguments) {
     app.option_defaults()->group("Launch");
     LaunchSpec& launch = arguments.flags.launch;
@@ -66,6 +84,24 @@ void add_launch_flags(CLI::App& app, Arguments& arguments) {
     app.add_option("--tolerance", arguments.tolerance, "For expected floats, relative; 1e-4 unless given")
         ->option_text("T")
         ->check(CLI::NonNegativeNumber);
+}
+
+void add_program_flags(CLI::App& app, Arguments& arguments) {
+    app.option_defaults()->group("Whole programs");
+    ProgramSpec& program = arguments.flags.program;
+    add_repeated(app, "--with", "FILE", "Another source file of the program",
+                 [&](const std::string& file) { program.with.push_back(file); });
+    // Its values never get here: see program_words.hpp.
+    app.add_option("--argv", "One argument for main; repeat it for each")->option_text("WORD");
+    app.add_option("--stdin", program.input, "Its standard input, which is otherwise empty")->option_text("FILE");
+    app.add_option("--entry", program.entry, "Call this host function in place of main, with --arg and --array")
+        ->option_text("FUNCTION");
+    add_count(app, "--devices", "N", most_devices, "How many GPUs the program sees", program.devices);
+    add_count(app, "--time-limit", "SECONDS", most_seconds,
+              fmt::format("CPU time for its host code; {} unless given", RunOptions{}.program_seconds),
+              arguments.run.program_seconds);
+    app.add_flag("--unconfined", arguments.run.is_unconfined,
+                 "Build and run it with all your own rights. Only for code that you trust");
 }
 
 void add_engine_flags(CLI::App& app, Arguments& arguments) {
@@ -122,6 +158,7 @@ void add_view_flags(CLI::App& app, Arguments& arguments) {
 
 void add_run_flags(CLI::App& app, Arguments& arguments) {
     add_launch_flags(app, arguments);
+    add_program_flags(app, arguments);
     add_engine_flags(app, arguments);
 }
 
@@ -140,18 +177,27 @@ void add_map_only(CLI::App& app, Arguments& arguments) {
         "--map-only", [&] { arguments.run.depth = Depth::Map; }, "Skip the analyses that need a replay");
 }
 
+void add_check_flags(CLI::App& app, Arguments& arguments) {
+    add_map_only(app, arguments);
+    app.add_flag("--strict", arguments.strict, "Exit with 2 if anything was stopped, sampled or only printed");
+    add_settings(app, "--dump", "ARRAY=FILE.npy", "Save an array's final contents", arguments.dumps,
+                 &arguments.warnings);
+    app.add_option("--junit", arguments.junit, "Also write the results as JUnit XML")->option_text("FILE");
+    add_run_flags(app, arguments);
+}
+
 void add_commands(CLI::App& app, Arguments& arguments) {
     CLI::App& check =
         add_command(app, arguments, Command::Check, "check", "Run a kernel, and say what is wrong and why",
                     "kernel.cu --arg n=1000 --array out=n --block 256 --grid 'ceil_div(n,256)'");
     check.add_option("INPUT", arguments.inputs, "With one scene among source files, they are graded against it")
         ->required();
-    add_map_only(check, arguments);
-    check.add_flag("--strict", arguments.strict, "Exit with 2 if anything was stopped, sampled or only printed");
-    add_settings(check, "--dump", "ARRAY=FILE.npy", "Save an array's final contents", arguments.dumps,
-                 &arguments.warnings);
-    check.add_option("--junit", arguments.junit, "Also write the results as JUnit XML")->option_text("FILE");
-    add_run_flags(check, arguments);
+    add_check_flags(check, arguments);
+
+    CLI::App& run = add_command(app, arguments, Command::Run, "run", "Check a program that you have built yourself",
+                                "--strict -- ./program 1024");
+    run.add_option("PROGRAM", arguments.inputs, "The program and its arguments, after --");
+    add_check_flags(run, arguments);
 
     CLI::App& render = add_command(app, arguments, Command::Render, "render", "Draw a figure, with no display",
                                    "volume -o volume.svg --color warp --theme light");
@@ -184,13 +230,24 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     add_command(app, arguments, Command::Doctor, "doctor", "Say which GPU, driver, OpenGL and interop there are", "");
 }
 
+/// The first of the words that `run` was given is the program, and the rest are its arguments.
+void take_command(Arguments& arguments, const std::vector<std::string>& after_dashes) {
+    std::vector<std::string> words = arguments.inputs;
+    words.insert(words.end(), after_dashes.begin(), after_dashes.end());
+    if (words.empty()) throw Refusal("run needs a program", "For example: threadmap run -- ./program 1024");
+    ProgramSpec& program = arguments.flags.program;
+    program.executable = find_program(words.front());
+    program.argv.insert(program.argv.end(), words.begin() + 1, words.end());
+    arguments.inputs = {program.executable};
+}
+
 void warn_of_idle_flags(Arguments& arguments) {
     const auto warn = [&](std::string message) {
         arguments.warnings.push_back({.message = std::move(message), .is_warning = true});
     };
     const RunOptions& run = arguments.run;
     const bool has_run_flags = arguments.flags != Job{} || arguments.tolerance || run.guess ||
-                               run.backend != BackendChoice::Auto || run.limits.loop_budget != RunLimits{}.loop_budget;
+                               run.backend != BackendChoice::Auto || run.limits.loop_budget != RunLimits{}.loop_budget || run.is_unconfined || run.program_seconds != RunOptions{}.program_seconds;
     if ((arguments.command == Command::Lessons || arguments.command == Command::Doctor) &&
         (has_run_flags || !arguments.inputs.empty()))
         warn("this command runs no input, so what stands before it has no effect");
@@ -217,8 +274,10 @@ std::optional<Arguments> parse_arguments(int argc, char** argv) {
     app.add_option_function<std::string>(
         "INPUT", [&](const std::string& input) { arguments.inputs.push_back(input); }, "What to open in the window");
     add_run_flags(app, arguments);
+    const ProgramWords words = sort_words({argv, argv + argc});
+    arguments.flags.program.argv = words.argv;
     try {
-        app.parse(argc, argv);
+        app.parse(std::vector(words.own.rbegin(), words.own.rend()));
     } catch (const CLI::Success& done) {
         app.exit(done);
         return std::nullopt;
@@ -227,8 +286,13 @@ std::optional<Arguments> parse_arguments(int argc, char** argv) {
         throw Refusal(error.what(),
                       "See `threadmap " + (chosen.empty() ? "" : chosen.front()->get_name() + " ") + "--help`.");
     }
+    if (arguments.command == Command::Run) take_command(arguments, words.command);
     warn_of_idle_flags(arguments);
     return arguments;
+}
+
+bool asks_for_json(int argc, char** argv) {
+    return std::ranges::contains(sort_words({argv, argv + argc}).own, "--json");
 }
 
 } // namespace threadmap::cli

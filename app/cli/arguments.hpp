@@ -10,11 +10,11 @@
 
 namespace threadmap::cli {
 
-enum class Command : u8 { Window, Check, Render, Sweep, Diff, Lessons, Doctor };
+enum class Command : u8 { Window, Check, Run, Render, Sweep, Diff, Lessons, Doctor };
 
 struct Arguments {
     Command command = Command::Window;
-    std::vector<std::string> inputs;
+    std::vector<std::string> inputs; ///< for Command::Run, the path of the program
     Job flags; ///< to lay over each input
     std::optional<double> tolerance;
     RunOptions run;
@@ -37,5 +37,8 @@ struct Arguments {
 
 /// Unset if it printed the help or the version. Throws a Refusal for a mistake.
 std::optional<Arguments> parse_arguments(int argc, char** argv);
+
+/// Known without parsing, since a bad command line is reported as JSON too.
+bool asks_for_json(int argc, char** argv);
 
 } // namespace threadmap::cli

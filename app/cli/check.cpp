@@ -39,7 +39,7 @@ Status check_many(const Arguments& arguments, Runner& runner, Terminal& terminal
     if (inputs.size() > 1 && std::ranges::count_if(inputs, names_a_scene) == 1) {
         const auto scene = std::ranges::find_if(inputs, names_a_scene);
         suite = *scene;
-        task = task_of(scene_from(*scene, arguments), runner, progress);
+        task = task_of(scene_from(*scene, arguments), runner, arguments.run, progress);
         inputs.erase(scene);
     }
 

@@ -29,7 +29,7 @@ std::vector<Diagnostic> warnings_of(const Arguments& arguments) {
 } // namespace
 
 Scene scene_from(const std::string& input, const Arguments& arguments) {
-    Scene scene = with_flags(open_input(input), arguments.flags);
+    Scene scene = with_flags(arguments.command == Command::Run ? Scene{} : open_input(input), arguments.flags);
     scene.job.tolerance = arguments.tolerance.value_or(scene.job.tolerance);
     require_harmless_outputs(arguments, scene.job);
     return scene;
@@ -51,7 +51,7 @@ void account_for_flags(Outcome& outcome, const Arguments& arguments, Terminal& t
 }
 
 Status open_window(const Arguments& arguments) {
-    window::Start start{.backend = arguments.run.backend, .limits = arguments.run.limits};
+    window::Start start{.run = arguments.run};
     if (!arguments.inputs.empty()) {
         start.input = arguments.inputs.front();
         start.scene = scene_from(start.input, arguments);

@@ -74,6 +74,8 @@ void require_harmless_outputs(const Arguments& arguments) {
 void require_harmless_outputs(const Arguments& arguments, const Job& job) {
     const std::vector<Output> outputs = outputs_of(arguments);
     if (!job.source.path.empty()) require_apart(outputs, job.source.path);
+    if (!job.program.input.empty()) require_apart(outputs, job.program.input);
+    for (const std::string& source : job.program.with) require_apart(outputs, source);
     for (const std::vector<Setting>* const settings : {&job.launch.fills, &job.expect})
         for (const Setting& setting : *settings)
             if (expects_a_file(setting.value)) require_apart(outputs, setting.value);

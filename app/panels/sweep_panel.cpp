@@ -67,7 +67,10 @@ void SweepPanel::start(std::vector<Variation> variations) {
     for (const Variation& variation : variations) sweep_.names.push_back(variation.name);
     swept_ = *run_.outcome();
     swept_->record.reset();
-    const RunOptions options{.backend = background_.backend, .depth = Depth::Errors, .limits = run_.limits};
+    RunOptions options = run_.options;
+    options.backend = background_.backend;
+    options.depth = Depth::Errors;
+    options.guess = false;
     task_.start(
         [this, outcome = *swept_, variations = std::move(variations), typed = typed_, options,
          &runner = background_.runner](Progress& progress, const workspace::TaskThread::Post& post) mutable {

@@ -22,10 +22,10 @@ public:
         run_.clear();
     }
     /// Once a frame. Both documents are seen through one view.
-    void follow(const View& view, BackendChoice backend, const RunLimits& limits) {
+    void follow(const View& view, BackendChoice backend, const RunOptions& options) {
         if (!document_) return;
         document_->scene.view = view;
-        run_.limits = limits;
+        run_.options = options;
         run_.follow(document_->scene, backend);
     }
 

@@ -14,9 +14,9 @@ constexpr auto time_between_stores = 1s;
 
 Desk::Desk(const Start& start, Platform desktop, workspace::StoredState state)
     : platform(std::move(desktop)), runner(platform.gl), mailbox(std::make_shared<workspace::Mailbox>(platform.wake)),
-      backend(start.backend), document(Document::of(lessons().front().scene, lessons().front().name)),
+      backend(start.run.backend), document(Document::of(lessons().front().scene, lessons().front().name)),
       editing(document, history, leave_text_field), state_(std::move(state)) {
-    run.limits = start.limits;
+    run.options = start.run;
     notices.attempt([&] {
         const workspace::StoredState::Loaded loaded = state_.load();
         preferences = loaded.preferences;
@@ -59,7 +59,7 @@ void Desk::take_in_code(const std::string& saved_elsewhere) {
 void Desk::follow_changes(bool is_settled) {
     if (is_settled && !player.is_playing()) history.commit(document);
     run.follow(scene(), backend);
-    pinned.follow(view(), backend, run.limits);
+    pinned.follow(view(), backend, run.options);
 }
 
 void Desk::store() {

@@ -13,8 +13,8 @@ struct Start {
     /// Unset, the window restores its last state, or opens the first lesson.
     std::optional<Scene> scene;
     std::string input; ///< what `scene` was opened from
-    BackendChoice backend = BackendChoice::Auto;
-    RunLimits limits;
+    /// From the command line, which alone can lift a program's confinement.
+    RunOptions run;
 };
 
 /// Returns when the window is closed. Throws a Refusal if none can be opened.

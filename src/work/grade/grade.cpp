@@ -59,12 +59,12 @@ CheckedScene check_at_all_sizes(const Scene& scene, Runner& runner, const RunOpt
     return checked;
 }
 
-Scene task_of(const Scene& scene, Runner& runner, Progress& progress) {
+Scene task_of(const Scene& scene, Runner& runner, const RunOptions& options, Progress& progress) {
     Scene task = scene;
     task.job = job_of(scene);
     task.formula.reset();
     if (task.job.source.text.empty()) return task;
-    const Outcome model = runner.prepare(task.job, {}, progress);
+    const Outcome model = runner.prepare(task.job, options, progress);
     if (model.followed_main || model.plan->launches.empty()) return task;
     const Compiled& code = *model.plan->code;
     return by_position(task, code, code.kernels[model.plan->launches.front().kernel]);

@@ -37,7 +37,7 @@ struct Grade {
 };
 
 /// The scene's launch, sizes and expectations, ready for anyone's source.
-Scene task_of(const Scene& scene, Runner& runner, Progress& progress);
+Scene task_of(const Scene& scene, Runner& runner, const RunOptions& options, Progress& progress);
 
 /// The task with the source of `file` in place of its own.
 Scene submission(Scene task, const std::string& file, Runner& runner, Progress& progress);

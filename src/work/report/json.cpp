@@ -7,6 +7,8 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include "run/launch/step_text.hpp"
+#include "work/report/places.hpp"
 
 namespace threadmap::report {
 namespace {
@@ -32,6 +34,14 @@ Json triple(Dim3 d) {
 
 Json line_or_null(int line) {
     return line > 0 ? Json(line) : Json();
+}
+
+/// Adds "file" and "line".
+Json with_place(Json json, const Outcome& outcome, int line) {
+    const std::string& file = source_at(outcome, line).path;
+    json["file"] = line_within(line) > 0 && !file.empty() ? Json(file) : Json();
+    json["line"] = line_or_null(line_within(line));
+    return json;
 }
 
 Json thread_json(const Plan& plan, ThreadId thread) {
@@ -67,17 +77,17 @@ Json fix_json(const Fix& fix) {
     return json;
 }
 
-Json finding_json(const Plan& plan, const Finding& finding) {
+Json finding_json(const Outcome& outcome, const Finding& finding) {
+    const Plan& plan = *outcome.plan;
     Json json{{"kind", name_of(finding.kind)},
               {"severity", name_of(finding.severity)},
               {"array", finding.array ? Json(plan.arrays[*finding.array].name) : Json()},
-              {"line", line_or_null(finding.line)},
               {"message", finding.message},
               {"count", finding.count}};
+    json = with_place(std::move(json), outcome, finding.line);
     if (finding.array && finding.cell) json["cell"] = plan.arrays[*finding.array].coordinates_of(*finding.cell);
     json["threads"] = list_of(finding.witnesses, [&](const Witness& witness) {
-        Json thread = thread_json(plan, witness.thread);
-        thread["line"] = line_or_null(witness.line);
+        Json thread = with_place(thread_json(plan, witness.thread), outcome, witness.line);
         thread["writes"] = witness.writes;
         return thread;
     });
@@ -101,10 +111,10 @@ Json coverage_json(Coverage coverage) {
     return {{"blocks", coverage.blocks}, {"of", coverage.of}};
 }
 
-void add_cost(Json& json, const Cost& cost) {
+void add_cost(Json& json, const Outcome& outcome, const Cost& cost) {
     json["memory"] = memory_json(cost.total);
-    json["lines"] = list_of(cost.lines, [](const LineCost& line) {
-        return Json{{"line", line.line},
+    json["lines"] = list_of(cost.lines, [&](const LineCost& line) {
+        return Json{{"file", source_at(outcome, line.line).path}, {"line", line_within(line.line)},
                     {"memory", memory_json(line.memory)},
                     {"branches", line.branches},
                     {"divergent_branches", line.divergent_branches}};
@@ -122,6 +132,32 @@ Json unchecked_json(const std::vector<Unchecked>& unchecked) {
     return list_of(unchecked, [](const Unchecked& part) { return Json{{"what", part.what}, {"how", part.how}}; });
 }
 
+Json step_json(const Outcome& outcome, const ProgramStep& step) {
+    const auto name_or_null = [&](std::optional<u32> array) {
+        return array ? Json(outcome.plan->arrays[*array].name) : Json();
+    };
+    return with_place({{"kind", name_of(step.kind)},
+                       {"device", step.device},
+                       {"array", name_or_null(step.array)},
+                       {"source", name_or_null(step.source)},
+                       {"bytes", step.bytes},
+                       {"kernel", step.kernel.empty() ? Json() : Json(step.kernel)},
+                       {"launch", step.launch ? Json(*step.launch) : Json()},
+                       {"times", step.times}},
+                      outcome, step.line);
+}
+
+Json program_json(const Outcome& outcome, const ProgramRun& program) {
+    return {{"finished", program.has_finished},
+            {"exit", program.exit ? Json(*program.exit) : Json()},
+            {"stdout", program.output},
+            {"stderr", program.errors},
+            {"devices", program.devices},
+            {"launches", program.launches},
+            {"steps", list_of(program.steps, [&](const ProgramStep& step) { return step_json(outcome, step); })},
+            {"steps_left_out", program.steps_left_out}};
+}
+
 Json outcome_json(const Outcome& outcome) {
     const Plan& plan = *outcome.plan;
     const Analysis& analysis = outcome.analysis;
@@ -130,19 +166,20 @@ Json outcome_json(const Outcome& outcome) {
               {"verdict", analysis.verdict}, {"unchecked", unchecked_json(analysis.unchecked)},
               {"threads", plan.threads()}};
     json["launches"] = list_of(plan.launches, [&](const Launch& launch) {
-        return Json{{"kernel", plan.code->kernels[launch.kernel].name},
+        return with_place({{"kernel", plan.code->kernels[launch.kernel].name},
                     {"grid", triple(launch.grid)},
                     {"block", triple(launch.block)},
-                    {"shared", launch.dynamic_shared_bytes}};
+                    {"shared", launch.dynamic_shared_bytes}, {"device", launch.device}}, outcome, launch.line);
     });
+    if (plan.program) json["program"] = program_json(outcome, *plan.program);
     json["arrays"] = Json::object();
     for (std::size_t i = 0; i < plan.arrays.size(); ++i)
         if (!plan.arrays[i].is_internal)
             json["arrays"][plan.arrays[i].name] = array_json(plan.arrays[i], outcome.record->arrays[i]);
-    json["findings"] = list_of(analysis.findings, [&](const Finding& finding) { return finding_json(plan, finding); });
+    json["findings"] = list_of(analysis.findings, [&](const Finding& finding) { return finding_json(outcome, finding); });
     const Coverage memory = analysis.cost ? analysis.cost->coverage : Coverage{0, analysis.race_coverage.of};
     json["coverage"] = {{"races", coverage_json(analysis.race_coverage)}, {"memory", coverage_json(memory)}};
-    if (analysis.cost) add_cost(json, *analysis.cost);
+    if (analysis.cost) add_cost(json, outcome, *analysis.cost);
     json["printed"] = list_of(outcome.record->printed, [&](const PrintedText& printed) {
         Json entry = thread_json(plan, printed.thread);
         entry["text"] = printed.text;

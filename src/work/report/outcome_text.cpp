@@ -4,21 +4,32 @@
 
 #include "judge/analysis/verdict.hpp"
 #include <algorithm>
+#include "work/report/places.hpp"
+#include "work/report/program_text.hpp"
+#include <set>
 
 namespace threadmap::report {
 namespace {
 
 constexpr std::size_t most_launch_lines = 3;
-constexpr std::size_t most_printed_lines = 40;
-constexpr std::size_t longest_printed_line = 240;
+constexpr std::size_t most_table_rows = 24;
+constexpr std::size_t most_findings = 50;
+constexpr std::size_t most_notes = 20;
+
+std::string left_out_text(std::size_t count, std::string_view noun) {
+    return count == 0 ? "" : fmt::format("  ... and {}. --json has them all.\n", counted(count, noun));
+}
 
 std::string launches_text(const Outcome& outcome, Ink ink) {
     const Plan& plan = *outcome.plan;
     std::string text;
     for (u32 i = 0; i < std::min(plan.launches.size(), most_launch_lines); ++i)
         text += printable(plan.launch_line(i)) + "\n";
-    if (plan.launches.size() > most_launch_lines)
+    if (plan.program && plan.program->launches > plan.launches.size())
+        text += fmt::format("... {} recorded, of {} in all\n", grouped(plan.launches.size()), plan.program->launches == 1 ? "1 launch" : grouped(plan.program->launches) + " launches");
+    else if (plan.launches.size() > most_launch_lines)
         text += fmt::format("... {} launches in all\n", grouped(plan.launches.size()));
+    if (text.empty()) return ink.dim("No kernel was launched.") + "\n";
     return text + ink.dim(fmt::format("{} on {}", counted(plan.threads(), "thread"), outcome.engine)) + "\n";
 }
 
@@ -35,16 +46,19 @@ std::string diff_text(std::string_view diff, Ink ink) {
     return text;
 }
 
-std::string finding_text(const Finding& finding, const Source& source, Ink ink) {
+std::string finding_text(const Finding& finding, const Outcome& outcome, Ink ink) {
+    const Source& source = source_at(outcome, finding.line);
+    const std::string& file = source.path.empty() ? outcome.job.program.executable : source.path;
+    const int number = line_within(finding.line);
     const std::string label = std::string(name_of(finding.severity)) + ":";
     const std::string painted = finding.is_error()                      ? ink.bad(label)
                                 : finding.severity == Severity::Warning ? ink.warning(label)
                                                                         : ink.note(label);
-    const std::string place = finding.line > 0 ? fmt::format("{}:{}:", source.path, finding.line) : source.path + ":";
+    const std::string place = number > 0 ? fmt::format("{}:{}:", file, number) : file + ":";
     std::string text = fmt::format("{} {} {} {}\n", ink.strong(place), painted, printable(finding.message),
                                    ink.dim(fmt::format("[{}]", name_of(finding.kind))));
-    if (const std::string_view line = line_text(source.text, finding.line); finding.line > 0 && !line.empty())
-        text += ink.dim(fmt::format("{:>5} | ", finding.line)) + printable(line) + "\n";
+    if (const std::string_view line = line_text(source.text, number); number > 0 && !line.empty())
+        text += ink.dim(fmt::format("{:>5} | ", number)) + printable(line) + "\n";
     return text;
 }
 
@@ -63,7 +77,8 @@ std::string cause_text(const Finding& finding, Ink ink) {
 
 /// The symptoms of one cause stand together, with the cause and its fix after them.
 std::string findings_text(const Outcome& outcome, Ink ink) {
-    const std::vector<Finding>& findings = outcome.analysis.findings;
+    const std::vector<Finding>& all = outcome.analysis.findings;
+    const std::span findings(all.data(), std::min(all.size(), most_findings));
     const auto share_a_cause = [](const Finding& a, const Finding& b) {
         return &a == &b || (!a.cause.empty() && a.cause == b.cause && a.explanation == b.explanation);
     };
@@ -74,18 +89,36 @@ std::string findings_text(const Outcome& outcome, Ink ink) {
             continue;
         text += "\n";
         for (auto symptom = first; symptom != findings.end(); ++symptom)
-            if (share_a_cause(*first, *symptom)) text += finding_text(*symptom, outcome.job.source, ink);
+            if (share_a_cause(*first, *symptom)) text += finding_text(*symptom, outcome, ink);
         text += cause_text(*first, ink);
     }
-    return text;
+    return text + left_out_text(all.size() - findings.size(), "more finding");
+}
+
+/// Those at fault first, and then those that a kernel touched.
+std::vector<u32> arrays_by_interest(const Outcome& outcome) {
+    std::set<std::optional<u32>> at_fault;
+    for (const Finding& finding : outcome.analysis.findings)
+        if (finding.is_error()) at_fault.insert(finding.array);
+    std::vector<u32> arrays;
+    for (u32 i = 0; i < outcome.plan->arrays.size(); ++i)
+        if (!outcome.plan->arrays[i].is_internal) arrays.push_back(i);
+    std::ranges::stable_sort(arrays, std::greater(), [&](u32 i) {
+        const ArrayRecord& record = outcome.record->arrays[i];
+        return std::pair(at_fault.contains(i), record.writes->totals.accesses + record.reads->totals.accesses > 0);
+    });
+    return arrays;
 }
 
 std::string arrays_text(const Outcome& outcome, Ink ink) {
+    std::vector<u32> listed = arrays_by_interest(outcome);
+    const std::size_t count = listed.size();
+    listed.resize(std::min(count, most_table_rows));
+    std::ranges::sort(listed);
     std::vector<std::vector<std::string>> rows{
         {"array", "type", "writes", "unwritten", "multi-writer", "reads", "out of bounds"}};
-    for (std::size_t i = 0; i < outcome.plan->arrays.size(); ++i) {
+    for (const u32 i : listed) {
         const Array& array = outcome.plan->arrays[i];
-        if (array.is_internal) continue;
         const Totals& writes = outcome.record->arrays[i].writes->totals;
         const Totals& reads = outcome.record->arrays[i].reads->totals;
         const std::string type =
@@ -95,10 +128,10 @@ std::string arrays_text(const Outcome& outcome, Ink ink) {
                         grouped(writes.several_threads), grouped(reads.accesses),
                         grouped(writes.strays + reads.strays)});
     }
-    return rows.size() > 1 ? "\n" + table(rows, 2, ink) : "";
+    return rows.size() > 1 ? "\n" + table(rows, 2, ink) + left_out_text(count - listed.size(), "more array") : "";
 }
 
-std::string cost_text(const Cost& cost, Ink ink) {
+std::string cost_text(const Outcome& outcome, const Cost& cost, Ink ink) {
     std::vector<std::vector<std::string>> rows{{"line", "access", "cost in", "requests", "each", "ideal"}};
     for (const LineCost& line : cost.lines) {
         const auto add = [&](const char* access, const char* unit, const Traffic& traffic) {
@@ -106,7 +139,7 @@ std::string cost_text(const Cost& cost, Ink ink) {
             const auto each = [&](u64 units) {
                 return fmt::format("{:.1f}", static_cast<double>(units) / static_cast<double>(traffic.requests));
             };
-            rows.push_back({std::to_string(line.line), access, unit, grouped(traffic.requests), each(traffic.units),
+            rows.push_back({short_place(outcome, line.line), access, unit, grouped(traffic.requests), each(traffic.units),
                             each(traffic.ideal_units)});
         };
         add("global load", "sectors", line.memory.global_load);
@@ -114,7 +147,9 @@ std::string cost_text(const Cost& cost, Ink ink) {
         add("shared load", "wavefronts", line.memory.shared_load);
         add("shared store", "wavefronts", line.memory.shared_store);
     }
-    return rows.size() > 1 ? "\n" + table(rows, 3, ink) : "";
+    const std::size_t count = rows.size();
+    rows.resize(std::min(count, 2 * most_table_rows + 1));
+    return count > 1 ? "\n" + table(rows, 3, ink) + left_out_text(count - rows.size(), "more row") : "";
 }
 
 /// A flood is cut to its first lines, and summed up.
@@ -149,17 +184,21 @@ std::string printed_text(const Outcome& outcome, Ink ink) {
 
 std::string notes_text(const Outcome& outcome, Ink ink) {
     std::string text;
-    for (const std::string& note : outcome.plan->notes)
-        text += fmt::format("{} {}\n", ink.note("note:"), printable(note));
-    return text;
+    const std::vector<std::string>& notes = outcome.plan->notes;
+    const std::size_t listed = std::min(notes.size(), most_notes);
+    for (std::size_t i = 0; i < listed; ++i) text += fmt::format("{} {}\n", ink.note("note:"), printable(notes[i]));
+    return text + left_out_text(notes.size() - listed, "more note");
 }
 
 } // namespace
 
 std::string as_text(const Outcome& outcome, Ink ink) {
     const Analysis& analysis = outcome.analysis;
-    return launches_text(outcome, ink) + notes_text(outcome, ink) + printed_text(outcome, ink) +
-           arrays_text(outcome, ink) + (analysis.cost ? cost_text(*analysis.cost, ink) : "") +
+    // A program's output holds what its kernels printed.
+    const ProgramRun* const program = outcome.plan->program.get();
+    const std::string printed = program != nullptr ? timeline_text(outcome, ink) + output_text(*program, ink) : printed_text(outcome, ink);
+    return launches_text(outcome, ink) + notes_text(outcome, ink) + printed +
+           arrays_text(outcome, ink) + (analysis.cost ? cost_text(outcome, *analysis.cost, ink) : "") +
            findings_text(outcome, ink) + "\n" +
            verdict_text(analysis.status(), analysis.verdict, analysis.unchecked, ink);
 }

@@ -1,6 +1,7 @@
 #include "work/scene/overrides.hpp"
 
 #include <algorithm>
+#include "base/files.hpp"
 
 namespace threadmap {
 namespace {
@@ -41,6 +42,16 @@ void put_each(std::vector<Setting>& settings, const std::vector<Setting>& flags)
     for (const Setting& flag : flags) put_setting(settings, flag.name, flag.value);
 }
 
+void lay_over(ProgramSpec& program, const ProgramSpec& flags) {
+    for (const std::string& source : flags.with)
+        if (!std::ranges::contains(program.with, whole_path(source), whole_path)) program.with.push_back(source);
+    if (!flags.argv.empty()) program.argv = flags.argv;
+    replace_if_given(program.input, flags.input);
+    replace_if_given(program.entry, flags.entry);
+    replace_if_given(program.executable, flags.executable);
+    if (flags.devices != 0) program.devices = flags.devices;
+}
+
 } // namespace
 
 Scene with_flags(Scene scene, const Job& flags) {
@@ -67,6 +78,7 @@ Scene with_flags(Scene scene, const Job& flags) {
     replace_if_given(job.compiler.arch, flags.compiler.arch);
     job.compiler.optimized |= flags.compiler.optimized;
 
+    lay_over(job.program, flags.program);
     job.allow.insert(job.allow.end(), flags.allow.begin(), flags.allow.end());
     put_each(job.expect, flags.expect);
     return scene;

@@ -160,6 +160,28 @@ LaunchSpec read_launch(Section section, const std::string& path) {
     return launch;
 }
 
+ProgramSpec read_program(Section section, const std::string& path) {
+    ProgramSpec program;
+    bool is_encoded = false;
+    s64 devices = 0;
+    section.read("with", program.with);
+    section.read("argv", program.argv);
+    section.read("stdin", program.input);
+    section.read("entry", program.entry);
+    section.read("devices", devices);
+    section.read("percent_encoded", is_encoded);
+    section.finish();
+    if (devices < 0 || devices > most_devices)
+        section.refuse("devices", fmt::format("'devices' must be from 1 to {}, or 0 for the default", most_devices));
+    program.devices = static_cast<u32>(devices);
+
+    const auto bytes_of = [&](const std::string& text) { return is_encoded ? percent_decoded(text) : text; };
+    for (std::string& word : program.argv) word = bytes_of(word);
+    for (std::string& source : program.with) source = path_beside(path, bytes_of(source));
+    if (!program.input.empty()) program.input = path_beside(path, bytes_of(program.input));
+    return program;
+}
+
 void read_check(Section section, const std::string& path, Scene& scene) {
     section.read("allow", scene.job.allow);
     section.read("tolerance", scene.job.tolerance);
@@ -201,6 +223,7 @@ SceneText read_tables(const TomlFile& file, const toml::table& table) {
     read_source(top.section("source"), path, read);
     scene.job.compiler = read_compiler(top.section("compiler"), path);
     scene.job.launch = read_launch(top.section("launch"), path);
+    scene.job.program = read_program(top.section("program"), path);
     read_check(top.section("check"), path, scene);
     scene.view = read_view(top.section("view"));
     top.finish();

@@ -12,6 +12,8 @@
 namespace threadmap {
 
 constexpr int scene_version = 1;
+/// That a program can be given.
+constexpr u32 most_devices = 8;
 
 struct LessonText {
     std::string title;

@@ -48,6 +48,7 @@ public:
             list_source(scene_.job.source);
             list_launch(scene_.job.launch);
         }
+        list_program(scene_.job.program);
         list_compiler(scene_.job.compiler);
         list_check(scene_.job);
         list_view(scene_.view);
@@ -127,6 +128,22 @@ private:
         put_settings("launch.args", launch.args);
         put_settings("launch.arrays", launch.arrays);
         put_settings("launch.fills", launch.fills, true);
+    }
+
+    void list_program(ProgramSpec program) {
+        table_ = "program";
+        for (std::string& source : program.with) source = relative(source);
+        if (!program.input.empty()) program.input = relative(program.input);
+        const bool is_encoded = !is_utf8(join(program.with, " ")) || !is_utf8(join(program.argv, " ")) || !is_utf8(program.input);
+        const auto string_of = [&](const std::string& bytes) {
+            return toml_string(is_encoded ? percent_encoded(bytes) : bytes);
+        };
+        put("percent_encoded", is_encoded ? "true" : "false", is_encoded);
+        put("with", toml_list(program.with, string_of), !program.with.empty());
+        put("argv", toml_list(program.argv, string_of), !program.argv.empty());
+        put("stdin", string_of(program.input), !program.input.empty());
+        put_text("entry", program.entry);
+        put("devices", std::to_string(program.devices), program.devices != 0);
     }
 
     void list_compiler(const CompileOptions& options) {

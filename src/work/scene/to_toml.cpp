@@ -17,6 +17,7 @@ std::string to_toml(const Scene& scene, const std::string& path) {
         {"launch.args", "scalar parameters and sizes"},
         {"launch.arrays", "shapes, slowest axis first"},
         {"launch.fills", "zeros, iota, random or a .npy file"},
+        {"program", "what a whole program is built with, and given"},
         {"compiler", "as for nvcc"},
         {"compiler.defines", "macros"},
         {"check", "how a run is judged"},

@@ -27,9 +27,12 @@ void LiveRun::follow(const Scene& scene, BackendChoice backend) {
 void LiveRun::start(const Scene& scene, BackendChoice backend) {
     asked_ = {scene.formula, scene.job, backend};
     awaits_picture_ = true;
-    const auto task = [this, scene, backend, limits = limits](Progress& progress, const TaskThread::Post& post) {
-        RunOptions options{.backend = backend, .depth = Depth::Map, .guess = true, .limits = limits};
-        Outcome outcome = runner_.run(job_of(scene), options, progress);
+    const auto task = [this, scene, backend, given = options](Progress& progress, const TaskThread::Post& post) {
+        RunOptions chosen = given;
+        chosen.backend = backend;
+        chosen.depth = Depth::Map;
+        chosen.guess = true;
+        Outcome outcome = runner_.run(job_of(scene), chosen, progress);
         render::PicturePtr picture;
         if (scene.view.play_step < 0) picture = render::gather(outcome, scene.view, progress);
         post([this, outcome, picture] {
@@ -50,8 +53,8 @@ void LiveRun::start(const Scene& scene, BackendChoice backend) {
             std::this_thread::sleep_for(1ms);
             progress.throw_if_cancelled();
         }
-        options.depth = Depth::Full;
-        runner_.deepen(outcome, options, progress);
+        chosen.depth = Depth::Full;
+        runner_.deepen(outcome, chosen, progress);
         post([this, analysis = outcome.analysis] { outcome_->analysis = analysis; });
         diagnose(outcome, runner_, progress);
         post([this, analysis = outcome.analysis] {

@@ -38,7 +38,8 @@ public:
     const Progress* progress() const { return busy_thread().progress(); }
     Clock::duration busy_for() const { return busy_thread().busy_for(); }
 
-    RunLimits limits; ///< for the runs that start from now on
+    /// The limits and the confinement of the runs that start from now on.
+    RunOptions options;
 
 private:
     struct RunInputs {
