@@ -52,7 +52,7 @@ public:
         const bool is_shared = picture_.array().space == Space::Shared;
         for (const char* key : {"shared_block", "shared_interval"})
             idle_if(!is_shared, key, picture_.array().name + " is no shared array");
-        if (is_shared) {
+        if (is_shared && !plan.launches.empty()) {
             const auto widest =
                 std::ranges::max_element(plan.launches, {}, [](const Launch& l) { return l.grid.volume(); });
             beyond("shared_block", static_cast<s64>(view_.shared_block), static_cast<s64>(widest->grid.volume()),
@@ -97,6 +97,9 @@ std::vector<Diagnostic> idle_view_flags(const render::Picture& picture, const Vi
                                         const std::vector<Setting>& flags, render::Format format) {
     FlagChecker checker(picture, view, flags);
     checker.idle_if(!view.show_title, "title", "there is no heading");
+    checker.idle_if(picture.subject.contents && view.color != ColorBy::Value && view.color != ColorBy::Auto, "color",
+                    "no thread touched the array, so its contents are drawn");
+    checker.idle_if(view.layout == Layout::Launch && !picture.threads, "layout", "there is no launch");
     if (picture.threads) {
         checker.check_launch_layout();
     } else {

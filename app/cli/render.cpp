@@ -51,6 +51,13 @@ void require_known_names(const render::Picture& picture, const View& view) {
             throw Refusal(fmt::format("{} has no axis called '{}'", picture.array().name, name));
 }
 
+Refusal unknown_step(const Plan& plan, s64 step) {
+    if (!plan.program) return Refusal("--step: only a whole program has a timeline");
+    if (step < std::ssize(plan.program->steps))
+        return Refusal(fmt::format("--step: what the arrays held after step {} was not kept", step), "Choose an earlier step.");
+    return Refusal(fmt::format("--step: the program has {}, numbered from 0", counted(plan.program->steps.size(), "step")));
+}
+
 } // namespace
 
 Status render(const Arguments& arguments) {
@@ -70,6 +77,10 @@ Status render(const Arguments& arguments) {
     options.depth = Depth::Errors;
     Outcome outcome = runner.run(job_of(scene), options, terminal.progress());
     account_for_flags(outcome, arguments, terminal);
+    if (const std::optional<std::size_t> step = render::valid_step(*outcome.plan, view))
+        outcome = runner.at_step(outcome, outcome.plan->program->steps[*step], options, terminal.progress());
+    else if (view.step >= 0 && find_setting(arguments.view, "step") != nullptr)
+        throw unknown_step(*outcome.plan, view.step);
     if (!view.array.empty()) view.array = outcome.plan->arrays[array_named(*outcome.plan, view.array, "--show")].name;
     terminal.progress().begin("Drawing");
     const render::PicturePtr picture = render::gather(outcome, view, terminal.progress());

@@ -119,12 +119,12 @@ void CostPanel::draw() {
                     return static_cast<double>(units) / static_cast<double>(traffic.requests);
                 };
                 ImGui::TableNextColumn();
-                if (ImGui::Selectable(fmt::format("{}##{}", line.line, kind).c_str(), false,
+                if (ImGui::Selectable(fmt::format("{}{}##{}-{}", line_within(line.line), line.line < lines_a_source ? "" : "*", line.line, kind).c_str(), false,
                                       ImGuiSelectableFlags_SpanAllColumns)) {
                     focus_.scroll_to_line(line.line);
                     wanted_ = {line.line, is_shared, is_load};
                 }
-                tip(counted(traffic.requests, "request") + ". Click to see one.");
+                tip(fmt::format("{} at {}. Click to see one.", counted(traffic.requests, "request"), run_.outcome()->plan->line_name(line.line)));
                 ImGui::TableNextColumn();
                 ImGui::TextUnformatted(std::array{"global load", "global store", "shared load", "shared store"}[kind]);
                 ImGui::TableNextColumn();
@@ -137,6 +137,8 @@ void CostPanel::draw() {
         }
         ImGui::EndTable();
     }
+    if (std::ranges::any_of(cost.lines, [](const LineCost& line) { return line.line >= lines_a_source; }))
+        paragraph("* in another file", look().dim);
     paragraph(fmt::format("{} idle. {} of {} diverge.{}", counted(cost.idle_threads, "thread"),
                           grouped(cost.divergent_warps), counted(cost.warps, "warp"),
                           cost.coverage.blocks < cost.coverage.of
@@ -150,7 +152,7 @@ void CostPanel::draw() {
 void CostPanel::draw_warp() {
     const Outcome& outcome = *run_.outcome();
     Selection at = focus_.threads().value_or(Selection{});
-    if (outcome.plan->launches.empty() || outcome.plan->launches[at.launch].threads() == 0) return;
+    if (at.launch >= outcome.plan->launches.size() || outcome.plan->launches[at.launch].threads() == 0) return;
     const Launch& launch = outcome.plan->launches[at.launch];
     section("One warp's access");
     auto block = static_cast<s64>(at.block);
@@ -184,7 +186,7 @@ void CostPanel::draw_warp() {
     request_ = std::min<s64>(request_, std::ssize(found->requests) - 1);
     const Request& request = found->requests[request_];
     const std::string what =
-        fmt::format("line {} {} {}", request.line, request.kind == cpu::AccessKind::Read ? "reads" : "writes",
+        fmt::format("{} {} {}", outcome.plan->line_name(request.line), request.kind == cpu::AccessKind::Read ? "reads" : "writes",
                     outcome.plan->arrays[request.array].name);
     ImGui::SetNextItemWidth(-1);
     slider("##request", request_, 0, std::ssize(found->requests) - 1, replace_all(what, "%", "%%"),

@@ -8,14 +8,17 @@
 
 namespace threadmap::window {
 
+constexpr std::size_t most_findings = 100;
+
 void FindingsPanel::draw_title(const std::string& title, ImVec4 color, int line) {
     {
         const WithFont font(look().medium, text_size);
         paragraph(title, color);
     }
-    if (line == 0) return;
-    ImGui::SameLine();
-    if (link(fmt::format("line {}", line), "Show this line")) focus_.scroll_to_line(line);
+    if (line_within(line) == 0) return;
+    const std::string place = line < lines_a_source ? fmt::format("line {}", line) : run_.outcome()->plan->line_name(line);
+    beside_if_room(ImGui::CalcTextSize(place.c_str()).x);
+    if (link(place, "Show this line")) focus_.scroll_to_line(line);
 }
 
 bool FindingsPanel::draw_remedy(const Remedy& remedy) {
@@ -79,15 +82,16 @@ void FindingsPanel::draw_fix(const Fix& fix) {
 
 void FindingsPanel::draw_finding(const Finding& finding) {
     const ImVec4 color = std::array{look().fault, look().warning, look().dim}[static_cast<int>(finding.severity)];
-    draw_title(capitalised(replace_all(std::string(name_of(finding.kind)), "_", " ")), color, finding.line);
+    const std::string title = capitalised(replace_all(std::string(name_of(finding.kind)), "_", " "));
+    draw_title(finding.kind == FindingKind::ApiError ? "CUDA call refused" : title, color, finding.line);
     if (finding.array && finding.cell) {
-        ImGui::SameLine();
+        beside_if_room(ImGui::CalcTextSize("show").x);
         if (link("show", "Fly to a cell that shows it")) focus_.go_to(*finding.array, *finding.cell);
     }
     paragraph(finding.message);
     for (const Witness& witness : finding.witnesses) {
         if (!link(capitalised(thread_text(*run_.outcome()->plan, witness.thread)) +
-                      (witness.line > 0 ? fmt::format(", line {}", witness.line) : ""),
+                      (line_within(witness.line) > 0 ? ", " + run_.outcome()->plan->line_name(witness.line) : ""),
                   "See all that this thread did"))
             continue;
         focus_.select_thread(witness.thread);
@@ -96,6 +100,9 @@ void FindingsPanel::draw_finding(const Finding& finding) {
     if (finding.kind == FindingKind::SizeDependent &&
         button("Try other sizes", "See where it passes and where it fails"))
         tab_ = Tab::Sizes;
+    if ((finding.kind == FindingKind::ProgramFailed || finding.kind == FindingKind::PrintfFormat) &&
+        run_.outcome()->plan->program && button("Show the output", "What the program printed"))
+        tab_ = Tab::Output;
     ImGui::Spacing();
 }
 
@@ -144,12 +151,16 @@ void FindingsPanel::draw() {
         ImGui::Spacing();
         ImGui::Separator();
     }
+    const std::size_t listed = std::min(analysis.findings.size(), most_findings);
     for (const bool is_symptom : {true, false})
-        for (std::size_t i = 0; i < analysis.findings.size(); ++i)
+        for (std::size_t i = 0; i < listed; ++i)
             if (const WithId each(i); analysis.findings[i].cause.empty() != is_symptom)
                 draw_finding(analysis.findings[i]);
+    if (listed < analysis.findings.size()) paragraph("And " + counted(analysis.findings.size() - listed, "more finding") + ".", look().dim);
     if (!run_.is_complete())
         paragraph(run_.progress() != nullptr ? "Looking closer…" : "The closer look was cancelled.", look().dim);
+    else if (analysis.findings.empty() && analysis.unchecked.empty() && run_.outcome()->plan->launches.empty())
+        paragraph("Nothing is wrong with the program's CUDA calls.", look().dim);
     else if (analysis.findings.empty() && analysis.unchecked.empty())
         paragraph(scene().job.expect.empty() ? "Nothing is wrong with the mapping. The values were not checked."
                                              : "Nothing is wrong with the mapping or the values.",

@@ -35,7 +35,7 @@ void draw_access(Focus& focus, const Plan& plan, const CellAccess& access) {
     const char* const verb = access.kind == cpu::AccessKind::Read
                                  ? "reads"
                                  : (access.kind == cpu::AccessKind::Write ? "writes" : "atomically updates");
-    paragraph(fmt::format("{} {} at line {}", verb, access.value, access.line), look().dim);
+    paragraph(fmt::format("{} {} at {}", verb, access.value, plan.line_name(access.line)), look().dim);
     if (ImGui::IsItemClicked()) focus.scroll_to_line(access.line);
     std::vector<std::string> lines;
     for (const Arithmetic& step : access.arithmetic) {
@@ -59,7 +59,7 @@ void draw_story(Focus& focus, const Plan& plan, const ThreadStory& story) {
         for (const CellAccess& access : story.accesses) {
             if ((access.kind == cpu::AccessKind::Read) != reads) continue;
             const std::string cell = cell_text(plan.arrays[access.array], access.cell);
-            if (!link(cell + (access.is_stray ? " ✗" : ""), fmt::format("{} at line {}{}", access.value, access.line,
+            if (!link(cell + (access.is_stray ? " ✗" : ""), fmt::format("{} at {}{}", access.value, plan.line_name(access.line),
                                                                         access.is_stray ? ", out of bounds" : "")))
                 continue;
             focus.go_to_access(access.array, access.cell, reads);
@@ -73,11 +73,11 @@ void draw_story(Focus& focus, const Plan& plan, const ThreadStory& story) {
 } // namespace
 
 std::optional<u32> Inspector::picked_array() const {
-    return focus_.cell() ? run_.outcome()->plan->find_array(focus_.cell()->array) : std::nullopt;
+    return focus_.cell() ? run_.shown_outcome()->plan->find_array(focus_.cell()->array) : std::nullopt;
 }
 
 bool Inspector::has_a_subject() const {
-    return run_.outcome() != nullptr && (picked_array() || focus_.threads());
+    return run_.shown_outcome() != nullptr && (picked_array() || focus_.threads());
 }
 
 void Inspector::draw() {
@@ -87,12 +87,13 @@ void Inspector::draw() {
 }
 
 void Inspector::draw_cell(u32 array, s64 cell) {
-    const Outcome& outcome = *run_.outcome();
+    const Outcome& outcome = *run_.shown_outcome();
     if (draw_title(fmt::format("{}   offset {}", cell_text(outcome.plan->arrays[array], cell), cell)))
         focus_.let_go_of_cell();
+    if (outcome.plan->launches.empty()) return paragraph("No thread wrote it.", look().dim);
     const CellQuery query{array, cell, focus_.shared_block(), limit_};
     const CellHistory* const history =
-        history_.get({run_.serial(), array, cell, query.shared_block, limit_},
+        history_.get({run_.shown_serial(), array, cell, query.shared_block, limit_},
                      [plan = outcome.plan, record = outcome.record, query](Progress& progress) {
                          return inspect_cell(*plan, *record, query, progress);
                      });
@@ -113,7 +114,7 @@ void Inspector::draw_cell(u32 array, s64 cell) {
 }
 
 void Inspector::draw_selection(const Selection& selection) {
-    const Outcome& outcome = *run_.outcome();
+    const Outcome& outcome = *run_.shown_outcome();
     const Plan& plan = *outcome.plan;
     const u32 in_block = selection.thread.value_or(selection.warp.value_or(0) * warp_size);
     const ThreadId thread = plan.thread_at(selection.launch, selection.block, in_block);
@@ -149,7 +150,7 @@ void Inspector::draw_selection(const Selection& selection) {
     if (is_closed) focus_.let_go_of_threads();
     if (selection.thread) {
         const ThreadStory* const story = story_.get(
-            {run_.serial(), thread}, [kept = outcome.plan, record = outcome.record, thread](Progress& progress) {
+            {run_.shown_serial(), thread}, [kept = outcome.plan, record = outcome.record, thread](Progress& progress) {
                 return thread_story(*kept, *record, thread, progress);
             });
         if (story != nullptr)

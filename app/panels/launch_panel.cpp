@@ -3,6 +3,8 @@
 #include "run/launch/slots.hpp"
 #include "widgets/widgets.hpp"
 #include "work/workspace/launch_in_force.hpp"
+#include "panels/program_panel.hpp"
+#include <ranges>
 
 namespace threadmap::window {
 namespace {
@@ -10,6 +12,12 @@ namespace {
 constexpr std::array<Choice, 3> fills{{{"zeros", "zeros", "Starts as zeros"},
                                        {"iota", "iota", "Each cell starts as its own flat index"},
                                        {"random", "random", "Starts as random numbers, the same each time"}}};
+
+constexpr std::array<Choice, 2> parts{{{"", "Program", "What the program is built with, and given"},
+                                       {"", "Launch", "The launch, the sizes, expected values and compiler options"}}};
+
+/// Of notes and of arrays: a program may have thousands.
+constexpr std::size_t most_listed = 20;
 
 std::string value_in(const std::vector<Setting>& settings, std::string_view name) {
     const std::string* const value = find_setting(settings, name);
@@ -136,7 +144,19 @@ void draw_parameters(LaunchSpec& spec, const LaunchSpec& in_force, const Plan* p
 
 } // namespace
 
-void LaunchPanel::draw(Job& job, const Outcome* outcome) {
+void LaunchPanel::draw(Job& job, const Outcome* outcome, FileChooser& chooser) {
+    const bool is_program = is_a_program(job, outcome);
+    if (is_program) row_of("part", shows_launch_, parts);
+    if (is_program && !shows_launch_)
+        draw_program_fields(job.program, outcome, chooser);
+    else
+        draw_launch(job, outcome);
+    if (outcome == nullptr) return;
+    const WithFont font(look().regular, small_size);
+    for (const std::string& note : outcome->plan->notes | std::views::take(most_listed)) paragraph(note, look().warning);
+}
+
+void LaunchPanel::draw_launch(Job& job, const Outcome* outcome) {
     const Plan* const plan = outcome != nullptr && !outcome->plan->launches.empty() ? outcome->plan.get() : nullptr;
     const LaunchSpec in_force = plan != nullptr ? workspace::launch_in_force(*outcome) : LaunchSpec{};
     if (plan != nullptr) draw_kernel_menu(job.launch, *plan, in_force);
@@ -167,20 +187,17 @@ void LaunchPanel::draw(Job& job, const Outcome* outcome) {
     if (button("Reset the launch", "Empty every field, so that main or a guess decides")) job.launch = {};
     ImGui::EndDisabled();
     draw_more(job, outcome);
-    for (const std::string& note : plan != nullptr ? plan->notes : std::vector<std::string>()) {
-        const WithFont font(look().regular, small_size);
-        paragraph(note, look().warning);
-    }
 }
 
 void LaunchPanel::draw_more(Job& job, const Outcome* outcome) {
     ImGui::SetNextWindowSize({scaled(400), 0});
     if (!ImGui::BeginPopup("more")) return;
     section("Expected values");
-    for (u32 i = 0; outcome != nullptr && i < outcome->plan->arrays.size(); ++i) {
+    for (u32 i = 0, rows = 0; outcome != nullptr && i < outcome->plan->arrays.size() && rows < most_listed; ++i) {
         const Array& array = outcome->plan->arrays[i];
         if (array.is_internal || array.is_read_only || array.space != Space::Global) continue;
         const WithId each(i);
+        ++rows;
         row(array.name);
         setting_field(
             job.expect, array.name, "x + 1, a .npy file or a .cu file",

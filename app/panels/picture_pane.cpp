@@ -5,6 +5,7 @@
 #include "widgets/widgets.hpp"
 
 #include <fmt/format.h>
+#include "draw/panes/host_contents.hpp"
 
 namespace threadmap::window {
 namespace {
@@ -14,8 +15,10 @@ constexpr double seconds_until_smooth = 0.15;
 
 std::string thread_line(const Plan& plan, ThreadId thread) {
     const ThreadPlace place = plan.place_of(thread);
-    return fmt::format("blockIdx {}  threadIdx {}{}", to_string(place.block_index), to_string(place.thread_index),
-                       plan.launches.size() > 1 ? fmt::format("  launch {}", place.launch) : "");
+    std::string line = fmt::format("blockIdx {}  threadIdx {}", to_string(place.block_index), to_string(place.thread_index));
+    if (plan.launches.size() > 1) line += fmt::format("  launch {}", place.launch);
+    if (plan.program && plan.program->devices > 1) line += fmt::format("  device {}", plan.launches[place.launch].device);
+    return line;
 }
 
 void describe_cell(const render::Picture& picture, s64 index) {
@@ -29,12 +32,14 @@ void describe_cell(const render::Picture& picture, s64 index) {
     if (!is_inside) ImGui::TextColored(look().fault, "Out of bounds");
     std::string counts =
         cell.count == 0 ? (picture.subject.reads ? "Never read" : "Never written") : counted(cell.count, access);
+    const bool is_filled = render::overlaps(picture.filled, index, index);
+    if (cell.count == 0 && picture.subject.contents) counts = is_filled ? "Set by no thread" : "Not set";
     if (cell.has_several_threads())
         counts += cell.count == 2 ? ", by two threads" : "; the lowest and the highest thread";
     ImGui::TextDisabled("%s", counts.c_str());
     if (cell.count > 0) ImGui::TextUnformatted(thread_line(picture.plan(), cell.lowest).c_str());
     if (cell.has_several_threads()) ImGui::TextUnformatted(thread_line(picture.plan(), cell.highest).c_str());
-    if (is_inside && picture.contents)
+    if (is_inside && picture.contents && (cell.count > 0 || is_filled || !picture.subject.contents))
         ImGui::TextDisabled("Holds %s",
                             to_string(array.field_of(index).type, value_of(array, *picture.contents, index)).c_str());
     if (const std::optional<Origin> origin = picture.origins ? picture.origins->at(index) : std::nullopt)
@@ -71,7 +76,7 @@ std::optional<s64> marked_in(const render::Picture& picture, const std::optional
 void PicturePane::take_click(const render::Picture& picture, const std::optional<render::Pick>& pick) {
     focus_.let_go_of_cell();
     focus_.let_go_of_threads();
-    if (!pick || picture.outcome.plan != run_.outcome()->plan) return;
+    if (!pick || picture.outcome.plan != run_.shown_outcome()->plan) return;
     if (pick->thread)
         focus_.select_thread(*pick->thread);
     else

@@ -6,9 +6,9 @@
 namespace threadmap::window {
 namespace {
 
-std::vector<LineMark> marks_of(const Scene& scene, const workspace::LiveRun& run, int lit_line) {
+std::vector<LineMark> marks_of(const Scene& scene, const workspace::LiveRun& run, const Focus& focus) {
     std::vector<LineMark> marks;
-    if (lit_line != 0) marks.push_back({lit_line, look().accent, "Click again to stop lighting this line's cells"});
+    if (focus.line() != 0) marks.push_back({focus.line(), look().accent, "Click again to stop lighting this line's cells"});
     if (run.refusal()) {
         for (const Diagnostic& diagnostic : run.refusal()->diagnostics())
             if (scene.formula || diagnostic.file == scene.job.source.path)
@@ -22,7 +22,19 @@ std::vector<LineMark> marks_of(const Scene& scene, const workspace::LiveRun& run
                 marks.push_back({witness.line, look().fault, finding.message});
         }
     }
+    if (focus.marked_line() != 0) marks.push_back({focus.marked_line(), look().text});
     return marks;
+}
+
+/// Those in one source, by their numbers there.
+std::vector<LineMark> marks_within(std::vector<LineMark> marks, std::size_t source) {
+    std::erase_if(marks, [&](const LineMark& mark) { return std::cmp_not_equal(mark.line / lines_a_source, source); });
+    for (LineMark& mark : marks) mark.line = line_within(mark.line);
+    return marks;
+}
+
+std::string file_name(const Source& source) {
+    return std::filesystem::path(source.path).filename();
 }
 
 std::string with_launch_code(const Formula& formula) {
@@ -35,15 +47,36 @@ std::string with_launch_code(const Formula& formula) {
 
 } // namespace
 
+std::span<const Source> SourcePanel::other_sources() const {
+    if (run_.outcome() == nullptr) return {};
+    return run_.outcome()->plan->other_sources;
+}
+
+void SourcePanel::draw_source_menu() {
+    if (chip("Files ▾", false, "The program's other sources, to read")) ImGui::OpenPopup("sources");
+    if (!ImGui::BeginPopup("sources")) return;
+    for (std::size_t i = 0; i <= other_sources().size(); ++i) {
+        const WithId each(i);
+        const Source& source = i == 0 ? editing_.scene().job.source : other_sources()[i - 1];
+        if (ImGui::Selectable(file_name(source).c_str(), i == shown_)) shown_ = i;
+        tip(source.path);
+    }
+    ImGui::EndPopup();
+}
+
 void SourcePanel::draw_header(const std::string& text) {
     const bool is_formula = editing_.scene().formula.has_value();
     const float right = ImGui::GetCursorPosX() + ImGui::GetContentRegionAvail().x;
-    const float buttons = button_width("Copy") + (is_formula ? button_width("Edit as code") : 0);
-    const std::string name =
-        is_formula ? "The code that runs" : std::filesystem::path(editing_.scene().job.source.path).filename().string();
-    label(shortened(name + (editing_.has_unsaved_code() ? "  •  edited" : ""),
-                    ImGui::GetContentRegionAvail().x - buttons));
+    const float buttons = button_width("Copy") + (is_formula ? button_width("Edit as code") : 0) + (other_sources().empty() ? 0 : button_width("Files ▾"));
+    std::string name = is_formula ? "The code that runs" : file_name(editing_.scene().job.source);
+    if (editing_.has_unsaved_code()) name += "  •  edited";
+    if (shown_ > 0) name = file_name(other_sources()[shown_ - 1]) + "  •  read-only";
+    label(shortened(name, ImGui::GetContentRegionAvail().x - buttons));
     ImGui::SameLine(right - buttons);
+    if (!other_sources().empty()) {
+        draw_source_menu();
+        ImGui::SameLine(0, 0);
+    }
     if (is_formula) {
         if (chip("Edit as code", false, "Leave the menus behind and change the kernel itself"))
             notices_.attempt([&] { editing_.set_job(job_of(editing_.scene())); });
@@ -55,14 +88,27 @@ void SourcePanel::draw_header(const std::string& text) {
 }
 
 void SourcePanel::draw(bool has_header) {
+    const int wanted_line = focus_.take_line_to_scroll_to();
+    if (wanted_line != 0) shown_ = wanted_line / lines_a_source;
+    if (shown_ > other_sources().size()) shown_ = 0;
+    const std::size_t shown = shown_;
     const std::optional<Formula>& formula = editing_.scene().formula;
-    std::string generated = formula ? with_launch_code(*formula) : "";
-    if (has_header) draw_header(formula ? generated : editing_.code());
+    const bool is_read_only = formula || shown > 0;
+    std::string copy = formula ? with_launch_code(*formula) : "";
+    if (shown > 0) copy = other_sources()[shown - 1].text;
+    if (has_header) draw_header(is_read_only ? copy : editing_.code());
+
+    const WithId scope(shown);
     const EditorEvents events =
-        draw_editor(formula ? generated : editing_.code(), formula.has_value(),
-                    marks_of(editing_.scene(), run_, focus_.line()), focus_.take_line_to_scroll_to());
-    if (events.changed) focus_.light_line(0);
-    if (events.clicked_line != 0) focus_.light_line(focus_.line() == events.clicked_line ? 0 : events.clicked_line);
+        draw_editor(is_read_only ? copy : editing_.code(), is_read_only,
+                    marks_within(marks_of(editing_.scene(), run_, focus_), shown), line_within(wanted_line));
+    if (events.changed) {
+        focus_.light_line(0);
+        focus_.scroll_to_line(0);
+    }
+    if (events.clicked_line == 0) return;
+    const int line = static_cast<int>(shown) * lines_a_source + events.clicked_line;
+    focus_.light_line(focus_.line() == line ? 0 : line);
 }
 
 } // namespace threadmap::window

@@ -1,4 +1,4 @@
-// The kernel's source, with its errors and findings at their lines.
+// The kernel's source, or another of a program's, with its errors and findings at their lines.
 #pragma once
 
 #include "state/editing.hpp"
@@ -15,12 +15,17 @@ public:
     void draw(bool has_header);
 
 private:
+    /// Empty but for a program with several.
+    std::span<const Source> other_sources() const;
+    void draw_source_menu();
     void draw_header(const std::string& text);
 
     const workspace::LiveRun& run_;
     Editing& editing_;
     Focus& focus_;
     Notices& notices_;
+    /// 0 for the scene's own source, and from 1 for a program's others, which are only shown.
+    std::size_t shown_ = 0;
 };
 
 } // namespace threadmap::window

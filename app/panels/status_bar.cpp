@@ -18,6 +18,11 @@ bool draw_status_bar(const workspace::LiveRun& run, const std::optional<Notice>&
     bool is_cancelled = false;
     const WithFont font(look().regular, small_size);
     ImGui::SetCursorPos({scaled(12), ImGui::GetCursorPosY() - scaled(3)});
+    if (run.options.is_unconfined) {
+        label("Unconfined", look().warning);
+        tip("Started with --unconfined: every program that is opened here runs with all your own rights");
+        ImGui::SameLine();
+    }
     const Progress* const progress = run.progress();
     if (progress != nullptr && run.busy_for() > noticeable) {
         label(progress->activity(), look().text);

@@ -1,6 +1,7 @@
 #include "panels/verdict_banner.hpp"
 
 #include "widgets/widgets.hpp"
+#include <filesystem>
 
 namespace threadmap::window {
 namespace {
@@ -31,11 +32,13 @@ std::string small_print(const workspace::LiveRun& run) {
 
 } // namespace
 
-bool draw_verdict(const workspace::LiveRun& run) {
+bool draw_verdict(const workspace::LiveRun& run, const std::string& own_path) {
     const Outcome* const outcome = run.outcome();
     if (run.refusal()) {
         const Diagnostic& first = run.refusal()->diagnostics().front();
-        const std::string line = first.line > 0 ? "Line " + std::to_string(first.line) + ": " : "";
+        const std::string file = std::filesystem::path(first.file).filename();
+        const bool is_elsewhere = !file.empty() && !own_path.empty() && first.file != own_path;
+        const std::string line = first.line > 0 ? (is_elsewhere ? file + ", line " : "Line ") + std::to_string(first.line) + ": " : "";
         const WithFont font(look().medium, heading_size - 1);
         banner(shortened("⚠  " + (line.empty() ? capitalised(first.message) : line + first.message),
                          ImGui::GetContentRegionAvail().x * 1.8F),

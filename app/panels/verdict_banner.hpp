@@ -5,7 +5,7 @@
 
 namespace threadmap::window {
 
-/// Returns whether it was clicked.
-bool draw_verdict(const workspace::LiveRun& run);
+/// `own_path` is that of the source in the editor. Returns whether it was clicked.
+bool draw_verdict(const workspace::LiveRun& run, const std::string& own_path);
 
 } // namespace threadmap::window

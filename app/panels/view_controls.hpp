@@ -5,6 +5,7 @@
 
 namespace threadmap::window {
 
+void take_next_color(View& view, const workspace::LiveRun& run);
 void draw_view_toolbar(View& view, const workspace::LiveRun& run);
 
 } // namespace threadmap::window

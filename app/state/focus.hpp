@@ -1,5 +1,5 @@
-// What the user is pointing at: a cell, some threads, a source line. Every pane reads it and any may move it.
-// The threads and the line are kept in the view, so that scenes and figures hold them too.
+// What the user is pointing at: a cell, some threads, a source line, a step of a program. Every pane reads it and any may move it.
+// The threads, the line and the step are kept in the view, so that scenes and figures hold them too.
 #pragma once
 
 #include "work/workspace/live_run.hpp"
@@ -39,11 +39,21 @@ public:
     /// The source line whose cells are lit, or 0.
     int line() const { return view_.line; }
     void light_line(int line) { view_.line = line; }
-    void scroll_to_line(int line) { line_to_scroll_to_ = line; }
+    /// The line may be in any of a program's sources. It stays marked until it is let go of.
+    void scroll_to_line(int line) { line_to_scroll_to_ = marked_line_ = line; }
+    int marked_line() const { return marked_line_; }
     /// It says so once, and 0 otherwise.
     int take_line_to_scroll_to() { return std::exchange(line_to_scroll_to_, 0); }
 
-    bool is_empty() const { return !cell_ && !view_.selection && view_.line == 0; }
+    /// The step of a program's timeline that the arrays are shown after; unset at the end.
+    std::optional<std::size_t> step() const;
+    /// Shows its line and, if the arrays are known at that step, the one that it acts on.
+    void go_to_step(std::size_t step);
+    /// To the next step, or the one before, at which the arrays are known. The end follows the last.
+    void move_step(bool back);
+    void go_to_end();
+
+    bool is_empty() const { return !cell_ && !view_.selection && view_.line == 0 && marked_line_ == 0 && !step(); }
     void let_go();
 
 private:
@@ -52,6 +62,7 @@ private:
     std::optional<PickedCell> cell_;
     bool wants_flight_ = false;
     int line_to_scroll_to_ = 0;
+    int marked_line_ = 0;
 };
 
 } // namespace threadmap::window

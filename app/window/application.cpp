@@ -129,7 +129,7 @@ void Application::draw_controls() {
     if (desk_.scene().formula)
         draw_formula_panel(*desk_.scene().formula);
     else
-        launch_.draw(desk_.scene().job, desk_.run.outcome());
+        launch_.draw(desk_.scene().job, desk_.run.outcome(), desk_.chooser);
     ImGui::EndChild();
     ImGui::Separator();
 }

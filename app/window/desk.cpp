@@ -106,6 +106,7 @@ void Desk::replace(Document next) {
     document = std::move(next);
     run.clear();
     focus.let_go_of_cell();
+    focus.scroll_to_line(0);
     player.pause();
     arrangement.tab = scene().lesson.text.empty() ? Tab::Findings : Tab::Lesson;
 }

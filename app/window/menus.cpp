@@ -5,6 +5,7 @@
 
 #include <fmt/chrono.h>
 #include <imgui_internal.h>
+#include "panels/view_controls.hpp"
 
 namespace threadmap::window {
 namespace {
@@ -48,6 +49,7 @@ void compare_with_file(Desk& desk) {
         if (!names_a_scene(path) && !desk.scene().formula) {
             other.scene.job.launch = desk.scene().job.launch;
             other.scene.job.launch.kernel.clear();
+            other.scene.job.program = desk.scene().job.program;
         }
         desk.pinned.pin(std::move(other));
     });
@@ -124,10 +126,7 @@ constexpr std::array menu_entries{
     MenuEntry{"View", "Only faults", ImGuiKey_O, "Leave out the cells that are in order",
               [](Desk& d) { d.view().only_faults ^= true; }, [](Desk& d) { return d.view().only_faults; }},
     MenuEntry{"View", "Next colouring", ImGuiKey_C, "Block, thread, warp and so on",
-              [](Desk& d) {
-                  d.view().color = static_cast<ColorBy>((static_cast<int>(d.view().color) + 1) %
-                                                        (static_cast<int>(ColorBy::Origin) + 1));
-              }},
+              [](Desk& d) { take_next_color(d.view(), d.run); }},
     theme<Theme::Dark>("Dark", "Light on dark"),
     theme<Theme::Light>("Light", "Dark on light, for a projector"),
     theme<Theme::Print>("Print", "Greys and patterns only"),
@@ -144,6 +143,10 @@ constexpr std::array menu_entries{
     MenuEntry{"Run", "Play or pause", ImGuiKey_Space, "Watch the cells fill", [](Desk& d) { d.player.toggle(); }},
     MenuEntry{"Run", "Step on", ImGuiKey_RightArrow, "One step of playback", [](Desk& d) { d.player.move(1); }},
     MenuEntry{"Run", "Step back", ImGuiKey_LeftArrow, "One step of playback", [](Desk& d) { d.player.move(-1); }},
+    MenuEntry{"Run", "Earlier in the program", ImGuiKey_LeftBracket, "The arrays as they were one step earlier in its timeline",
+              [](Desk& d) { d.focus.move_step(true); }},
+    MenuEntry{"Run", "Later in the program", ImGuiKey_RightBracket, "One step later in its timeline",
+              [](Desk& d) { d.focus.move_step(false); }},
     MenuEntry{"Run", "Try other sizes", ImGuiKey_T, "Find the smallest size that fails",
               [](Desk& d) { d.arrangement.tab = Tab::Sizes; }, nullptr, true},
     MenuEntry{"Run", "Pin to compare", ImGuiKey_K, "Keep this run beside whatever you change or open next",
@@ -161,7 +164,7 @@ std::string keys_text(ImGuiKeyChord keys) {
     if (keys == 0) return "";
     std::string text = ImGui::GetKeyChordName(keys);
     for (const auto& [from, to] :
-         {std::pair{"Equal", "+"}, {"Minus", "−"}, {"Arrow", ""}, {"Page", "Page "}, {"Escape", "Esc"}})
+         {std::pair{"Equal", "+"}, {"Minus", "−"}, {"Arrow", ""}, {"Page", "Page "}, {"Escape", "Esc"}, {"LeftBracket", "["}, {"RightBracket", "]"}})
         text = replace_all(text, from, to);
     return text;
 }

@@ -17,7 +17,7 @@ void PictureColumn::draw() {
                                          return compare(first, second);
                                      });
     if (desk_.arrangement.is_presenting && !desk_.scene().lesson.title.empty()) heading(desk_.scene().lesson.title);
-    if (draw_verdict(desk_.run)) desk_.arrangement.tab = Tab::Findings;
+    if (draw_verdict(desk_.run, desk_.scene().job.source.path)) desk_.arrangement.tab = Tab::Findings;
     if (!desk_.arrangement.is_presenting) {
         ImGui::Spacing();
         draw_view_toolbar(desk_.view(), desk_.run);
@@ -37,7 +37,10 @@ void PictureColumn::draw() {
     const ImVec2 size{ImGui::GetContentRegionAvail().x + 2 * margin, ImGui::GetContentRegionAvail().y - bars_height_};
     ImGui::SetCursorPosX(0);
     if (desk_.pinned.document()) {
+        desk_.focus.go_to_end();
         draw_side_by_side(size, comparison);
+    } else if (desk_.run.outcome() != nullptr && !render::has_something_to_draw(*desk_.run.outcome()->plan)) {
+        draw_in_place_of_a_picture(size);
     } else {
         other_.reset();
         marked_ = {};
@@ -45,8 +48,17 @@ void PictureColumn::draw() {
     }
     const float top = ImGui::GetCursorPosY();
     draw_slice_bar(desk_.view(), desk_.run.picture());
-    if (desk_.run.picture() && !desk_.run.picture()->subject.launch) draw_playback_bar(desk_.player);
+    if (const render::PicturePtr& picture = desk_.run.picture(); picture && !picture->subject.launch && !desk_.run.outcome()->plan->launches.empty())
+        draw_playback_bar(desk_.player);
+    if (!desk_.pinned.document()) timeline_.draw();
     bars_height_ = ImGui::GetCursorPosY() - top;
+}
+
+void PictureColumn::draw_in_place_of_a_picture(ImVec2 size) {
+    ImGui::BeginChild("nothing", {size.x, std::max(size.y, 1.0F)}, ImGuiChildFlags_AlwaysUseWindowPadding);
+    paragraph("There is no launch and no array to draw.", look().dim);
+    output_.draw(*desk_.run.outcome(), desk_.focus);
+    ImGui::EndChild();
 }
 
 void PictureColumn::draw_side_by_side(ImVec2 size, const Comparison* comparison) {

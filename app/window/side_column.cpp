@@ -1,7 +1,6 @@
 #include "window/side_column.hpp"
 
 #include "panels/lesson_panel.hpp"
-#include "panels/output_panel.hpp"
 #include "widgets/widgets.hpp"
 
 namespace threadmap::window {
@@ -10,7 +9,7 @@ namespace {
 void draw_tabs(Desk& desk) {
     const Outcome* const outcome = desk.run.outcome();
     const bool has_lesson = !desk.scene().lesson.text.empty();
-    const bool has_output = outcome != nullptr && !outcome->record->printed.empty();
+    const bool has_output = outcome != nullptr && (outcome->plan->program || !outcome->record->printed.empty());
     if ((desk.arrangement.tab == Tab::Lesson && !has_lesson) || (desk.arrangement.tab == Tab::Output && !has_output))
         desk.arrangement.tab = Tab::Findings;
     const auto tab = [&](Tab which, const std::string& name, std::string_view help) {
@@ -23,7 +22,7 @@ void draw_tabs(Desk& desk) {
     if (desk.run.refusal() || (outcome != nullptr && outcome->analysis.has_errors())) fault_dot();
     tab(Tab::Cost, "Cost", "Sectors, bank conflicts and idle threads");
     tab(Tab::Sizes, "Sizes", "Try other sizes");
-    if (has_output) tab(Tab::Output, "Output", "What the kernel printed");
+    if (has_output) tab(Tab::Output, "Output", "What was printed");
     ImGui::NewLine();
     ImGui::Separator();
 }
@@ -58,7 +57,7 @@ void SideColumn::draw() {
     case Tab::Findings: findings_.draw(); break;
     case Tab::Cost: cost_.draw(); break;
     case Tab::Sizes: sweep_.draw(); break;
-    case Tab::Output: draw_output(*desk_.run.outcome(), desk_.focus); break;
+    case Tab::Output: output_.draw(*desk_.run.outcome(), desk_.focus); break;
     }
     ImGui::EndChild();
     ImGui::PopID();

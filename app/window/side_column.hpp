@@ -6,6 +6,7 @@
 #include "panels/inspector.hpp"
 #include "panels/sweep_panel.hpp"
 #include "window/desk.hpp"
+#include "panels/output_panel.hpp"
 
 namespace threadmap::window {
 
@@ -21,6 +22,7 @@ private:
     FindingsPanel findings_;
     CostPanel cost_;
     SweepPanel sweep_;
+    OutputPanel output_;
     Inspector inspector_;
 };
 

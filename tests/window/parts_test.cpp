@@ -44,7 +44,7 @@ TEST(Parts, AChangeAfterUndoLeavesNothingToRedo) {
     for (const ImGuiKeyChord keys : std::array<ImGuiKeyChord, 4>{ImGuiKey_C, ImGuiMod_Ctrl | ImGuiKey_Z, ImGuiKey_O,
                                                                  ImGuiMod_Ctrl | ImGuiMod_Shift | ImGuiKey_Z})
         driver.press(keys);
-    EXPECT_EQ(driver.desk().view().color, ColorBy::Block);
+    EXPECT_EQ(driver.desk().view().color, ColorBy::Auto);
     EXPECT_TRUE(driver.desk().view().only_faults);
 }
 

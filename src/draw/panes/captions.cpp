@@ -24,6 +24,18 @@ std::vector<std::string> unbreakable_pieces(const std::string& words) {
     return pieces;
 }
 
+/// The one that the captions speak of: at a step of a program, the last to have run.
+u32 named_launch(const Picture& picture) {
+    return picture.subject.launch.value_or(picture.subject.step ? picture.plan().launches.size() - 1 : 0);
+}
+
+std::string launch_text(const Picture& picture) {
+    const Plan& plan = picture.plan();
+    const std::string line = plan.launch_line(named_launch(picture));
+    if (plan.launches.size() == 1 || picture.threads) return line;
+    return fmt::format("{}, {} of {} launches", line, picture.subject.step ? "last" : "first", plan.launches.size());
+}
+
 class Page {
 public:
     Page(Drawing& drawing, const View& view, double scale)
@@ -66,10 +78,13 @@ public:
     }
 
     void add_source(const Picture& picture) {
-        const std::string& whole = picture.outcome.job.source.text;
+        const Plan& plan = picture.plan();
+        const int place = plan.launches.empty() ? 0 : plan.code->kernels[plan.launches[named_launch(picture)].kernel].line;
+        const std::string& whole = place < lines_a_source ? picture.outcome.job.source.text : plan.source_of(place).text;
+        if (trim(whole).empty()) return;
         const Outline outline(whole);
         std::string code = whole;
-        const int line = picture.plan().code->kernels[picture.plan().launches.front().kernel].line;
+        const int line = line_within(place);
         for (const Declaration& kernel : outline.declarations)
             if (split(whole, '\n').size() > most_source_lines / 2 && outline.tokens[kernel.begin].line <= line &&
                 line <= outline.tokens[kernel.end - 1].line)
@@ -153,16 +168,11 @@ Box add_captions(Drawing& drawing, const Picture& picture, const View& view, con
             page.add_paragraph(analysis.verdict, 16, analysis.has_errors() ? palette.fault : palette.dim, Font::Regular,
                                true);
     }
-    if (view.show_launch)
-        page.add_paragraph(plan.launch_line(picture.subject.launch.value_or(0)) +
-                               (plan.launches.size() > 1 && !picture.threads
-                                    ? fmt::format(", first of {} launches", plan.launches.size())
-                                    : ""),
-                           13, palette.dim, Font::Code, false);
+    if (view.show_launch && !plan.launches.empty()) page.add_paragraph(launch_text(picture), 13, palette.dim, Font::Code, false);
     std::vector<std::string> notes = picture.notes;
     notes.insert(notes.end(), lattice.notes.begin(), lattice.notes.end());
     if (!notes.empty()) page.add_paragraph(join(notes, " "), 13, palette.dim, Font::Regular, false);
-    if (view.show_legend && plan.threads() > 0) page.add_legend(legend_of(picture, view, has_numbers));
+    if (view.show_legend && (plan.threads() > 0 || picture.subject.contents)) page.add_legend(legend_of(picture, view, has_numbers));
     if (view.show_source) page.add_source(picture);
     return page.room;
 }

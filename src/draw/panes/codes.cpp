@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstring>
 #include <unordered_map>
+#include "draw/panes/host_contents.hpp"
 
 namespace threadmap::render {
 namespace {
@@ -33,11 +34,6 @@ private:
     s64 page_ = 0;
     const Item* items_ = nullptr;
 };
-
-bool overlaps(const std::vector<CellRange>& ranges, s64 first, s64 last) {
-    const auto next = std::ranges::upper_bound(ranges, first, {}, &CellRange::end);
-    return next != ranges.end() && next->begin <= last;
-}
 
 class Classifier {
 public:
@@ -81,6 +77,7 @@ private:
             if (array.used_row_length != 0 &&
                 index / array.fields.size() % array.axes.back().extent >= array.used_row_length)
                 return Code::of(State::Padding, false, 0);
+            if (overlaps(picture_.filled, index, index)) return Code::of(State::Solid, false, color_of(index, cell));
             return Code::of(coloring_.has_gap ? State::Gap : State::Hollow, false, 0);
         }
         const State state =
@@ -117,9 +114,9 @@ private:
             const ThreadPlace place = plan_.place_of(thread);
             block_start_ = thread - place.thread;
             block_size_ = plan_.launches[place.launch].block.volume();
-            block_color_ = coloring_.by == ColorBy::Launch
-                               ? place.launch % categories
-                               : color_of_block(plan_.launches[place.launch].grid, place.block);
+            block_color_ = color_of_block(plan_.launches[place.launch].grid, place.block);
+            if (coloring_.by == ColorBy::Launch) block_color_ = place.launch % categories;
+            if (coloring_.by == ColorBy::Device) block_color_ = color_of_device(plan_, plan_.launches[place.launch].device);
         }
         const u64 within = thread - block_start_;
         constexpr u64 steps = color_count - 1 - ramp_start;
@@ -143,7 +140,7 @@ private:
 } // namespace
 
 Coloring::Coloring(const Picture& picture, const View& view)
-    : by(view.color), only_faults(view.only_faults), has_focus(picture.lit != nullptr) {
+    : by(color_in_force(picture.plan(), picture.subject, view)), only_faults(view.only_faults), has_focus(picture.lit != nullptr) {
     const Plan& plan = picture.plan();
     const bool needs_cells = by == ColorBy::Count || by == ColorBy::Value || by == ColorBy::Origin;
     if (picture.threads && needs_cells) by = ColorBy::Block;
@@ -160,7 +157,7 @@ Coloring::Coloring(const Picture& picture, const View& view)
         return picture.outcome.analysis.has_error(kind, picture.subject.array);
     };
     has_gap = !picture.subject.reads && !picture.playback && has_error(FindingKind::Gap);
-    marks_several = !picture.subject.reads;
+    marks_several = !picture.subject.reads && (!picture.subject.contents || has_error(FindingKind::Race));
 }
 
 u32 color_of_block(Dim3 grid, u64 block) {
@@ -168,10 +165,17 @@ u32 color_of_block(Dim3 grid, u64 block) {
     return (grid.volume() <= categories ? block : index.x + 2 * index.y + 3 * index.z) % categories;
 }
 
+u32 color_of_device(const Plan& plan, u32 device) {
+    const u32 devices = plan.program ? plan.program->devices : 1;
+    return devices <= categories ? device : on_ramp(static_cast<double>(device) / (devices - 1));
+}
+
 std::vector<Code> classify(const Picture& picture, const Lattice& lattice, const Coloring& coloring,
                            const Progress& progress) {
     std::vector<Code> codes(lattice.voxel_count() + 1);
-    const std::vector<CellRange> touched = picture.threads ? std::vector<CellRange>{} : picture.shown->touched_ranges();
+    std::vector<CellRange> touched = picture.threads ? std::vector<CellRange>{} : picture.shown->touched_ranges();
+    touched.insert(touched.end(), picture.filled.begin(), picture.filled.end());
+    touched = merged_ranges(std::move(touched));
     const auto& [across, down, deep, frames] = lattice.rails;
     const s64 width = across.voxels();
     const auto classify_rows = [&](tbb::blocked_range<s64> rows) {

@@ -39,6 +39,9 @@ struct Coloring {
 /// Neighbours along every axis differ, and with few blocks all do.
 u32 color_of_block(Dim3 grid, u64 block);
 
+/// From the ramp where the categories are too few.
+u32 color_of_device(const Plan& plan, u32 device);
+
 /// One for each voxel, and a spare.
 std::vector<Code> classify(const Picture& picture, const Lattice& lattice, const Coloring& coloring,
                            const Progress& progress);

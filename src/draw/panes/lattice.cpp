@@ -52,7 +52,8 @@ void lay_out_strip(Lattice& lattice, const Picture& picture, const View& view, c
         std::tie(first, last) = std::pair(axis.first, axis.last);
         std::tie(lattice.first_shown, lattice.last_shown) = std::pair(first * fields, last * fields + fields - 1);
     }
-    const auto block = static_cast<s64>(std::min<u64>(picture.plan().launches.front().block.x, 1024));
+    const std::vector<Launch>& launches = picture.plan().launches;
+    const auto block = static_cast<s64>(launches.empty() ? 1 : std::min<u64>(launches.front().block.x, 1024));
     const s64 row =
         view.wrap > 0 ? view.wrap : std::max<s64>(row_length((last - first + 1) * fields, block * fields) / fields, 1);
     const bool is_one_row = last - first < row;

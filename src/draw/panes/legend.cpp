@@ -1,6 +1,7 @@
 #include "draw/panes/legend.hpp"
 
 #include <fmt/format.h>
+#include <set>
 
 namespace threadmap::render {
 namespace {
@@ -17,15 +18,30 @@ void add_categories(std::vector<Key>& keys, u64 count, const std::string& many,
     for (u32 i = 0; i < categories; ++i) keys.back().swatches.push_back(solid(i));
 }
 
+std::vector<Key> device_keys(const Picture& picture) {
+    const Plan& plan = picture.plan();
+    std::set<u32> devices;
+    for (u32 i = 0; i < plan.launches.size(); ++i)
+        if (picture.subject.launch.value_or(i) == i) devices.insert(plan.launches[i].device);
+    std::vector<Key> keys;
+    keys.reserve(devices.size());
+    for (const u32 device : devices) keys.push_back({{solid(color_of_device(plan, device))}, fmt::format("device {}", device)});
+    return keys;
+}
+
 std::vector<Key> color_keys(const Picture& picture, const Coloring& coloring) {
     const Plan& plan = picture.plan();
-    const Launch& launch = plan.launches[picture.subject.launch.value_or(0)];
+    if (picture.subject.contents ? picture.filled.empty() && picture.whole->totals.touched == 0 : plan.launches.empty()) return {};
+    const Launch none;
+    const Launch& launch = plan.launches.empty() ? none : plan.launches[picture.subject.launch.value_or(0)];
     const auto ramp = [](std::string text, auto low, auto high) {
         return std::vector<Key>{{{}, std::move(text), std::pair(fmt::format("{}", low), fmt::format("{}", high))}};
     };
     const std::string accesses = picture.subject.reads ? "read" : "write";
     std::vector<Key> keys;
     switch (coloring.by) {
+    case ColorBy::Device: return device_keys(picture);
+    case ColorBy::Auto:
     case ColorBy::Block:
         add_categories(keys,
                        std::ranges::max(plan.launches, {}, [](const Launch& l) { return l.grid.volume(); }).grid ==
@@ -79,7 +95,10 @@ std::vector<Key> state_keys(const Picture& picture, const Coloring& coloring) {
                             ? 0
                             : array.cells() - array.cells() / array.axes.back().extent * array.used_row_length;
     const u64 untouched = array.cells() - std::min(array.cells(), totals.touched + padding);
-    add(coloring.has_gap ? State::Gap : State::Hollow, untouched,
+    const bool is_all_filled = picture.filled.size() == 1 && picture.filled[0].end - picture.filled[0].begin == static_cast<s64>(array.cells());
+    if (picture.subject.contents && !is_all_filled && untouched > 0)
+        keys.push_back({{Code::of(State::Hollow, false, neutral)}, "not set"});
+    add(coloring.has_gap ? State::Gap : State::Hollow, picture.subject.contents ? 0 : untouched,
         fmt::format("{} {}", picture.playback ? "not yet" : (coloring.has_gap ? "never" : "not"),
                     picture.subject.reads ? "read" : "written"));
     add(State::Padding, padding, "padding");
@@ -92,6 +111,12 @@ std::vector<Key> state_keys(const Picture& picture, const Coloring& coloring) {
     if (picture.marked && !picture.marked->empty())
         keys.push_back({{Code::of(State::Wrong, false, neutral)}, "differs"});
     return keys;
+}
+
+std::string heading_text(const Picture& picture) {
+    if (picture.threads) return "Threads:";
+    const char* const accesses = picture.subject.reads ? "Reads of" : "Writes to";
+    return fmt::format("{} {}:", picture.subject.contents ? "Contents of" : accesses, picture.array().name);
 }
 
 std::string numbers_text(const Picture& picture, const View& view) {
@@ -112,6 +137,7 @@ CellLabel label_kind(const Picture& picture, const View& view) {
     if (picture.threads)
         return view.labels == CellLabel::None || view.labels == CellLabel::Block ? view.labels : CellLabel::Thread;
     if (view.labels != CellLabel::Auto) return view.labels;
+    if (picture.subject.contents) return CellLabel::Value;
     return view.color == ColorBy::Count
                ? CellLabel::Count
                : (view.color == ColorBy::Value
@@ -121,10 +147,7 @@ CellLabel label_kind(const Picture& picture, const View& view) {
 
 std::vector<Key> legend_of(const Picture& picture, const View& view, bool has_numbers) {
     const Coloring coloring(picture, view);
-    std::vector<Key> keys{{{},
-                           picture.threads ? "Threads:"
-                                           : fmt::format("{} {}:", picture.subject.reads ? "Reads of" : "Writes to",
-                                                         picture.array().name)}};
+    std::vector<Key> keys{{{}, heading_text(picture)}};
     if (!view.only_faults || picture.threads || picture.shown->totals.several_threads > 0)
         std::ranges::move(color_keys(picture, coloring), std::back_inserter(keys));
     std::ranges::move(state_keys(picture, coloring), std::back_inserter(keys));

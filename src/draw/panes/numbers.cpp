@@ -18,7 +18,8 @@ std::string number_in(const LaidOut& laid_out, s64 index, Code code) {
                           : picture.shown->at(index);
     if (code.state() == State::Padding) return {};
     if (kind == CellLabel::Offset && laid_out.view.labels != CellLabel::Auto) return std::to_string(index);
-    if (cell.count == 0) return {};
+    const bool is_filled_by_host = kind == CellLabel::Value && code.state() == State::Solid;
+    if (cell.count == 0 && !is_filled_by_host) return {};
     if (kind == CellLabel::Count) return std::to_string(cell.count);
     if (kind == CellLabel::Offset)
         return picture.origins && picture.origins->at(index) ? std::to_string(picture.origins->at(index)->cell) : "";
@@ -74,7 +75,8 @@ bool has_room_for_numbers(const LaidOut& laid_out) {
     if (is_merged || laid_out.lattice.cells == 0 || label_kind(laid_out.picture, laid_out.view) == CellLabel::None ||
         (laid_out.lattice.is_volume && laid_out.lattice.voxel_count() > most_numbers))
         return false;
-    const Dim3 block = laid_out.picture.plan().launches.front().block;
+    const std::vector<Launch>& launches = laid_out.picture.plan().launches;
+    const Dim3 block = launches.empty() ? Dim3{} : launches.front().block;
     const bool is_thread = label_kind(laid_out.picture, laid_out.view) == CellLabel::Thread;
     double characters = 2; // the width of the longest label
     if (is_thread && block.x > 100) characters = 2.7;

@@ -5,6 +5,8 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include "draw/panes/host_contents.hpp"
+#include "run/launch/step_text.hpp"
 
 namespace threadmap::render {
 namespace {
@@ -26,6 +28,19 @@ std::optional<u32> array_that_matters(const Outcome& outcome) {
     return best;
 }
 
+/// For a launch, the first of its arguments that has been written to.
+std::optional<u32> array_of_step(const Outcome& outcome, const ProgramStep& step) {
+    const Plan& plan = *outcome.plan;
+    if (step.array && !plan.arrays[*step.array].is_internal) return step.array;
+    if (!step.launch || *step.launch >= plan.launches.size()) return std::nullopt;
+    const Launch& launch = plan.launches[*step.launch];
+    for (const std::vector<u8>& argument : launch.arguments) {
+        const u32 array = argument.size() == sizeof(u64) ? plan.array_at(load_bits(Scalar::U64, argument.data())) : no_array;
+        if (array != no_array && outcome.record->arrays[array].writes->totals.touched > 0) return array;
+    }
+    return std::nullopt;
+}
+
 void note_coverage(Picture& picture, Coverage coverage) {
     if (coverage.blocks < coverage.of)
         picture.notes.push_back(
@@ -38,11 +53,46 @@ void find_value_range(Picture& picture) {
     double least = INFINITY, most = -INFINITY;
     for (u64 cell = 0; cell < array.cells() + step; cell += step) {
         const auto at = static_cast<s64>(std::min(cell, array.cells() - 1));
+        if (picture.subject.contents && picture.whole->totals.touched == 0 && !overlaps(picture.filled, at, at)) continue;
         if (const double value = to_double(array.field_of(at).type, value_of(array, *picture.contents, at));
             std::isfinite(value))
             std::tie(least, most) = std::pair(std::min(least, value), std::max(most, value));
     }
     if (least <= most) std::tie(picture.least_value, picture.most_value) = std::pair(least, most);
+}
+
+bool uses_several_devices(const Plan& plan) {
+    if (!plan.program || plan.program->devices < 2) return false;
+    std::optional<u32> first;
+    return std::ranges::any_of(plan.program->steps, [&](const ProgramStep& step) {
+        if (step.kind != ProgramStep::Kind::Launch) return false;
+        if (!first) first = step.device;
+        return step.device != *first;
+    });
+}
+
+/// Where no thread touched an array, or the chosen step moved its values, those are what there is to see.
+bool shows_contents(const Outcome& outcome, const Subject& subject, const View& view) {
+    const Plan& plan = *outcome.plan;
+    const ArrayRecord& record = outcome.record->arrays[*subject.array];
+    if (!plan.program || !record.contents || outcome.analysis.has_error(FindingKind::Gap, subject.array)) return false;
+    const Totals& writes = record.writes->totals;
+    const Totals& reads = record.reads->totals;
+    if (writes.touched + writes.strays + reads.touched + reads.strays == 0) return true;
+    if (view.reads || view.play_step >= 0 || (subject.reads && writes.touched > 0)) return false;
+    if (view.color != ColorBy::Auto || !subject.step) return view.color == ColorBy::Value;
+    const ProgramStep& step = plan.program->steps[*subject.step];
+    return step.kind != ProgramStep::Kind::Launch && step.array == subject.array;
+}
+
+void note_step(Picture& picture, std::size_t index) {
+    const Plan& plan = picture.plan();
+    const ProgramStep& step = plan.program->steps[index];
+    picture.notes.push_back(fmt::format("After step {}: {}.", index, step_text(plan, step)));
+    if (picture.subject.launch) return;
+    const Life life = life_at(plan, *picture.subject.array, index);
+    if (life == Life::Unallocated) picture.notes.push_back(picture.array().name + " is not allocated yet.");
+    if (life == Life::Freed) picture.notes.push_back(picture.array().name + " is freed; this is what it last held.");
 }
 
 void gather_array(Picture& picture, const Picture* earlier, Progress& progress) {
@@ -64,16 +114,19 @@ void gather_array(Picture& picture, const Picture* earlier, Progress& progress) 
         if (subject.shared_interval >= 0)
             note += shared.barrier_lines[interval] == 0
                         ? ", after its last barrier"
-                        : fmt::format(", up to barrier {} (line {})", interval + 1, shared.barrier_lines[interval]);
+                        : fmt::format(", up to barrier {} ({})", interval + 1, plan.line_name(shared.barrier_lines[interval]));
         if (subject.play_step < 0) picture.notes.push_back(note + ".");
     }
     picture.whole = picture.shown = plane_of(whole);
     picture.contents = whole.contents;
+    if (subject.contents && !(subject.step && life_at(plan, index, *subject.step) == Life::Unallocated))
+        picture.filled = cells_filled_by_host(plan, index);
     if (subject.values && picture.contents) find_value_range(picture);
     if (record.ended_early) {
         picture.notes.emplace_back("The run was stopped, so this is not the whole map.");
         return;
     }
+    if (plan.launches.empty()) return;
     if (subject.play_step >= 0) {
         const bool is_counted = earlier != nullptr && earlier->playback &&
                                 earlier->outcome.record == picture.outcome.record &&
@@ -89,7 +142,7 @@ void gather_array(Picture& picture, const Picture* earlier, Progress& progress) 
     if (subject.line != 0) {
         const Excerpt excerpt = excerpt_of_line(plan, record, subject.line, subject.shared_block, progress);
         picture.lit = plane_of(excerpt.arrays[index]);
-        picture.notes.push_back(fmt::format("Lit: what line {} {}.", subject.line, subject.reads ? "reads" : "writes"));
+        picture.notes.push_back(fmt::format("Lit: what {} {}.", plan.line_name(subject.line), subject.reads ? "reads" : "writes"));
         note_coverage(picture, excerpt.coverage);
     } else if (subject.selection) {
         picture.lit = plane_of(excerpt_of_selection(plan, record, *subject.selection, progress).arrays[index]);
@@ -112,22 +165,40 @@ std::optional<Selection> valid_selection(const Plan& plan, const View& view) {
                : std::nullopt;
 }
 
+std::optional<std::size_t> valid_step(const Plan& plan, const View& view) {
+    if (!plan.program || view.step < 0 || view.step >= std::ssize(plan.program->steps)) return std::nullopt;
+    return plan.program->steps[view.step].is_exact ? std::optional<std::size_t>(view.step) : std::nullopt;
+}
+
+bool has_something_to_draw(const Plan& plan) {
+    return !plan.launches.empty() || !std::ranges::all_of(plan.arrays, &Array::is_internal);
+}
+
+ColorBy color_in_force(const Plan& plan, const Subject& subject, const View& view) {
+    if (subject.contents) return ColorBy::Value;
+    if (view.color != ColorBy::Auto) return view.color;
+    return uses_several_devices(plan) ? ColorBy::Device : ColorBy::Block;
+}
+
 Subject subject_of(const Outcome& outcome, const View& view) {
     const Plan& plan = *outcome.plan;
     Subject subject;
     const std::optional<u32> named = plan.find_array(view.array);
-    subject.array = named ? named : array_that_matters(outcome);
-    if (view.layout == Layout::Launch || !subject.array) {
+    subject.step = valid_step(plan, view);
+    subject.array = named;
+    if (!named && subject.step) subject.array = array_of_step(outcome, plan.program->steps[*subject.step]);
+    if (!subject.array) subject.array = array_that_matters(outcome);
+    if (!plan.launches.empty() && (view.layout == Layout::Launch || !subject.array))
         subject.launch = std::clamp<s64>(view.frame, 0, std::ssize(plan.launches) - 1);
-        return subject;
-    }
+    if (subject.launch || !subject.array) return subject;
     const ArrayRecord& record = outcome.record->arrays[*subject.array];
     const Totals& writes = record.writes->totals;
     const bool only_reads_stray = !named && writes.strays == 0 && record.reads->totals.strays > 0;
     subject.reads =
         view.reads || only_reads_stray || (writes.touched + writes.strays == 0 && record.reads->totals.touched > 0);
-    subject.values = view.color == ColorBy::Value || view.labels == CellLabel::Value;
-    subject.origins = view.color == ColorBy::Origin;
+    subject.contents = shows_contents(outcome, subject, view);
+    subject.values = subject.contents || view.color == ColorBy::Value || view.labels == CellLabel::Value;
+    subject.origins = !subject.contents && view.color == ColorBy::Origin;
     if (const Totals& shown = subject.reads ? record.reads->totals : writes;
         shown.several_threads > 0 || plan.arrays[*subject.array].space == Space::Shared)
         subject.selection = valid_selection(plan, view);
@@ -139,7 +210,11 @@ Subject subject_of(const Outcome& outcome, const View& view) {
 }
 
 PicturePtr gather(const Outcome& outcome, const View& view, Progress& progress, const Picture* earlier) {
+    if (!has_something_to_draw(*outcome.plan))
+        throw Refusal("there is nothing to draw, as the program has no launch and no array",
+                      "`threadmap check` shows what it did and printed.");
     auto picture = std::make_shared<Picture>(Picture{outcome, subject_of(outcome, view)});
+    if (picture->subject.step) note_step(*picture, *picture->subject.step);
     if (const std::optional<u32> launch = picture->subject.launch) {
         picture->threads = thread_states(*outcome.plan, *outcome.record, *launch, progress);
         if (outcome.plan->launches[*launch].threads() > 0) note_coverage(*picture, picture->threads->coverage);

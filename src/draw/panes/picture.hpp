@@ -18,6 +18,9 @@ struct Subject {
     bool reads = false;        ///< also for an array that is only ever read
     std::optional<u32> launch; ///< set if the launch itself is drawn
     bool values = false;
+    /// A program's array by all that it holds, so with the cells that no thread touched too.
+    bool contents = false;
+    std::optional<std::size_t> step; ///< into ProgramRun::steps
     bool origins = false;
     std::optional<Selection> selection; ///< only if the record cannot tell its cells
     int line = 0;
@@ -31,7 +34,16 @@ struct Subject {
 /// The view's selection, if it is in force and the plan has such threads.
 std::optional<Selection> valid_selection(const Plan& plan, const View& view);
 
-/// Cheap. An array's name that the plan lacks stands for the array that matters most.
+/// The view's step of a program's timeline, if there is such a step and the arrays are known at it.
+std::optional<std::size_t> valid_step(const Plan& plan, const View& view);
+
+/// A program may have neither a launch nor an array.
+bool has_something_to_draw(const Plan& plan);
+
+/// With Auto resolved.
+ColorBy color_in_force(const Plan& plan, const Subject& subject, const View& view);
+
+/// Cheap. Where the view has a valid step, `outcome` here and below is what Runner::at_step makes of it. An array's name that the plan lacks stands for the array that matters most.
 Subject subject_of(const Outcome& outcome, const View& view);
 
 struct Picture {
@@ -42,6 +54,7 @@ struct Picture {
     std::shared_ptr<const Plane> shown; ///< `whole`, or the part of it that has run
     std::shared_ptr<const Plane> lit;   ///< if set, the cells that it does not touch are dimmed
     std::shared_ptr<const FinalContents> contents;
+    std::vector<CellRange> filled; ///< with Subject::contents, the cells that the host gave a value
     double least_value = 0;
     double most_value = 0;
     std::optional<std::vector<CellRange>> marked; ///< in a comparison, the cells that differ
@@ -58,7 +71,7 @@ struct Picture {
 using PicturePtr = std::shared_ptr<const Picture>;
 
 /// Quick unless the view needs a replay. `earlier`, a picture of the same outcome, saves counting the steps
-/// of playback again. Throws Cancelled, or a Refusal if the run is too large to step through.
+/// of playback again. Throws Cancelled, or a Refusal if the run is too large to step through or has nothing to draw.
 PicturePtr gather(const Outcome& outcome, const View& view, Progress& progress, const Picture* earlier = nullptr);
 
 } // namespace threadmap::render

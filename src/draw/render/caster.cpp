@@ -103,7 +103,7 @@ bool Caster::can_classify(const Picture& picture, const Coloring& coloring) {
     const auto is_like_the_first = [&](const Launch& launch) {
         return launch.grid == launches[0].grid && launch.block == launches[0].block && launch.threads() > 0;
     };
-    return std::ranges::all_of(launches, is_like_the_first);
+    return !launches.empty() && std::ranges::all_of(launches, is_like_the_first);
 }
 
 void Caster::reserve(const Lattice& lattice, const Coloring& coloring) {

@@ -16,7 +16,7 @@ using Kind = ViewSetting::Kind;
 
 // In the order of each enum.
 constexpr std::string_view names_of(ColorBy /*type*/) {
-    return "block,thread,warp,lane,launch,writes,value,origin";
+    return "block,thread,warp,lane,launch,writes,value,origin,device,auto";
 }
 constexpr std::string_view names_of(Layout /*type*/) {
     return "array,memory,launch";
@@ -146,7 +146,7 @@ constexpr std::array settings{
     words<&View::array>("show", "The array to draw; the one that matters most unless given"),
     choice<&View::reads>("reads", "Draw the reads in place of the writes"),
     choice<&View::layout>("layout", "array, memory or launch"),
-    choice<&View::color>("color", "block, thread, warp, lane, launch, writes, value or origin"),
+    choice<&View::color>("color", "auto, block, thread, warp, lane, launch, device, writes, value or origin"),
     choice<&View::labels>("labels", "Numbers in cells: auto, none, thread, block, offset, count or value"),
     choice<&View::theme>("theme", "dark, light or print"),
     ViewSetting{"axes", "Those drawn across, down, in depth and as frames: x,y,-,z", Kind::Text, get_axes, set_axes},
@@ -169,6 +169,7 @@ constexpr std::array settings{
     number<&View::shared_interval, -1>("shared_interval", "Which interval between barriers; -1 for all"),
     choice<&View::play_by>("play_by", "A step of playback: launch, block, warp or barrier"),
     number<&View::play_step, -1>("play_step", "Only this many steps have run; -1 for all"),
+    number<&View::step, -1>("step", "A program's arrays as they were after this step of its timeline; -1 for the end"),
     words<&View::title>("title", "The figure's title"),
     choice<&View::show_title>("heading", "Show the title and the verdict"),
     choice<&View::show_legend>("legend", "Show the legend"),

@@ -11,7 +11,8 @@
 
 namespace threadmap {
 
-enum class ColorBy : u8 { Block, Thread, Warp, Lane, Launch, Count, Value, Origin };
+/// Auto is by block, or by device where the launches use several.
+enum class ColorBy : u8 { Block, Thread, Warp, Lane, Launch, Count, Value, Origin, Device, Auto };
 enum class Layout : u8 {
     Array,  ///< a wrapped strip, a flat grid or a volume
     Memory, ///< flat memory, wrapped
@@ -44,7 +45,7 @@ struct View {
     std::string array; ///< empty for the one that matters most
     bool reads = false;
     Layout layout = Layout::Array;
-    ColorBy color = ColorBy::Block;
+    ColorBy color = ColorBy::Auto;
     CellLabel labels = CellLabel::Auto;
     Theme theme = Theme::Dark;
 
@@ -67,6 +68,7 @@ struct View {
     s64 shared_interval = -1;
     PlayBy play_by = PlayBy::Block;
     s64 play_step = -1; ///< only this many steps have run; -1 for all
+    s64 step = -1;      ///< of a program's timeline: the arrays as they were after it; -1 for the end
 
     // The parts of an exported figure.
     std::string title;

@@ -5,6 +5,9 @@
 namespace threadmap::workspace {
 namespace {
 
+/// A program may have thousands that the first launch has nothing to do with.
+constexpr std::size_t most_other_arrays = 12;
+
 std::string sizes_text(Dim3 sizes) {
     return join_sizes({std::to_string(sizes.x), std::to_string(sizes.y), std::to_string(sizes.z)}, ", ");
 }
@@ -30,6 +33,7 @@ LaunchSpec launch_in_force(const Outcome& outcome) {
             ran.args.push_back({slot.name, to_string(slot.scalar, slot.bits_in(launch.arguments))});
     for (const Array& array : plan.arrays) {
         const auto slot = std::ranges::find(slots, array.name, &Slot::name);
+        if (slot == slots.end() && plan.program && ran.arrays.size() >= most_other_arrays) continue;
         if (!array.is_internal && array.space != Space::Shared &&
             (slot == slots.end() || slot->given_in(outcome.job.launch.arrays) == nullptr))
             ran.arrays.push_back({array.name, shape_text(array)});

@@ -19,26 +19,35 @@ void LiveRun::follow(const Scene& scene, BackendChoice backend) {
         !asked_ || asked_->formula != scene.formula || asked_->backend != backend || asked_->job != scene.job;
     if (has_changed) is_current_ = false;
     if (has_changed && (!awaits_picture_ || running_.busy_for() > time_to_finish)) start(scene, backend);
-    if (!outcome_ || (gathering_.progress() != nullptr && gathering_.busy_for() < time_to_finish)) return;
-    if (gathered_ != std::pair(render::subject_of(*outcome_, scene.view), outcome_->analysis.verdict))
+    if (!outcome_) return;
+    if (const std::optional<std::size_t> step = render::valid_step(*outcome_->plan, scene.view); step != step_) go_to_step(step, backend);
+    if (step_ && !at_step_) return;
+    if (gathering_.progress() != nullptr && gathering_.busy_for() < time_to_finish) return;
+    if (gathered_ != std::pair(render::subject_of(*shown_outcome(), scene.view), shown_outcome()->analysis.verdict))
         gather(scene.view);
+}
+
+RunOptions LiveRun::options_for(BackendChoice backend) const {
+    RunOptions chosen = options;
+    chosen.backend = backend;
+    chosen.depth = Depth::Map;
+    chosen.guess = true;
+    return chosen;
 }
 
 void LiveRun::start(const Scene& scene, BackendChoice backend) {
     asked_ = {scene.formula, scene.job, backend};
     awaits_picture_ = true;
-    const auto task = [this, scene, backend, given = options](Progress& progress, const TaskThread::Post& post) {
-        RunOptions chosen = given;
-        chosen.backend = backend;
-        chosen.depth = Depth::Map;
-        chosen.guess = true;
+    const auto task = [this, scene, first = options_for(backend)](Progress& progress, const TaskThread::Post& post) {
+        RunOptions chosen = first;
         Outcome outcome = runner_.run(job_of(scene), chosen, progress);
         render::PicturePtr picture;
-        if (scene.view.play_step < 0) picture = render::gather(outcome, scene.view, progress);
-        post([this, outcome, picture] {
-            gathering_.cancel();
+        const bool can_be_drawn = render::has_something_to_draw(*outcome.plan);
+        if (can_be_drawn && scene.view.play_step < 0 && !render::valid_step(*outcome.plan, scene.view)) picture = render::gather(outcome, scene.view, progress);
+        post([this, outcome, picture, can_be_drawn] {
+            go_to_step(std::nullopt);
             outcome_ = outcome;
-            gathered_.reset();
+            if (!can_be_drawn) picture_.reset();
             if (picture) {
                 picture_ = picture;
                 gathered_ = {picture->subject, outcome.analysis.verdict};
@@ -69,10 +78,30 @@ void LiveRun::start(const Scene& scene, BackendChoice backend) {
     });
 }
 
+void LiveRun::go_to_step(std::optional<std::size_t> step, BackendChoice backend) {
+    rewinding_.cancel();
+    gathering_.cancel();
+    gathered_.reset();
+    at_step_.reset();
+    step_ = step;
+    ++shown_serial_;
+    if (!step) return;
+    rewinding_.start(
+        [this, outcome = *outcome_, step, chosen = options_for(backend)](Progress& progress, const TaskThread::Post& post) {
+            post([this, then = runner_.at_step(outcome, outcome.plan->program->steps[*step], chosen, progress)] {
+                at_step_ = then;
+                ++shown_serial_;
+            });
+        },
+        [this](const Refusal& refusal) { view_problem_ = refusal.diagnostics().front().message; });
+}
+
 void LiveRun::gather(const View& view) {
-    gathered_ = {render::subject_of(*outcome_, view), outcome_->analysis.verdict};
+    const Outcome& shown = *shown_outcome();
+    gathered_ = {render::subject_of(shown, view), shown.analysis.verdict};
+    if (!render::has_something_to_draw(*shown.plan)) return picture_.reset();
     gathering_.start(
-        [this, outcome = *outcome_, view, earlier = picture_](Progress& progress, const TaskThread::Post& post) {
+        [this, outcome = shown, view, earlier = picture_](Progress& progress, const TaskThread::Post& post) {
             progress.begin("Replaying");
             post([this, picture = render::gather(outcome, view, progress, earlier.get())] {
                 picture_ = picture;
@@ -84,14 +113,16 @@ void LiveRun::gather(const View& view) {
 
 void LiveRun::cancel() {
     if (awaits_picture_) refusal_ = Refusal("the run was cancelled", "Change anything, or press F5, to run again.");
-    if (gathering_.progress() != nullptr) view_problem_ = "the replay was cancelled";
+    if (gathering_.progress() != nullptr || rewinding_.progress() != nullptr) view_problem_ = "the replay was cancelled";
     awaits_picture_ = false;
     running_.cancel();
+    rewinding_.cancel();
     gathering_.cancel();
 }
 
 void LiveRun::clear() {
     cancel();
+    go_to_step(std::nullopt);
     asked_.reset();
     outcome_.reset();
     picture_.reset();
@@ -101,8 +132,13 @@ void LiveRun::clear() {
 }
 
 bool LiveRun::shows(const View& view) const {
-    return picture_ && picture_->outcome.record == outcome_->record &&
-           picture_->subject == render::subject_of(*outcome_, view);
+    return picture_ && picture_->outcome.record == shown_outcome()->record &&
+           picture_->subject == render::subject_of(*shown_outcome(), view);
+}
+
+const TaskThread& LiveRun::busy_thread() const {
+    if (running_.progress() != nullptr) return running_;
+    return rewinding_.progress() != nullptr ? rewinding_ : gathering_;
 }
 
 } // namespace threadmap::workspace

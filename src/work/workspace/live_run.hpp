@@ -10,7 +10,7 @@ namespace threadmap::workspace {
 
 class LiveRun {
 public:
-    LiveRun(Runner& runner, Mailbox& mailbox) : runner_(runner), running_(mailbox), gathering_(mailbox) {}
+    LiveRun(Runner& runner, Mailbox& mailbox) : runner_(runner), running_(mailbox), rewinding_(mailbox), gathering_(mailbox) {}
 
     /// Call it every frame; it starts whatever has become necessary.
     void follow(const Scene& scene, BackendChoice backend);
@@ -21,6 +21,9 @@ public:
 
     /// Null until a run has succeeded.
     const Outcome* outcome() const { return outcome_ ? &*outcome_ : nullptr; }
+    /// What the picture is of: the outcome, or a program's as it was at the view's step.
+    const Outcome* shown_outcome() const { return at_step_ ? &*at_step_ : outcome(); }
+    /// Null too if there is nothing to draw.
     const render::PicturePtr& picture() const { return picture_; }
     /// Why the scene as it stands cannot be run.
     const std::optional<Refusal>& refusal() const { return refusal_; }
@@ -28,6 +31,8 @@ public:
     const std::string& view_problem() const { return view_problem_; }
     /// Changes with each new record.
     u64 serial() const { return serial_; }
+    /// Changes with shown_outcome().
+    u64 shown_serial() const { return shown_serial_; }
     /// Whether the refusal, or without one the outcome, is that of the scene as it stands.
     bool is_current() const { return is_current_; }
     /// Whether races and causes have been looked for too.
@@ -48,22 +53,28 @@ private:
         BackendChoice backend = BackendChoice::Auto;
         bool operator==(const RunInputs&) const = default;
     };
-    const TaskThread& busy_thread() const { return running_.progress() != nullptr ? running_ : gathering_; }
+    const TaskThread& busy_thread() const;
+    RunOptions options_for(BackendChoice backend) const;
     void start(const Scene& scene, BackendChoice backend);
+    void go_to_step(std::optional<std::size_t> step, BackendChoice backend = {});
     void gather(const View& view);
 
     Runner& runner_;
     std::optional<RunInputs> asked_;
     std::optional<Outcome> outcome_;
+    std::optional<std::size_t> step_;
+    std::optional<Outcome> at_step_; ///< unset too until it has been worked out
     render::PicturePtr picture_;
     std::optional<Refusal> refusal_;
     std::string view_problem_;
     std::optional<std::pair<render::Subject, std::string>> gathered_; ///< with the verdict at the time
     u64 serial_ = 0;
+    u64 shown_serial_ = 0;
     bool awaits_picture_ = false;
     bool is_current_ = false;
     bool is_complete_ = false;
     TaskThread running_;
+    TaskThread rewinding_;
     TaskThread gathering_;
 };
 
