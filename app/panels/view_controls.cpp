@@ -63,8 +63,7 @@ void show_array(View& view, const Array& array) {
             .shared_block = view.shared_block,
             .play_by = view.play_by,
             .play_step = view.play_step,
-            .step = view.step,
-            .title = view.title};
+            .title = view.title, .step = view.step};
 }
 
 std::string declaration_of(const Array& array) {

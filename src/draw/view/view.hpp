@@ -68,7 +68,6 @@ struct View {
     s64 shared_interval = -1;
     PlayBy play_by = PlayBy::Block;
     s64 play_step = -1; ///< only this many steps have run; -1 for all
-    s64 step = -1;      ///< of a program's timeline: the arrays as they were after it; -1 for the end
 
     // The parts of an exported figure.
     std::string title;
@@ -78,6 +77,8 @@ struct View {
     bool show_launch = true;
     bool show_source = false;
     bool transparent = false;
+
+    s64 step = -1; ///< of a program's timeline: the arrays as they were after it; -1 for the end
 
     bool operator==(const View&) const = default;
 };
