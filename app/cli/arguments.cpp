@@ -4,10 +4,10 @@
 #include "base/expression.hpp"
 #include "draw/view/view.hpp"
 
-#include <CLI/CLI.hpp>
-#include <fmt/format.h>
 #include "cli/program_words.hpp"
 #include "work/scene/scene.hpp"
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
 
 namespace threadmap::cli {
 namespace {
@@ -247,7 +247,9 @@ void warn_of_idle_flags(Arguments& arguments) {
     };
     const RunOptions& run = arguments.run;
     const bool has_run_flags = arguments.flags != Job{} || arguments.tolerance || run.guess ||
-                               run.backend != BackendChoice::Auto || run.limits.loop_budget != RunLimits{}.loop_budget || run.is_unconfined || run.program_seconds != RunOptions{}.program_seconds;
+                               run.backend != BackendChoice::Auto ||
+                               run.limits.loop_budget != RunLimits{}.loop_budget || run.is_unconfined ||
+                               run.program_seconds != RunOptions{}.program_seconds;
     if ((arguments.command == Command::Lessons || arguments.command == Command::Doctor) &&
         (has_run_flags || !arguments.inputs.empty()))
         warn("this command runs no input, so what stands before it has no effect");

@@ -15,7 +15,7 @@ enum class Command : u8 { Window, Check, Run, Render, Sweep, Diff, Lessons, Doct
 struct Arguments {
     Command command = Command::Window;
     std::vector<std::string> inputs; ///< for Command::Run, the path of the program
-    Job flags; ///< to lay over each input
+    Job flags;                       ///< to lay over each input
     std::optional<double> tolerance;
     RunOptions run;
     bool json = false;

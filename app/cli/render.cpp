@@ -54,8 +54,10 @@ void require_known_names(const render::Picture& picture, const View& view) {
 Refusal unknown_step(const Plan& plan, s64 step) {
     if (!plan.program) return Refusal("--step: only a whole program has a timeline");
     if (step < std::ssize(plan.program->steps))
-        return Refusal(fmt::format("--step: what the arrays held after step {} was not kept", step), "Choose an earlier step.");
-    return Refusal(fmt::format("--step: the program has {}, numbered from 0", counted(plan.program->steps.size(), "step")));
+        return Refusal(fmt::format("--step: what the arrays held after step {} was not kept", step),
+                       "Choose an earlier step.");
+    return Refusal(
+        fmt::format("--step: the program has {}, numbered from 0", counted(plan.program->steps.size(), "step")));
 }
 
 } // namespace

@@ -119,12 +119,15 @@ void CostPanel::draw() {
                     return static_cast<double>(units) / static_cast<double>(traffic.requests);
                 };
                 ImGui::TableNextColumn();
-                if (ImGui::Selectable(fmt::format("{}{}##{}-{}", line_within(line.line), line.line < lines_a_source ? "" : "*", line.line, kind).c_str(), false,
-                                      ImGuiSelectableFlags_SpanAllColumns)) {
+                if (ImGui::Selectable(fmt::format("{}{}##{}-{}", line_within(line.line),
+                                                  line.line < lines_a_source ? "" : "*", line.line, kind)
+                                          .c_str(),
+                                      false, ImGuiSelectableFlags_SpanAllColumns)) {
                     focus_.scroll_to_line(line.line);
                     wanted_ = {line.line, is_shared, is_load};
                 }
-                tip(fmt::format("{} at {}. Click to see one.", counted(traffic.requests, "request"), run_.outcome()->plan->line_name(line.line)));
+                tip(fmt::format("{} at {}. Click to see one.", counted(traffic.requests, "request"),
+                                run_.outcome()->plan->line_name(line.line)));
                 ImGui::TableNextColumn();
                 ImGui::TextUnformatted(std::array{"global load", "global store", "shared load", "shared store"}[kind]);
                 ImGui::TableNextColumn();
@@ -185,9 +188,9 @@ void CostPanel::draw_warp() {
                    found->requests.begin();
     request_ = std::min<s64>(request_, std::ssize(found->requests) - 1);
     const Request& request = found->requests[request_];
-    const std::string what =
-        fmt::format("{} {} {}", outcome.plan->line_name(request.line), request.kind == cpu::AccessKind::Read ? "reads" : "writes",
-                    outcome.plan->arrays[request.array].name);
+    const std::string what = fmt::format("{} {} {}", outcome.plan->line_name(request.line),
+                                         request.kind == cpu::AccessKind::Read ? "reads" : "writes",
+                                         outcome.plan->arrays[request.array].name);
     ImGui::SetNextItemWidth(-1);
     slider("##request", request_, 0, std::ssize(found->requests) - 1, replace_all(what, "%", "%%"),
            "Which of the warp's accesses, in order");

@@ -16,7 +16,8 @@ void FindingsPanel::draw_title(const std::string& title, ImVec4 color, int line)
         paragraph(title, color);
     }
     if (line_within(line) == 0) return;
-    const std::string place = line < lines_a_source ? fmt::format("line {}", line) : run_.outcome()->plan->line_name(line);
+    const std::string place =
+        line < lines_a_source ? fmt::format("line {}", line) : run_.outcome()->plan->line_name(line);
     beside_if_room(ImGui::CalcTextSize(place.c_str()).x);
     if (link(place, "Show this line")) focus_.scroll_to_line(line);
 }
@@ -156,7 +157,8 @@ void FindingsPanel::draw() {
         for (std::size_t i = 0; i < listed; ++i)
             if (const WithId each(i); analysis.findings[i].cause.empty() != is_symptom)
                 draw_finding(analysis.findings[i]);
-    if (listed < analysis.findings.size()) paragraph("And " + counted(analysis.findings.size() - listed, "more finding") + ".", look().dim);
+    if (listed < analysis.findings.size())
+        paragraph("And " + counted(analysis.findings.size() - listed, "more finding") + ".", look().dim);
     if (!run_.is_complete())
         paragraph(run_.progress() != nullptr ? "Looking closer…" : "The closer look was cancelled.", look().dim);
     else if (analysis.findings.empty() && analysis.unchecked.empty() && run_.outcome()->plan->launches.empty())

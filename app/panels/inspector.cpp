@@ -59,8 +59,9 @@ void draw_story(Focus& focus, const Plan& plan, const ThreadStory& story) {
         for (const CellAccess& access : story.accesses) {
             if ((access.kind == cpu::AccessKind::Read) != reads) continue;
             const std::string cell = cell_text(plan.arrays[access.array], access.cell);
-            if (!link(cell + (access.is_stray ? " ✗" : ""), fmt::format("{} at {}{}", access.value, plan.line_name(access.line),
-                                                                        access.is_stray ? ", out of bounds" : "")))
+            if (!link(cell + (access.is_stray ? " ✗" : ""),
+                      fmt::format("{} at {}{}", access.value, plan.line_name(access.line),
+                                  access.is_stray ? ", out of bounds" : "")))
                 continue;
             focus.go_to_access(access.array, access.cell, reads);
         }

@@ -1,9 +1,9 @@
 #include "panels/launch_panel.hpp"
 
+#include "panels/program_panel.hpp"
 #include "run/launch/slots.hpp"
 #include "widgets/widgets.hpp"
 #include "work/workspace/launch_in_force.hpp"
-#include "panels/program_panel.hpp"
 #include <ranges>
 
 namespace threadmap::window {
@@ -153,7 +153,8 @@ void LaunchPanel::draw(Job& job, const Outcome* outcome, FileChooser& chooser) {
         draw_launch(job, outcome);
     if (outcome == nullptr) return;
     const WithFont font(look().regular, small_size);
-    for (const std::string& note : outcome->plan->notes | std::views::take(most_listed)) paragraph(note, look().warning);
+    for (const std::string& note : outcome->plan->notes | std::views::take(most_listed))
+        paragraph(note, look().warning);
 }
 
 void LaunchPanel::draw_launch(Job& job, const Outcome* outcome) {

@@ -1,7 +1,7 @@
 #include "panels/output_panel.hpp"
 
-#include "widgets/widgets.hpp"
 #include "run/launch/step_text.hpp"
+#include "widgets/widgets.hpp"
 
 namespace threadmap::window {
 
@@ -15,7 +15,8 @@ constexpr std::array<Choice, 2> orders{{{"", "In order", "All that the program p
 /// After a space if one is near the end, and never inside a character.
 std::size_t end_of_row(std::string_view line, std::size_t columns) {
     if (line.size() <= columns) return line.size();
-    if (const std::size_t space = line.rfind(' ', columns - 1); space != std::string_view::npos && space > columns / 2) return space + 1;
+    if (const std::size_t space = line.rfind(' ', columns - 1); space != std::string_view::npos && space > columns / 2)
+        return space + 1;
     std::size_t end = columns;
     while (end > 1 && (static_cast<u8>(line[end]) & 0xC0U) == 0x80) --end;
     return end;
@@ -23,7 +24,8 @@ std::size_t end_of_row(std::string_view line, std::size_t columns) {
 
 std::string with_tabs_expanded(std::string_view line) {
     std::string text;
-    for (const char byte : line) text.append(byte == '\t' ? tab_stop - text.size() % tab_stop : 1, byte == '\t' ? ' ' : byte);
+    for (const char byte : line)
+        text.append(byte == '\t' ? tab_stop - text.size() % tab_stop : 1, byte == '\t' ? ' ' : byte);
     return text;
 }
 

@@ -4,8 +4,8 @@
 #include "judge/analysis/values.hpp"
 #include "widgets/widgets.hpp"
 
-#include <fmt/format.h>
 #include "draw/panes/host_contents.hpp"
+#include <fmt/format.h>
 
 namespace threadmap::window {
 namespace {
@@ -15,9 +15,11 @@ constexpr double seconds_until_smooth = 0.15;
 
 std::string thread_line(const Plan& plan, ThreadId thread) {
     const ThreadPlace place = plan.place_of(thread);
-    std::string line = fmt::format("blockIdx {}  threadIdx {}", to_string(place.block_index), to_string(place.thread_index));
+    std::string line =
+        fmt::format("blockIdx {}  threadIdx {}", to_string(place.block_index), to_string(place.thread_index));
     if (plan.launches.size() > 1) line += fmt::format("  launch {}", place.launch);
-    if (plan.program && plan.program->devices > 1) line += fmt::format("  device {}", plan.launches[place.launch].device);
+    if (plan.program && plan.program->devices > 1)
+        line += fmt::format("  device {}", plan.launches[place.launch].device);
     return line;
 }
 

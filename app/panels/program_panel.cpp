@@ -59,7 +59,8 @@ bool is_a_program(const Job& job, const Outcome* outcome) {
     if (job.program != ProgramSpec{} || (outcome != nullptr && outcome->plan->program)) return true;
     const std::vector<Token> tokens = tokenize(job.source.text);
     const auto is_host_code = [](const Token& name, const Token& next) {
-        return (name.text == "main" && next.text == "(") || (name.text == "<<" && next.text == "<") || name.text == "<<<";
+        return (name.text == "main" && next.text == "(") || (name.text == "<<" && next.text == "<") ||
+               name.text == "<<<";
     };
     return std::ranges::adjacent_find(tokens, is_host_code) != tokens.end();
 }
@@ -67,13 +68,15 @@ bool is_a_program(const Job& job, const Outcome* outcome) {
 void draw_program_fields(ProgramSpec& program, const Outcome* outcome, FileChooser& chooser) {
     row("Arguments");
     if (std::string line = line_of(program.argv);
-        text_field("##argv", line, "none", "What main gets, with spaces between. Put \"double quotes\" around one that holds a space"))
+        text_field("##argv", line, "none",
+                   "What main gets, with spaces between. Put \"double quotes\" around one that holds a space"))
         program.argv = words_of(line);
     draw_files(program, chooser);
 
     const float devices_width = scaled(64);
     row("Entry", button_width("Devices") + devices_width);
-    text_field("##entry", program.entry, "main", "A host function to call in place of main. Its parameters are under Launch");
+    text_field("##entry", program.entry, "main",
+               "A host function to call in place of main. Its parameters are under Launch");
     ImGui::SameLine(0, scaled(10));
     label("Devices");
     ImGui::SameLine();

@@ -8,7 +8,8 @@ namespace {
 
 std::vector<LineMark> marks_of(const Scene& scene, const workspace::LiveRun& run, const Focus& focus) {
     std::vector<LineMark> marks;
-    if (focus.line() != 0) marks.push_back({focus.line(), look().accent, "Click again to stop lighting this line's cells"});
+    if (focus.line() != 0)
+        marks.push_back({focus.line(), look().accent, "Click again to stop lighting this line's cells"});
     if (run.refusal()) {
         for (const Diagnostic& diagnostic : run.refusal()->diagnostics())
             if (scene.formula || diagnostic.file == scene.job.source.path)
@@ -67,7 +68,8 @@ void SourcePanel::draw_source_menu() {
 void SourcePanel::draw_header(const std::string& text) {
     const bool is_formula = editing_.scene().formula.has_value();
     const float right = ImGui::GetCursorPosX() + ImGui::GetContentRegionAvail().x;
-    const float buttons = button_width("Copy") + (is_formula ? button_width("Edit as code") : 0) + (other_sources().empty() ? 0 : button_width("Files ▾"));
+    const float buttons = button_width("Copy") + (is_formula ? button_width("Edit as code") : 0) +
+                          (other_sources().empty() ? 0 : button_width("Files ▾"));
     std::string name = is_formula ? "The code that runs" : file_name(editing_.scene().job.source);
     if (editing_.has_unsaved_code()) name += "  •  edited";
     if (shown_ > 0) name = file_name(other_sources()[shown_ - 1]) + "  •  read-only";

@@ -24,7 +24,8 @@ bool is_lesser(Kind kind) {
 }
 
 std::string tile_text(const Plan& plan, const ProgramStep& step, Detail detail) {
-    const bool is_named = step.kind == Kind::Launch || detail == Detail::AllNames || (detail == Detail::NoAllocations && !is_lesser(step.kind));
+    const bool is_named = step.kind == Kind::Launch || detail == Detail::AllNames ||
+                          (detail == Detail::NoAllocations && !is_lesser(step.kind));
     std::string text = signs[static_cast<std::size_t>(step.kind)];
     const std::string name = step.kernel.empty() && step.array ? plan.arrays[*step.array].name : step.kernel;
     if (is_named && !name.empty()) text += " " + shortened(name, scaled(longest_name));
@@ -32,7 +33,8 @@ std::string tile_text(const Plan& plan, const ProgramStep& step, Detail detail) 
     return text;
 }
 
-void draw_tile(const Plan& plan, const ProgramStep& step, const std::string& text, ImVec2 low, ImVec2 high, float alpha) {
+void draw_tile(const Plan& plan, const ProgramStep& step, const std::string& text, ImVec2 low, ImVec2 high,
+               float alpha) {
     ImDrawList& canvas = *ImGui::GetWindowDrawList();
     const float rounding = ImGui::GetStyle().FrameRounding;
     ImVec4 ink = is_lesser(step.kind) ? look().dim : look().text;
@@ -64,7 +66,8 @@ void describe(const Outcome& outcome, std::size_t index) {
     if (const std::string_view code = trim(line_text(source.text, line_within(step.line))); !code.empty())
         code_paragraph(code.substr(0, 200));
     if (step.kind == Kind::Launch && !step.launch) paragraph("It ran, but its threads were not recorded.", look().dim);
-    paragraph(step.is_exact ? "Click to see the arrays as they then were." : "What the arrays then held was not kept.", look().dim);
+    paragraph(step.is_exact ? "Click to see the arrays as they then were." : "What the arrays then held was not kept.",
+              look().dim);
     ImGui::EndTooltip();
 }
 
@@ -90,7 +93,8 @@ void TimelineBar::draw() {
         const ImVec2 corner = ImGui::GetCursorScreenPos();
         for (u32 lane = 0; lane < lanes; ++lane) {
             const float top = corner.y + lane_height * (static_cast<float>(lane) + 0.5F) - ImGui::GetFontSize() / 2;
-            ImGui::GetWindowDrawList()->AddText({corner.x, std::round(top)}, packed(look().dim), fmt::format("device {}", lane).c_str());
+            ImGui::GetWindowDrawList()->AddText({corner.x, std::round(top)}, packed(look().dim),
+                                                fmt::format("device {}", lane).c_str());
         }
         ImGui::SetCursorPosX(ImGui::GetCursorPosX() + button_width("device 0") - scaled(6));
     }
@@ -116,12 +120,14 @@ void TimelineBar::draw_header(const Plan& plan) {
     if (!step) {
         std::string text = "At the end. Click a step to see the arrays then.";
         if (program.steps_left_out > 0)
-            text = fmt::format("The first {} steps of {}. Click one to see the arrays then.", grouped(program.steps.size()),
-                               grouped(program.steps.size() + program.steps_left_out));
+            text = fmt::format("The first {} steps of {}. Click one to see the arrays then.",
+                               grouped(program.steps.size()), grouped(program.steps.size() + program.steps_left_out));
         return label(shortened(text, ImGui::GetContentRegionAvail().x));
     }
     const float back_width = button_width("Back to the end") + scaled(4);
-    label(shortened("After: " + step_text(plan, program.steps[*step]), ImGui::GetContentRegionAvail().x - back_width - scaled(6)), look().text);
+    label(shortened("After: " + step_text(plan, program.steps[*step]),
+                    ImGui::GetContentRegionAvail().x - back_width - scaled(6)),
+          look().text);
     ImGui::SameLine(right - back_width);
     if (accent_button("Back to the end", "Show the finished run (Esc)")) focus_.go_to_end();
 }
@@ -157,15 +163,18 @@ void TimelineBar::draw_lanes(const Outcome& outcome, float lane_height) {
     const ImVec2 corner = ImGui::GetCursorScreenPos();
     const float first_seen = ImGui::GetScrollX();
     const float last_seen = first_seen + ImGui::GetWindowWidth();
-    const bool is_clicked = ImGui::InvisibleButton("steps", {tiles_.back().right, lane_height * static_cast<float>(program.devices)});
+    const bool is_clicked =
+        ImGui::InvisibleButton("steps", {tiles_.back().right, lane_height * static_cast<float>(program.devices)});
     const bool is_hovered = ImGui::IsItemHovered();
-    if (ImGui::IsWindowHovered() && ImGui::GetIO().MouseWheel != 0) ImGui::SetScrollX(first_seen - ImGui::GetIO().MouseWheel * scaled(120));
+    if (ImGui::IsWindowHovered() && ImGui::GetIO().MouseWheel != 0)
+        ImGui::SetScrollX(first_seen - ImGui::GetIO().MouseWheel * scaled(120));
     follow_step();
 
     ImDrawList& canvas = *ImGui::GetWindowDrawList();
     for (u32 lane = 0; lane < program.devices && program.devices > 1; ++lane) {
         const float top = corner.y + lane_height * static_cast<float>(lane);
-        canvas.AddRectFilled({corner.x + first_seen, top + 1}, {corner.x + last_seen, top + lane_height - 1}, packed(look().panel));
+        canvas.AddRectFilled({corner.x + first_seen, top + 1}, {corner.x + last_seen, top + lane_height - 1},
+                             packed(look().panel));
     }
     const std::optional<std::size_t> chosen = focus_.step();
     std::size_t i = std::ranges::lower_bound(tiles_, first_seen, {}, &Tile::right) - tiles_.begin();
@@ -181,7 +190,8 @@ void TimelineBar::draw_lanes(const Outcome& outcome, float lane_height) {
             canvas.AddCircleFilled({high.x - scaled(3), low.y + scaled(3)}, scaled(3), packed(look().fault));
         }
         if (i == chosen || (is_under_mouse && step.is_exact))
-            canvas.AddRect(low, high, packed(look().text), ImGui::GetStyle().FrameRounding, 0, scaled(i == chosen ? 2 : 1));
+            canvas.AddRect(low, high, packed(look().text), ImGui::GetStyle().FrameRounding, 0,
+                           scaled(i == chosen ? 2 : 1));
         if (!is_under_mouse) continue;
         describe(outcome, i);
         if (is_clicked) focus_.go_to_step(i);

@@ -27,7 +27,7 @@ private:
 
     const workspace::LiveRun& run_;
     Focus& focus_;
-    std::vector<Tile> tiles_;                   ///< one for each step
+    std::vector<Tile> tiles_;                    ///< one for each step
     std::tuple<u64, float, float> laid_out_for_; ///< the run's serial, the room and the scale
     std::optional<std::size_t> followed_step_;
 };

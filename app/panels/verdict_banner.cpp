@@ -38,7 +38,8 @@ bool draw_verdict(const workspace::LiveRun& run, const std::string& own_path) {
         const Diagnostic& first = run.refusal()->diagnostics().front();
         const std::string file = std::filesystem::path(first.file).filename();
         const bool is_elsewhere = !file.empty() && !own_path.empty() && first.file != own_path;
-        const std::string line = first.line > 0 ? (is_elsewhere ? file + ", line " : "Line ") + std::to_string(first.line) + ": " : "";
+        const std::string line =
+            first.line > 0 ? (is_elsewhere ? file + ", line " : "Line ") + std::to_string(first.line) + ": " : "";
         const WithFont font(look().medium, heading_size - 1);
         banner(shortened("⚠  " + (line.empty() ? capitalised(first.message) : line + first.message),
                          ImGui::GetContentRegionAvail().x * 1.8F),

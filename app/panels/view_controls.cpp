@@ -3,22 +3,21 @@
 #include "draw/panes/camera.hpp"
 #include "panels/axis_controls.hpp"
 #include "widgets/widgets.hpp"
-#include <set>
 #include <fmt/format.h>
+#include <set>
 
 namespace threadmap::window {
 namespace {
 
-constexpr std::array<Choice, 9> colors{
-    {{"", "Block", "Colour each cell by the block of its thread"},
-     {"", "Thread", "By the thread's number within its block"},
-     {"", "Warp", "By the warp within its block"},
-     {"", "Lane", "By the thread's place in its warp, 0 to 31"},
-     {"", "Launch", "By which launch it was"},
-     {"", "Count", "By how often the cell was touched"},
-     {"", "Value", "By what the cell holds at the end"},
-     {"", "Origin", "For a copy or a permute, by the input cell that it came from"},
-{"", "Device", "By the GPU that the launch ran on"}}};
+constexpr std::array<Choice, 9> colors{{{"", "Block", "Colour each cell by the block of its thread"},
+                                        {"", "Thread", "By the thread's number within its block"},
+                                        {"", "Warp", "By the warp within its block"},
+                                        {"", "Lane", "By the thread's place in its warp, 0 to 31"},
+                                        {"", "Launch", "By which launch it was"},
+                                        {"", "Count", "By how often the cell was touched"},
+                                        {"", "Value", "By what the cell holds at the end"},
+                                        {"", "Origin", "For a copy or a permute, by the input cell that it came from"},
+                                        {"", "Device", "By the GPU that the launch ran on"}}};
 constexpr std::array<Choice, 3> layouts{
     {{"", "Array", "The array in its own shape"},
      {"", "Memory", "The array as it lies in flat memory"},
@@ -63,7 +62,8 @@ void show_array(View& view, const Array& array) {
             .shared_block = view.shared_block,
             .play_by = view.play_by,
             .play_step = view.play_step,
-            .title = view.title, .step = view.step};
+            .title = view.title,
+            .step = view.step};
 }
 
 std::string declaration_of(const Array& array) {
@@ -84,7 +84,8 @@ void draw_array_menu(View& view, const std::vector<Array>& arrays, const std::ve
         for (int i = clipper.DisplayStart; i < clipper.DisplayEnd; ++i) {
             const WithId each(i);
             const Array& array = arrays[listed[i]];
-            if (ImGui::Selectable(shortened(declaration_of(array), ImGui::GetContentRegionAvail().x).c_str())) show_array(view, array);
+            if (ImGui::Selectable(shortened(declaration_of(array), ImGui::GetContentRegionAvail().x).c_str()))
+                show_array(view, array);
         }
     ImGui::EndPopup();
 }
@@ -106,7 +107,8 @@ void draw_array_tabs(View& view, const Outcome& outcome, const render::Subject& 
         if (ImGui::GetCursorPosX() > ImGui::GetStyle().WindowPadding.x &&
             ImGui::GetContentRegionAvail().x < button_width(arrays[i].name))
             ImGui::NewLine();
-        if (chip(arrays[i].name, subject.array == i && !subject.launch, declaration_of(arrays[i]))) show_array(view, arrays[i]);
+        if (chip(arrays[i].name, subject.array == i && !subject.launch, declaration_of(arrays[i])))
+            show_array(view, arrays[i]);
         if (at_fault.contains(i)) fault_dot();
         ImGui::SameLine(0, scaled(2));
     }
@@ -123,7 +125,8 @@ void draw_array_tabs(View& view, const Outcome& outcome, const render::Subject& 
 
 void take_next_color(View& view, const workspace::LiveRun& run) {
     ColorBy color = view.color;
-    if (color == ColorBy::Auto && run.outcome() != nullptr) color = render::color_in_force(*run.outcome()->plan, {}, view);
+    if (color == ColorBy::Auto && run.outcome() != nullptr)
+        color = render::color_in_force(*run.outcome()->plan, {}, view);
     const ColorBy last = has_devices(run) ? ColorBy::Device : ColorBy::Origin;
     view.color = color < last ? static_cast<ColorBy>(static_cast<int>(color) + 1) : ColorBy::Block;
 }
@@ -141,7 +144,8 @@ void draw_view_toolbar(View& view, const workspace::LiveRun& run) {
     const float buttons = button_width("Only faults") + button_width("Fit") + button_width("View ▾") +
                           3 * ImGui::GetStyle().ItemSpacing.x;
     ColorBy color = render::color_in_force(plan, subject, view);
-    const std::span offered = std::span(colors).first(colors.size() - (has_devices(run) || color == ColorBy::Device ? 0 : 1));
+    const std::span offered =
+        std::span(colors).first(colors.size() - (has_devices(run) || color == ColorBy::Device ? 0 : 1));
     beside_if_room(button_width("Colour") + row_width(offered) + buttons);
     label("Colour");
     ImGui::SameLine();

@@ -66,7 +66,8 @@ void Focus::move_step(bool back) {
     if (run_.outcome() == nullptr || !run_.outcome()->plan->program) return;
     const std::vector<ProgramStep>& steps = run_.outcome()->plan->program->steps;
     const s64 by = back ? -1 : 1;
-    for (s64 next = static_cast<s64>(step().value_or(steps.size())) + by; next >= 0 && next < std::ssize(steps); next += by)
+    for (s64 next = static_cast<s64>(step().value_or(steps.size())) + by; next >= 0 && next < std::ssize(steps);
+         next += by)
         if (steps[next].is_exact) return go_to_step(next);
     if (!back) go_to_end();
 }

@@ -1,5 +1,5 @@
-// What the user is pointing at: a cell, some threads, a source line, a step of a program. Every pane reads it and any may move it.
-// The threads, the line and the step are kept in the view, so that scenes and figures hold them too.
+// What the user is pointing at: a cell, some threads, a source line, a step of a program. Every pane reads it and any
+// may move it. The threads, the line and the step are kept in the view, so that scenes and figures hold them too.
 #pragma once
 
 #include "work/workspace/live_run.hpp"

@@ -3,9 +3,9 @@
 #include "draw/panes/camera.hpp"
 #include "widgets/widgets.hpp"
 
+#include "panels/view_controls.hpp"
 #include <fmt/chrono.h>
 #include <imgui_internal.h>
-#include "panels/view_controls.hpp"
 
 namespace threadmap::window {
 namespace {
@@ -143,8 +143,8 @@ constexpr std::array menu_entries{
     MenuEntry{"Run", "Play or pause", ImGuiKey_Space, "Watch the cells fill", [](Desk& d) { d.player.toggle(); }},
     MenuEntry{"Run", "Step on", ImGuiKey_RightArrow, "One step of playback", [](Desk& d) { d.player.move(1); }},
     MenuEntry{"Run", "Step back", ImGuiKey_LeftArrow, "One step of playback", [](Desk& d) { d.player.move(-1); }},
-    MenuEntry{"Run", "Earlier in the program", ImGuiKey_LeftBracket, "The arrays as they were one step earlier in its timeline",
-              [](Desk& d) { d.focus.move_step(true); }},
+    MenuEntry{"Run", "Earlier in the program", ImGuiKey_LeftBracket,
+              "The arrays as they were one step earlier in its timeline", [](Desk& d) { d.focus.move_step(true); }},
     MenuEntry{"Run", "Later in the program", ImGuiKey_RightBracket, "One step later in its timeline",
               [](Desk& d) { d.focus.move_step(false); }},
     MenuEntry{"Run", "Try other sizes", ImGuiKey_T, "Find the smallest size that fails",
@@ -163,8 +163,13 @@ constexpr std::array menu_entries{
 std::string keys_text(ImGuiKeyChord keys) {
     if (keys == 0) return "";
     std::string text = ImGui::GetKeyChordName(keys);
-    for (const auto& [from, to] :
-         {std::pair{"Equal", "+"}, {"Minus", "−"}, {"Arrow", ""}, {"Page", "Page "}, {"Escape", "Esc"}, {"LeftBracket", "["}, {"RightBracket", "]"}})
+    for (const auto& [from, to] : {std::pair{"Equal", "+"},
+                                   {"Minus", "−"},
+                                   {"Arrow", ""},
+                                   {"Page", "Page "},
+                                   {"Escape", "Esc"},
+                                   {"LeftBracket", "["},
+                                   {"RightBracket", "]"}})
         text = replace_all(text, from, to);
     return text;
 }

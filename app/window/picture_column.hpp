@@ -1,18 +1,20 @@
-// The middle of the window: the verdict, the picture with its controls, a program's timeline, and a second picture to compare with.
+// The middle of the window: the verdict, the picture with its controls, a program's timeline, and a second picture to
+// compare with.
 #pragma once
 
 #include "judge/diagnose/compare.hpp"
-#include "panels/picture_pane.hpp"
-#include "window/desk.hpp"
-#include "panels/timeline_bar.hpp"
 #include "panels/output_panel.hpp"
+#include "panels/picture_pane.hpp"
+#include "panels/timeline_bar.hpp"
+#include "window/desk.hpp"
 
 namespace threadmap::window {
 
 class PictureColumn {
 public:
     explicit PictureColumn(Desk& desk)
-        : desk_(desk), main_(desk.view(), desk.focus, desk.run), timeline_(desk.run, desk.focus), comparison_(*desk.mailbox) {}
+        : desk_(desk), main_(desk.view(), desk.focus, desk.run), timeline_(desk.run, desk.focus),
+          comparison_(*desk.mailbox) {}
 
     void draw();
     bool is_animating() const { return main_.is_animating() || (other_ && other_->is_animating()); }

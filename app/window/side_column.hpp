@@ -4,9 +4,9 @@
 #include "panels/cost_panel.hpp"
 #include "panels/findings_panel.hpp"
 #include "panels/inspector.hpp"
+#include "panels/output_panel.hpp"
 #include "panels/sweep_panel.hpp"
 #include "window/desk.hpp"
-#include "panels/output_panel.hpp"
 
 namespace threadmap::window {
 

@@ -78,7 +78,8 @@ TEST_F(Commands, ALineInAnotherSourceIsGivenWithItsFile) {
     const auto place_of = [](const Json& entry) {
         return std::filesystem::path(entry["file"].get<std::string>()).filename().string() + ":" + entry["line"].dump();
     };
-    const Json& finding = *std::ranges::find(report["findings"], "out_of_bounds", [](const Json& f) { return f["kind"]; });
+    const Json& finding =
+        *std::ranges::find(report["findings"], "out_of_bounds", [](const Json& f) { return f["kind"]; });
     EXPECT_EQ(place_of(finding), "stray.cu:4");
     EXPECT_EQ(place_of(finding["threads"][0]), "stray.cu:4");
     EXPECT_EQ(place_of(report["launches"][0]), "stray.cu:6");
@@ -102,7 +103,8 @@ TEST_F(Commands, GradingGivesEachSubmissionWhatTheSceneSays) {
     folder.write("task.toml", "version = 1\n[program]\nargv = [\"7\"]\nstdin = \"input.txt\"\n");
     folder.write("input.txt", "41\n");
     folder.write("echo.cu", echo);
-    EXPECT_EQ(json("check task.toml echo.cu --devices 2", 0)["files"][0]["report"]["program"]["stdout"], "<7> read 41 on 2\n");
+    EXPECT_EQ(json("check task.toml echo.cu --devices 2", 0)["files"][0]["report"]["program"]["stdout"],
+              "<7> read 41 on 2\n");
 }
 
 TEST_F(Commands, MistakesInAProgramsFlagsAreNamed) {

@@ -101,8 +101,14 @@ TEST_F(Programs, AStepShowsWhatHasBeenCopiedSoFar) {
 
     // Before the first launch, no setting may look for one.
     for (const Layout layout : {Layout::Array, Layout::Memory, Layout::Launch}) {
-        show(outcome, {.layout = layout, .color = ColorBy::Origin, .block_gap = 1, .selection = Selection{}, .line = 1,
-                       .play_step = 0, .show_source = true, .step = step_at(outcome, 6)});
+        show(outcome, {.layout = layout,
+                       .color = ColorBy::Origin,
+                       .block_gap = 1,
+                       .selection = Selection{},
+                       .line = 1,
+                       .play_step = 0,
+                       .show_source = true,
+                       .step = step_at(outcome, 6)});
         EXPECT_TRUE(svg().contains("Contents of y"));
     }
 }

@@ -88,7 +88,8 @@ TEST(Program, AHostFindingLeadsToItsLineInAnotherSource) {
 
 TEST(Program, EveryTabAndKeyCopesWithNoLaunch) {
     const test::ScratchFolder folder;
-    const std::string code = "int main(int argc, char**) {\n  int* y;\n  for (int i = 0; argc > 1 && i < 3000; ++i) cudaMalloc(&y, 64);\n}\n";
+    const std::string code = "int main(int argc, char**) {\n  int* y;\n  for (int i = 0; argc > 1 && i < 3000; ++i) "
+                             "cudaMalloc(&y, 64);\n}\n";
     test::Driver driver(folder.write("idle.cu", code));
     for (const bool has_arrays : {false, true}) {
         if (has_arrays) driver.desk().scene().job.program.argv = {"many"};

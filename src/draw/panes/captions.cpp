@@ -79,8 +79,10 @@ public:
 
     void add_source(const Picture& picture) {
         const Plan& plan = picture.plan();
-        const int place = plan.launches.empty() ? 0 : plan.code->kernels[plan.launches[named_launch(picture)].kernel].line;
-        const std::string& whole = place < lines_a_source ? picture.outcome.job.source.text : plan.source_of(place).text;
+        const int place =
+            plan.launches.empty() ? 0 : plan.code->kernels[plan.launches[named_launch(picture)].kernel].line;
+        const std::string& whole =
+            place < lines_a_source ? picture.outcome.job.source.text : plan.source_of(place).text;
         if (trim(whole).empty()) return;
         const Outline outline(whole);
         std::string code = whole;
@@ -168,11 +170,13 @@ Box add_captions(Drawing& drawing, const Picture& picture, const View& view, con
             page.add_paragraph(analysis.verdict, 16, analysis.has_errors() ? palette.fault : palette.dim, Font::Regular,
                                true);
     }
-    if (view.show_launch && !plan.launches.empty()) page.add_paragraph(launch_text(picture), 13, palette.dim, Font::Code, false);
+    if (view.show_launch && !plan.launches.empty())
+        page.add_paragraph(launch_text(picture), 13, palette.dim, Font::Code, false);
     std::vector<std::string> notes = picture.notes;
     notes.insert(notes.end(), lattice.notes.begin(), lattice.notes.end());
     if (!notes.empty()) page.add_paragraph(join(notes, " "), 13, palette.dim, Font::Regular, false);
-    if (view.show_legend && (plan.threads() > 0 || picture.subject.contents)) page.add_legend(legend_of(picture, view, has_numbers));
+    if (view.show_legend && (plan.threads() > 0 || picture.subject.contents))
+        page.add_legend(legend_of(picture, view, has_numbers));
     if (view.show_source) page.add_source(picture);
     return page.room;
 }

@@ -3,10 +3,10 @@
 #include <tbb/blocked_range.h>
 #include <tbb/parallel_for.h>
 
+#include "draw/panes/host_contents.hpp"
 #include <cmath>
 #include <cstring>
 #include <unordered_map>
-#include "draw/panes/host_contents.hpp"
 
 namespace threadmap::render {
 namespace {
@@ -116,7 +116,8 @@ private:
             block_size_ = plan_.launches[place.launch].block.volume();
             block_color_ = color_of_block(plan_.launches[place.launch].grid, place.block);
             if (coloring_.by == ColorBy::Launch) block_color_ = place.launch % categories;
-            if (coloring_.by == ColorBy::Device) block_color_ = color_of_device(plan_, plan_.launches[place.launch].device);
+            if (coloring_.by == ColorBy::Device)
+                block_color_ = color_of_device(plan_, plan_.launches[place.launch].device);
         }
         const u64 within = thread - block_start_;
         constexpr u64 steps = color_count - 1 - ramp_start;
@@ -140,7 +141,8 @@ private:
 } // namespace
 
 Coloring::Coloring(const Picture& picture, const View& view)
-    : by(color_in_force(picture.plan(), picture.subject, view)), only_faults(view.only_faults), has_focus(picture.lit != nullptr) {
+    : by(color_in_force(picture.plan(), picture.subject, view)), only_faults(view.only_faults),
+      has_focus(picture.lit != nullptr) {
     const Plan& plan = picture.plan();
     const bool needs_cells = by == ColorBy::Count || by == ColorBy::Value || by == ColorBy::Origin;
     if (picture.threads && needs_cells) by = ColorBy::Block;

@@ -25,13 +25,15 @@ std::vector<Key> device_keys(const Picture& picture) {
         if (picture.subject.launch.value_or(i) == i) devices.insert(plan.launches[i].device);
     std::vector<Key> keys;
     keys.reserve(devices.size());
-    for (const u32 device : devices) keys.push_back({{solid(color_of_device(plan, device))}, fmt::format("device {}", device)});
+    for (const u32 device : devices)
+        keys.push_back({{solid(color_of_device(plan, device))}, fmt::format("device {}", device)});
     return keys;
 }
 
 std::vector<Key> color_keys(const Picture& picture, const Coloring& coloring) {
     const Plan& plan = picture.plan();
-    if (picture.subject.contents ? picture.filled.empty() && picture.whole->totals.touched == 0 : plan.launches.empty()) return {};
+    if (picture.subject.contents ? picture.filled.empty() && picture.whole->totals.touched == 0 : plan.launches.empty())
+        return {};
     const Launch none;
     const Launch& launch = plan.launches.empty() ? none : plan.launches[picture.subject.launch.value_or(0)];
     const auto ramp = [](std::string text, auto low, auto high) {
@@ -95,7 +97,8 @@ std::vector<Key> state_keys(const Picture& picture, const Coloring& coloring) {
                             ? 0
                             : array.cells() - array.cells() / array.axes.back().extent * array.used_row_length;
     const u64 untouched = array.cells() - std::min(array.cells(), totals.touched + padding);
-    const bool is_all_filled = picture.filled.size() == 1 && picture.filled[0].end - picture.filled[0].begin == static_cast<s64>(array.cells());
+    const bool is_all_filled = picture.filled.size() == 1 &&
+                               picture.filled[0].end - picture.filled[0].begin == static_cast<s64>(array.cells());
     if (picture.subject.contents && !is_all_filled && untouched > 0)
         keys.push_back({{Code::of(State::Hollow, false, neutral)}, "not set"});
     add(coloring.has_gap ? State::Gap : State::Hollow, picture.subject.contents ? 0 : untouched,

@@ -4,9 +4,9 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
 #include "draw/panes/host_contents.hpp"
 #include "run/launch/step_text.hpp"
+#include <cmath>
 
 namespace threadmap::render {
 namespace {
@@ -35,7 +35,8 @@ std::optional<u32> array_of_step(const Outcome& outcome, const ProgramStep& step
     if (!step.launch || *step.launch >= plan.launches.size()) return std::nullopt;
     const Launch& launch = plan.launches[*step.launch];
     for (const std::vector<u8>& argument : launch.arguments) {
-        const u32 array = argument.size() == sizeof(u64) ? plan.array_at(load_bits(Scalar::U64, argument.data())) : no_array;
+        const u32 array =
+            argument.size() == sizeof(u64) ? plan.array_at(load_bits(Scalar::U64, argument.data())) : no_array;
         if (array != no_array && outcome.record->arrays[array].writes->totals.touched > 0) return array;
     }
     return std::nullopt;
@@ -53,7 +54,8 @@ void find_value_range(Picture& picture) {
     double least = INFINITY, most = -INFINITY;
     for (u64 cell = 0; cell < array.cells() + step; cell += step) {
         const auto at = static_cast<s64>(std::min(cell, array.cells() - 1));
-        if (picture.subject.contents && picture.whole->totals.touched == 0 && !overlaps(picture.filled, at, at)) continue;
+        if (picture.subject.contents && picture.whole->totals.touched == 0 && !overlaps(picture.filled, at, at))
+            continue;
         if (const double value = to_double(array.field_of(at).type, value_of(array, *picture.contents, at));
             std::isfinite(value))
             std::tie(least, most) = std::pair(std::min(least, value), std::max(most, value));
@@ -112,9 +114,9 @@ void gather_array(Picture& picture, const Picture* earlier, Progress& progress) 
             "The copy in " + block_text(plan, shared.launch,
                                         std::min(subject.shared_block, plan.launches[shared.launch].grid.volume() - 1));
         if (subject.shared_interval >= 0)
-            note += shared.barrier_lines[interval] == 0
-                        ? ", after its last barrier"
-                        : fmt::format(", up to barrier {} ({})", interval + 1, plan.line_name(shared.barrier_lines[interval]));
+            note += shared.barrier_lines[interval] == 0 ? ", after its last barrier"
+                                                        : fmt::format(", up to barrier {} ({})", interval + 1,
+                                                                      plan.line_name(shared.barrier_lines[interval]));
         if (subject.play_step < 0) picture.notes.push_back(note + ".");
     }
     picture.whole = picture.shown = plane_of(whole);
@@ -142,7 +144,8 @@ void gather_array(Picture& picture, const Picture* earlier, Progress& progress) 
     if (subject.line != 0) {
         const Excerpt excerpt = excerpt_of_line(plan, record, subject.line, subject.shared_block, progress);
         picture.lit = plane_of(excerpt.arrays[index]);
-        picture.notes.push_back(fmt::format("Lit: what {} {}.", plan.line_name(subject.line), subject.reads ? "reads" : "writes"));
+        picture.notes.push_back(
+            fmt::format("Lit: what {} {}.", plan.line_name(subject.line), subject.reads ? "reads" : "writes"));
         note_coverage(picture, excerpt.coverage);
     } else if (subject.selection) {
         picture.lit = plane_of(excerpt_of_selection(plan, record, *subject.selection, progress).arrays[index]);

@@ -43,7 +43,8 @@ bool has_something_to_draw(const Plan& plan);
 /// With Auto resolved.
 ColorBy color_in_force(const Plan& plan, const Subject& subject, const View& view);
 
-/// Cheap. Where the view has a valid step, `outcome` here and below is what Runner::at_step makes of it. An array's name that the plan lacks stands for the array that matters most.
+/// Cheap. Where the view has a valid step, `outcome` here and below is what Runner::at_step makes of it. An array's
+/// name that the plan lacks stands for the array that matters most.
 Subject subject_of(const Outcome& outcome, const View& view);
 
 struct Picture {

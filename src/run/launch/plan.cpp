@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <filesystem>
 
 namespace threadmap {
 namespace {
@@ -85,7 +86,8 @@ const Source& Plan::source_of(int line) const {
 
 std::string Plan::line_name(int line) const {
     if (line < lines_a_source) return fmt::format("line {}", line);
-    return fmt::format("line {} of {}", line_within(line), source_of(line).path);
+    return fmt::format("line {} of {}", line_within(line),
+                       std::filesystem::path(source_of(line).path).filename().string());
 }
 
 Plan plan_up_to(const Plan& plan, const ProgramStep& step) {

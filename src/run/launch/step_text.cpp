@@ -56,7 +56,8 @@ std::string step_text(const Plan& plan, const ProgramStep& step) {
 
 std::string ending_text(const ProgramRun& program) {
     if (!program.exit) return "The program was stopped before its end.";
-    return fmt::format("The program {} with status {}.", program.has_finished ? "exited" : "ended early,", *program.exit);
+    return fmt::format("The program {} with status {}.", program.has_finished ? "exited" : "ended early,",
+                       *program.exit);
 }
 
 } // namespace threadmap

@@ -6,9 +6,9 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include <algorithm>
 #include "run/launch/step_text.hpp"
 #include "work/report/places.hpp"
+#include <algorithm>
 
 namespace threadmap::report {
 namespace {
@@ -114,7 +114,8 @@ Json coverage_json(Coverage coverage) {
 void add_cost(Json& json, const Outcome& outcome, const Cost& cost) {
     json["memory"] = memory_json(cost.total);
     json["lines"] = list_of(cost.lines, [&](const LineCost& line) {
-        return Json{{"file", source_at(outcome, line.line).path}, {"line", line_within(line.line)},
+        return Json{{"file", source_at(outcome, line.line).path},
+                    {"line", line_within(line.line)},
                     {"memory", memory_json(line.memory)},
                     {"branches", line.branches},
                     {"divergent_branches", line.divergent_branches}};
@@ -167,16 +168,19 @@ Json outcome_json(const Outcome& outcome) {
               {"threads", plan.threads()}};
     json["launches"] = list_of(plan.launches, [&](const Launch& launch) {
         return with_place({{"kernel", plan.code->kernels[launch.kernel].name},
-                    {"grid", triple(launch.grid)},
-                    {"block", triple(launch.block)},
-                    {"shared", launch.dynamic_shared_bytes}, {"device", launch.device}}, outcome, launch.line);
+                           {"grid", triple(launch.grid)},
+                           {"block", triple(launch.block)},
+                           {"shared", launch.dynamic_shared_bytes},
+                           {"device", launch.device}},
+                          outcome, launch.line);
     });
     if (plan.program) json["program"] = program_json(outcome, *plan.program);
     json["arrays"] = Json::object();
     for (std::size_t i = 0; i < plan.arrays.size(); ++i)
         if (!plan.arrays[i].is_internal)
             json["arrays"][plan.arrays[i].name] = array_json(plan.arrays[i], outcome.record->arrays[i]);
-    json["findings"] = list_of(analysis.findings, [&](const Finding& finding) { return finding_json(outcome, finding); });
+    json["findings"] =
+        list_of(analysis.findings, [&](const Finding& finding) { return finding_json(outcome, finding); });
     const Coverage memory = analysis.cost ? analysis.cost->coverage : Coverage{0, analysis.race_coverage.of};
     json["coverage"] = {{"races", coverage_json(analysis.race_coverage)}, {"memory", coverage_json(memory)}};
     if (analysis.cost) add_cost(json, outcome, *analysis.cost);

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "judge/analysis/verdict.hpp"
-#include <algorithm>
 #include "work/report/places.hpp"
 #include "work/report/program_text.hpp"
+#include <algorithm>
 #include <set>
 
 namespace threadmap::report {
@@ -26,7 +26,8 @@ std::string launches_text(const Outcome& outcome, Ink ink) {
     for (u32 i = 0; i < std::min(plan.launches.size(), most_launch_lines); ++i)
         text += printable(plan.launch_line(i)) + "\n";
     if (plan.program && plan.program->launches > plan.launches.size())
-        text += fmt::format("... {} recorded, of {} in all\n", grouped(plan.launches.size()), plan.program->launches == 1 ? "1 launch" : grouped(plan.program->launches) + " launches");
+        text += fmt::format("... {} recorded, of {} in all\n", grouped(plan.launches.size()),
+                            plan.program->launches == 1 ? "1 launch" : grouped(plan.program->launches) + " launches");
     else if (plan.launches.size() > most_launch_lines)
         text += fmt::format("... {} launches in all\n", grouped(plan.launches.size()));
     if (text.empty()) return ink.dim("No kernel was launched.") + "\n";
@@ -139,8 +140,8 @@ std::string cost_text(const Outcome& outcome, const Cost& cost, Ink ink) {
             const auto each = [&](u64 units) {
                 return fmt::format("{:.1f}", static_cast<double>(units) / static_cast<double>(traffic.requests));
             };
-            rows.push_back({short_place(outcome, line.line), access, unit, grouped(traffic.requests), each(traffic.units),
-                            each(traffic.ideal_units)});
+            rows.push_back({short_place(outcome, line.line), access, unit, grouped(traffic.requests),
+                            each(traffic.units), each(traffic.ideal_units)});
         };
         add("global load", "sectors", line.memory.global_load);
         add("global store", "sectors", line.memory.global_store);
@@ -196,10 +197,10 @@ std::string as_text(const Outcome& outcome, Ink ink) {
     const Analysis& analysis = outcome.analysis;
     // A program's output holds what its kernels printed.
     const ProgramRun* const program = outcome.plan->program.get();
-    const std::string printed = program != nullptr ? timeline_text(outcome, ink) + output_text(*program, ink) : printed_text(outcome, ink);
-    return launches_text(outcome, ink) + notes_text(outcome, ink) + printed +
-           arrays_text(outcome, ink) + (analysis.cost ? cost_text(outcome, *analysis.cost, ink) : "") +
-           findings_text(outcome, ink) + "\n" +
+    const std::string printed =
+        program != nullptr ? timeline_text(outcome, ink) + output_text(*program, ink) : printed_text(outcome, ink);
+    return launches_text(outcome, ink) + notes_text(outcome, ink) + printed + arrays_text(outcome, ink) +
+           (analysis.cost ? cost_text(outcome, *analysis.cost, ink) : "") + findings_text(outcome, ink) + "\n" +
            verdict_text(analysis.status(), analysis.verdict, analysis.unchecked, ink);
 }
 

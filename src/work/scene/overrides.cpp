@@ -1,7 +1,7 @@
 #include "work/scene/overrides.hpp"
 
-#include <algorithm>
 #include "base/files.hpp"
+#include <algorithm>
 
 namespace threadmap {
 namespace {

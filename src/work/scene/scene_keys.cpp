@@ -134,7 +134,8 @@ private:
         table_ = "program";
         for (std::string& source : program.with) source = relative(source);
         if (!program.input.empty()) program.input = relative(program.input);
-        const bool is_encoded = !is_utf8(join(program.with, " ")) || !is_utf8(join(program.argv, " ")) || !is_utf8(program.input);
+        const bool is_encoded =
+            !is_utf8(join(program.with, " ")) || !is_utf8(join(program.argv, " ")) || !is_utf8(program.input);
         const auto string_of = [&](const std::string& bytes) {
             return toml_string(is_encoded ? percent_encoded(bytes) : bytes);
         };

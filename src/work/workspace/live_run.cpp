@@ -20,7 +20,8 @@ void LiveRun::follow(const Scene& scene, BackendChoice backend) {
     if (has_changed) is_current_ = false;
     if (has_changed && (!awaits_picture_ || running_.busy_for() > time_to_finish)) start(scene, backend);
     if (!outcome_) return;
-    if (const std::optional<std::size_t> step = render::valid_step(*outcome_->plan, scene.view); step != step_) go_to_step(step, backend);
+    if (const std::optional<std::size_t> step = render::valid_step(*outcome_->plan, scene.view); step != step_)
+        go_to_step(step, backend);
     if (step_ && !at_step_) return;
     if (gathering_.progress() != nullptr && gathering_.busy_for() < time_to_finish) return;
     if (gathered_ != std::pair(render::subject_of(*shown_outcome(), scene.view), shown_outcome()->analysis.verdict))
@@ -43,7 +44,8 @@ void LiveRun::start(const Scene& scene, BackendChoice backend) {
         Outcome outcome = runner_.run(job_of(scene), chosen, progress);
         render::PicturePtr picture;
         const bool can_be_drawn = render::has_something_to_draw(*outcome.plan);
-        if (can_be_drawn && scene.view.play_step < 0 && !render::valid_step(*outcome.plan, scene.view)) picture = render::gather(outcome, scene.view, progress);
+        if (can_be_drawn && scene.view.play_step < 0 && !render::valid_step(*outcome.plan, scene.view))
+            picture = render::gather(outcome, scene.view, progress);
         post([this, outcome, picture, can_be_drawn] {
             go_to_step(std::nullopt);
             outcome_ = outcome;
@@ -87,7 +89,8 @@ void LiveRun::go_to_step(std::optional<std::size_t> step, BackendChoice backend)
     ++shown_serial_;
     if (!step) return;
     rewinding_.start(
-        [this, outcome = *outcome_, step, chosen = options_for(backend)](Progress& progress, const TaskThread::Post& post) {
+        [this, outcome = *outcome_, step, chosen = options_for(backend)](Progress& progress,
+                                                                         const TaskThread::Post& post) {
             post([this, then = runner_.at_step(outcome, outcome.plan->program->steps[*step], chosen, progress)] {
                 at_step_ = then;
                 ++shown_serial_;
@@ -113,7 +116,8 @@ void LiveRun::gather(const View& view) {
 
 void LiveRun::cancel() {
     if (awaits_picture_) refusal_ = Refusal("the run was cancelled", "Change anything, or press F5, to run again.");
-    if (gathering_.progress() != nullptr || rewinding_.progress() != nullptr) view_problem_ = "the replay was cancelled";
+    if (gathering_.progress() != nullptr || rewinding_.progress() != nullptr)
+        view_problem_ = "the replay was cancelled";
     awaits_picture_ = false;
     running_.cancel();
     rewinding_.cancel();

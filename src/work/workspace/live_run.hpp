@@ -10,7 +10,8 @@ namespace threadmap::workspace {
 
 class LiveRun {
 public:
-    LiveRun(Runner& runner, Mailbox& mailbox) : runner_(runner), running_(mailbox), rewinding_(mailbox), gathering_(mailbox) {}
+    LiveRun(Runner& runner, Mailbox& mailbox)
+        : runner_(runner), running_(mailbox), rewinding_(mailbox), gathering_(mailbox) {}
 
     /// Call it every frame; it starts whatever has become necessary.
     void follow(const Scene& scene, BackendChoice backend);
