@@ -1,6 +1,6 @@
 # In the order of the path from text to a result. Each room's own CMakeLists.txt says what it may include.
 foreach(room
-    base
+    base confine
     code/source code/ptx code/debug code/module code/compile code/build
     run/wire run/launch run/record run/cpu run/gpu run/program
     judge/analysis judge/pipeline judge/diagnose

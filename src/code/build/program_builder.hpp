@@ -55,8 +55,11 @@ public:
     virtual std::vector<SourceLine> lines_of(std::span<const std::vector<u64>> stacks, Progress& progress) const = 0;
 
     std::string path;
-    std::string library_folder; ///< holds the runtime library
-    std::string folder;         ///< the program's own, which it may read; empty for pasted text
+    std::string library_folder;                 ///< holds the runtime library
+    std::string folder;                         ///< the program's own, which it may read; empty for pasted text
+    std::string working_folder;                 ///< whose files it finds by relative names; may be empty
+    std::vector<std::string> runtime_libraries; ///< those in library_folder that it needs, by name
+    std::vector<std::string> other_libraries;   ///< files that it links to, outside the toolchain and the system
     std::vector<DeviceCode> device_code;
     std::vector<FormatMismatch> format_mismatches;
     /// What had to be supplied or mended before it compiled; for a user's own build, the flags that would help.

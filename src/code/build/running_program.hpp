@@ -22,15 +22,19 @@ struct ProgramEnd {
     enum class Way : u8 {
         Exited,
         Signalled,
-        Stopped,       ///< by stop()
-        OutOfTime,     ///< it computed, or slept, for too long
+        Stopped,   ///< by stop()
+        OutOfTime, ///< it computed, or slept, for too long
         TooMuchOutput,
+        TooMuchMemory, ///< or too many threads
+        TooMuchDisk,   ///< or too many files
     };
 
     Way way = Way::Exited;
     int status = 0; ///< or the signal
     std::string output;
     std::string errors;
+    /// For the last four ways, to follow "it passed the limit of": "32 MiB of output".
+    std::string limit;
 };
 
 /// Kills the process if it is still there. While it waits, it takes the program's output and watches its limits.

@@ -29,12 +29,14 @@ std::string nvrtc_version() {
     return fmt::format("NVRTC {}.{}", major, minor);
 }
 
+std::string nvrtc_library_folder() {
+    Dl_info library{};
+    if (dladdr(dlsym(RTLD_DEFAULT, "nvrtcGetPTX"), &library) == 0) throw Refusal("NVRTC is not loaded");
+    return fs::canonical(library.dli_fname).parent_path();
+}
+
 const std::string& cuda_include_folder() {
-    static const std::string folder = [] {
-        Dl_info library{};
-        if (dladdr(dlsym(RTLD_DEFAULT, "nvrtcGetPTX"), &library) == 0) throw Refusal("NVRTC is not loaded");
-        return (fs::canonical(library.dli_fname).parent_path().parent_path() / "include").string();
-    }();
+    static const std::string folder = fs::path(nvrtc_library_folder()).parent_path() / "include";
     return folder;
 }
 

@@ -31,6 +31,8 @@ struct NvrtcResult {
 /// "NVRTC 13.0"
 std::string nvrtc_version();
 
+/// Where libnvrtc was loaded from.
+std::string nvrtc_library_folder();
 /// The folder that holds CUDA's headers, found from where libnvrtc was loaded.
 const std::string& cuda_include_folder();
 

@@ -1,6 +1,10 @@
 #include "code/compile/nvrtc_child.hpp"
 
+#include "base/diagnostic.hpp"
+#include "base/resources.hpp"
 #include "code/compile/compiler.hpp"
+#include "confine/keeper.hpp"
+#include "confine/walls.hpp"
 
 #include <nvrtc.h>
 #include <sys/resource.h>
@@ -97,6 +101,21 @@ void lower_limit(int resource, rlim_t most) {
     setrlimit(resource, &limit);
 }
 
+/// The user's headers come with each job, so CUDA's own files are all that it reads.
+void confine_if_possible() {
+    confine::Grants grants{.readable = confine::system_libraries()};
+    grants.readable.insert(grants.readable.end(),
+                           {cuda_include_folder(), nvrtc_library_folder(), dependency_path("lib")});
+    clearenv();
+    try {
+        confine::require_confinement();
+    } catch (const Refusal&) {
+        return; // it runs none of the user's code
+    }
+    confine::restrict_files(grants);
+    confine::restrict_calls(confine::Kind::Program);
+}
+
 [[noreturn]] void serve() {
     static_cast<void>(std::signal(SIGINT, SIG_IGN)); // the parent decides what Ctrl-C ends
     lower_limit(RLIMIT_CORE, 0);
@@ -105,6 +124,7 @@ void lower_limit(int resource, rlim_t most) {
 #ifndef __SANITIZE_ADDRESS__                            // which reserves terabytes
     lower_limit(RLIMIT_DATA, max_compile_bytes);
 #endif
+    confine_if_possible();
     const Reader read = [](std::span<char> out) {
         if (std::fread(out.data(), 1, out.size(), stdin) != out.size()) std::_Exit(0);
     };
@@ -136,5 +156,6 @@ NvrtcResult read_result(const Reader& read) {
 } // namespace threadmap::nvrtc_child
 
 void threadmap::serve_compiler_if_asked(int argc, char** argv) {
+    confine::keep_if_asked(argc, argv);
     if (argc == 2 && std::string_view(argv[1]) == nvrtc_child::flag) nvrtc_child::serve();
 }

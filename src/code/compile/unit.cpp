@@ -3,18 +3,17 @@
 #include "base/files.hpp"
 #include "base/resources.hpp"
 #include "code/compile/instances.hpp"
+#include "code/source/headers.hpp"
 #include "code/source/probe.hpp"
 
 #include <fmt/format.h>
 
 #include "code/source/fragment.hpp"
 #include <algorithm>
-#include <filesystem>
 
 namespace threadmap {
 namespace {
 
-namespace fs = std::filesystem;
 using Kind = Declaration::Kind;
 
 constexpr std::size_t most_files = 500;
@@ -71,17 +70,10 @@ void Unit::add_includes(const UnitFile& file) {
         if (std::ranges::contains(files_, include.name, &UnitFile::name) || is_device_header(include.name) ||
             has_stand_in(include.name))
             continue;
-        std::vector<std::string> places;
-        if (include.is_quoted) places.push_back(path_beside(file.source.path, include.name));
-        for (const std::string& folder : request_.options.include_dirs)
-            places.push_back((fs::path(folder) / include.name).string());
-        const auto found = std::ranges::find_if(places, [](const std::string& path) {
-            std::error_code ignored;
-            return fs::is_regular_file(path, ignored);
-        });
+        const auto found = find_header(include, file.source.path, request_.source, request_.options);
         if (files_.size() == most_files)
             throw Refusal(fmt::format("the source includes more than the limit of {} files", most_files));
-        if (found == places.end())
+        if (!found)
             missing_headers_.insert(include.name);
         else
             files_.emplace_back(include.name, Source{*found, read_text_file(*found)});
@@ -162,7 +154,7 @@ void Unit::find_needed() {
 }
 
 void Unit::find_instances() {
-    
+
     for (const std::string_view name : split(request_.kernel, ';'))
         if (name.contains('<')) instances_.emplace_back(name);
     if (!instances_.empty()) return;
@@ -205,7 +197,7 @@ std::string Unit::text_of(const UnitFile& file) const {
                 blank(text, outline.tokens[i].offset, outline[i].size());
         if (!is_dropped && !is_host_code) expose_shared_types(outline, declaration, edits);
     }
-    
+
     if (&file == &main_file() && !request_.probe.empty())
         std::ranges::copy(probe_edits(file.source, outline, request_.probe), std::back_inserter(edits));
     return apply_edits(text, edits);

@@ -22,10 +22,14 @@ Sort sort_of(std::string_view type) {
 }
 
 HostFault format_fault(const FormatMismatch& mismatch, int line) {
-    if (mismatch.given.empty()) return {Kind::PrintfFormat, line, {}, "This format has more conversions than there are arguments."};
-    if (mismatch.expected.empty()) return {Kind::OddPrintfFormat, line, {}, "This call has more arguments than its format has conversions."};
+    if (mismatch.given.empty())
+        return {Kind::PrintfFormat, line, {}, "This format has more conversions than there are arguments."};
+    if (mismatch.expected.empty())
+        return {Kind::OddPrintfFormat, line, {}, "This call has more arguments than its format has conversions."};
     const bool is_garbage = (sort_of(mismatch.expected) == Sort::Real) != (sort_of(mismatch.given) == Sort::Real);
-    return {is_garbage ? Kind::PrintfFormat : Kind::OddPrintfFormat, line, {},
+    return {is_garbage ? Kind::PrintfFormat : Kind::OddPrintfFormat,
+            line,
+            {},
             fmt::format("This format asks for {} where the argument is {}{}.", mismatch.expected, mismatch.given,
                         is_garbage ? ", so it prints a meaningless number" : "")};
 }
@@ -40,7 +44,8 @@ public:
             add(fault);
         }
         for (const auto& [array, use] : history_.uses) add_faults_of(array, use);
-        for (const FormatMismatch& mismatch : program.code.executable->format_mismatches) add(format_fault(mismatch, lines.of(mismatch.place)));
+        for (const FormatMismatch& mismatch : program.code.executable->format_mismatches)
+            add(format_fault(mismatch, lines.of(mismatch.place)));
         add_the_end();
     }
 
@@ -49,51 +54,66 @@ public:
 private:
     /// Call sites that differ only in their callers are one line.
     void add(const HostFault& fault) {
-        const auto same = std::ranges::find_if(faults, [&](const HostFault& other) { return other.kind == fault.kind && other.line == fault.line; });
+        const auto same = std::ranges::find_if(
+            faults, [&](const HostFault& other) { return other.kind == fault.kind && other.line == fault.line; });
         if (same == faults.end())
             faults.push_back(fault);
         else
             same->count += fault.count;
     }
 
-    std::optional<u32> kept(u32 array) const { return array_of_[array] == no_array ? std::nullopt : std::optional(array_of_[array]); }
+    std::optional<u32> kept(u32 array) const {
+        return array_of_[array] == no_array ? std::nullopt : std::optional(array_of_[array]);
+    }
 
-    std::string name_of(u32 array) const { return array_of_[array] == no_array ? "an array" : plan_.arrays[array_of_[array]].name; }
+    std::string name_of(u32 array) const {
+        return array_of_[array] == no_array ? "an array" : plan_.arrays[array_of_[array]].name;
+    }
 
-    std::string where(CallSite site) const { return lines_.of(site) == 0 ? "an earlier call" : plan_.line_name(lines_.of(site)); }
+    std::string where(CallSite site) const {
+        return lines_.of(site) == 0 ? "an earlier call" : plan_.line_name(lines_.of(site));
+    }
 
     void add_faults_of(u32 index, const ArrayUse& use) {
         const Allocation* const allocation = program_.device.memory().allocation_of(index);
         if (allocation != nullptr && allocation->freed_at && use.used_after_free_at)
             add({Kind::UseAfterFree, lines_.of(*use.used_after_free_at), kept(index),
-                 fmt::format("This launch uses {}, which {} has freed.", name_of(index), where(*allocation->freed_at))});
+                 fmt::format("This launch uses {}, which {} has freed.", name_of(index),
+                             where(*allocation->freed_at))});
         if (array_of_[index] == no_array || plan_.arrays[array_of_[index]].is_internal) return;
         const Array& array = plan_.arrays[array_of_[index]];
 
         const auto brings_results = [](const auto& each) { return each.second.copied_out.end > 0; };
-        if (use.result_replaced_at && use.unread_result_of && !program_.device.memory().is_shared_with_host(index) && std::ranges::none_of(history_.uses, brings_results))
+        if (use.result_replaced_at && use.unread_result_of && !program_.device.memory().is_shared_with_host(index) &&
+            std::ranges::none_of(history_.uses, brings_results))
             add({Kind::LostResult, lines_.of(*use.result_replaced_at), kept(index),
-                 fmt::format("This copy goes to the device, and replaces all that the launch on {} wrote to {}. Nothing is ever copied back.",
+                 fmt::format("This copy goes to the device, and replaces all that the launch on {} wrote to {}. "
+                             "Nothing is ever copied back.",
                              where(*use.unread_result_of), array.name)});
 
         for (const ArrayUse::Copies* const copies : {&use.copied_in, &use.copied_out}) {
-            const bool is_a_count = array.element_size > 1 && copies->end == array.elements() && copies->end > array.element_size;
+            const bool is_a_count =
+                array.element_size > 1 && copies->end == array.elements() && copies->end > array.element_size;
             if (!is_a_count || (copies == &use.copied_in && !use.is_read_by_a_kernel)) continue;
             add({Kind::ShortCopy, lines_.of(copies->site), kept(index),
-                 fmt::format("This copy moves {} of the {} of {}. That is its number of elements, but a copy's size is in bytes.",
+                 fmt::format("This copy moves {} of the {} of {}. That is its number of elements, but a copy's size is "
+                             "in bytes.",
                              grouped(copies->end), counted(array.bytes(), "byte"), array.name)});
         }
     }
 
-    /// The array that a crash was an access to. The processor gives no address for one in a window, so the registers are searched.
+    /// The array that a crash was an access to. The processor gives no address for one in a window, so the registers
+    /// are searched.
     std::optional<u32> array_hit(const Crash& crash) const {
         constexpr std::size_t trap_word = 1 + REG_TRAPNO;
         constexpr u64 page_fault = 14;
         if ((crash.signal != SIGSEGV && crash.signal != SIGBUS) || crash.words.empty()) return std::nullopt;
-        const bool has_address = crash.words[0] != 0 || (crash.words.size() > trap_word && crash.words[trap_word] == page_fault);
+        const bool has_address =
+            crash.words[0] != 0 || (crash.words.size() > trap_word && crash.words[trap_word] == page_fault);
         const Plan& live = program_.device.plan();
         for (const u64 address : std::span(crash.words).first(has_address ? 1 : crash.words.size()))
-            if (const u32 array = live.array_at(address); array != no_array && (has_address || address - live.arrays[array].base <= live.arrays[array].bytes()))
+            if (const u32 array = live.array_at(address);
+                array != no_array && (has_address || address - live.arrays[array].base <= live.arrays[array].bytes()))
                 return array;
         return std::nullopt;
     }
@@ -104,44 +124,72 @@ private:
         if (const std::optional<u32> array = crash.signal == signal ? array_hit(crash) : std::nullopt) {
             const Allocation* const allocation = program_.device.memory().allocation_of(*array);
             if (allocation != nullptr && allocation->freed_at)
-                return add({Kind::UseAfterFree, line, kept(*array), fmt::format("The host uses {}, which {} has freed.", name_of(*array), where(*allocation->freed_at))});
+                return add({Kind::UseAfterFree, line, kept(*array),
+                            fmt::format("The host uses {}, which {} has freed.", name_of(*array),
+                                        where(*allocation->freed_at))});
             if (program_.device.memory().is_shared_with_host(*array))
-                return add({Kind::Crash, line, kept(*array), fmt::format("The host goes outside {}, and crashes.", name_of(*array))});
+                return add({Kind::Crash, line, kept(*array),
+                            fmt::format("The host goes outside {}, and crashes.", name_of(*array))});
             return add({Kind::HostAccess, line, kept(*array),
-                        fmt::format("The host follows a pointer to {}, which is device memory, and crashes. Copy it with cudaMemcpy, or allocate it with cudaMallocManaged.",
+                        fmt::format("The host follows a pointer to {}, which is device memory, and crashes. Copy it "
+                                    "with cudaMemcpy, or allocate it with cudaMallocManaged.",
                                     name_of(*array))});
         }
         const std::string_view errors = trim(program_.end.errors);
-        const std::string last_words = valid_utf8(std::string(trim(errors.substr(errors.rfind('\n') + 1)).substr(0, 300)));
-        if (const std::size_t assertion = last_words.find("Assertion `"); signal == SIGABRT && assertion != std::string::npos)
-            return add({Kind::Crash, line, {}, "The program's own check fails: " + uncapitalised(last_words.substr(assertion))});
-        add({Kind::Crash, line, {},
+        const std::string last_words =
+            valid_utf8(std::string(trim(errors.substr(errors.rfind('\n') + 1)).substr(0, 300)));
+        if (const std::size_t assertion = last_words.find("Assertion `");
+            signal == SIGABRT && assertion != std::string::npos)
+            return add({Kind::Crash,
+                        line,
+                        {},
+                        "The program's own check fails: " + uncapitalised(last_words.substr(assertion))});
+        add({Kind::Crash,
+             line,
+             {},
              fmt::format("The program is ended by a signal: {}.{}", lower_case(strsignal(signal)),
                          signal == SIGABRT && !last_words.empty() ? " It says: " + last_words : "")});
     }
 
     void add_exit_status() {
         int line = lines_.of(history_.exit_site);
-        if (line == 0) line = line_of_failing_return(plan_.code->request.source.text, plan_.launches.empty() ? 0 : plan_.launches.back().line);
+        if (line == 0)
+            line = line_of_failing_return(plan_.code->request.source.text,
+                                          plan_.launches.empty() ? 0 : plan_.launches.back().line);
         add({Kind::ExitStatus, line, {}, fmt::format("The program exits with the status {}.", program_.end.status)});
     }
 
     void add_the_end() {
         const Served& served = program_.served;
         if (served.end == Served::End::Garbled)
-            return add({Kind::Crash, 0, {}, "The program has written over the CUDA runtime's memory, or to its descriptor, so it was stopped."});
+            return add(
+                {Kind::Crash,
+                 0,
+                 {},
+                 "The program has written over the CUDA runtime's memory, or to its descriptor, so it was stopped."});
         if (served.end == Served::End::TooLong)
-            return add({Kind::TooManyCalls, lines_.of(served.why.line), {}, "The program was stopped here, as " + served.why.message + "."});
+            return add({Kind::TooManyCalls,
+                        lines_.of(served.why.line),
+                        {},
+                        "The program was stopped here, as " + served.why.message + "."});
         switch (program_.end.way) {
         case ProgramEnd::Way::Exited:
             if (program_.end.status != 0) add_exit_status();
             break;
         case ProgramEnd::Way::Signalled: add_crash(program_.end.status); break;
         case ProgramEnd::Way::OutOfTime:
-            add({Kind::Endless, history_.crash ? lines_.of(history_.crash->site) : 0, {},
-                 fmt::format("The host code is still running after {}, so it was stopped. If it does end, raise --time-limit.", counted(program_.seconds, "second"))});
+            add({Kind::Endless,
+                 history_.crash ? lines_.of(history_.crash->site) : 0,
+                 {},
+                 fmt::format(
+                     "The host code is still running after {}, so it was stopped. If it does end, raise --time-limit.",
+                     counted(program_.seconds, "second"))});
             break;
-        case ProgramEnd::Way::TooMuchOutput: add({Kind::Crash, 0, {}, "The program prints more than the limit, so it was stopped."}); break;
+        case ProgramEnd::Way::TooMuchOutput:
+        case ProgramEnd::Way::TooMuchMemory:
+        case ProgramEnd::Way::TooMuchDisk:
+            add({Kind::Crash, 0, {}, "The program passed the limit of " + program_.end.limit + ", so it was stopped."});
+            break;
         case ProgramEnd::Way::Stopped: break;
         }
     }
@@ -155,7 +203,8 @@ private:
 
 } // namespace
 
-std::vector<HostFault> host_faults(const Plan& plan, EndedProgram& program, Lines& lines, const std::vector<u32>& array_of) {
+std::vector<HostFault> host_faults(const Plan& plan, EndedProgram& program, Lines& lines,
+                                   const std::vector<u32>& array_of) {
     return FaultFinder(plan, program, lines, array_of).faults;
 }
 

@@ -1,0 +1,104 @@
+#include "code/build/build_errors.hpp"
+
+#include "code/source/damage.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace threadmap {
+namespace {
+
+using Kind = BuildMessage::Kind;
+
+constexpr std::size_t most_diagnostics = 8;
+
+/// Of those of NVIDIA's that threadmap lacks, by a function's or a header's name; empty if it is none's.
+std::string_view library_of(std::string_view name) {
+    static const std::vector<Setting> libraries{
+        {"cublas", "cuBLAS"},     {"cufft", "cuFFT"},          {"curand", "cuRAND's host API"},
+        {"cusparse", "cuSPARSE"}, {"cusolver", "cuSOLVER"},    {"cudnn", "cuDNN"},
+        {"nccl", "NCCL"},         {"nvrtc", "NVRTC"},          {"npp", "NPP"},
+        {"nvml", "NVML"},         {"cuda", "the CUDA runtime"}};
+    for (const auto& [prefix, library] : libraries)
+        if (name.starts_with(prefix)) return library;
+    const bool is_driver_call = name.size() > 2 && name.starts_with("cu") && name[2] >= 'A' && name[2] <= 'Z';
+    return is_driver_call ? "CUDA's driver API" : "";
+}
+
+Diagnostic at_its_place(const BuildMessage& error, const ProgramText& text) {
+    const Source* const file = text.find(error.place.path);
+    const std::string_view line = file == nullptr ? "" : line_text(file->text, error.place.line);
+    if (trim(line).empty())
+        return {.message = error.text,
+                .file = error.place.path.empty() ? text.sources.front().path : error.place.path,
+                .line = error.place.path.empty() ? 0 : error.place.line};
+    // The compilers' columns count the text after preprocessing.
+    const std::string name = error.subject.substr(0, error.subject.find('('));
+    const std::vector<Token> tokens = code_tokens(line);
+    const auto named = std::ranges::find(tokens, name, &Token::text);
+    const char* const start = named == tokens.end() ? trim(line).data() : named->text.data();
+    return diagnostic_at(*file, start - file->text.data(), error.text);
+}
+
+void explain_undefined_reference(const std::string& name, Diagnostic& diagnostic) {
+    if (name == "main") {
+        diagnostic.message = "the program has no main";
+        diagnostic.hint = "Name the file that has it with --with FILE, or a function to call with --entry FUNCTION.";
+    } else if (const std::string_view library = library_of(name); !library.empty() && !name.contains('(')) {
+        diagnostic.message = fmt::format("it uses {} of {}, which threadmap cannot run", name, library);
+    } else {
+        diagnostic.message = fmt::format("{} is used, but is defined nowhere", name);
+        diagnostic.hint = "If another source defines it, name that with --with FILE.";
+    }
+}
+
+Diagnostic diagnostic_of(const BuildMessage& error, const ProgramText& text) {
+    Diagnostic diagnostic = at_its_place(error, text);
+    switch (error.kind) {
+    case Kind::MissingHeader:
+        diagnostic.message = fmt::format("the header {} was not found", error.subject);
+        if (const std::string_view library = library_of(error.subject);
+            !library.empty() && !error.subject.starts_with("cuda"))
+            diagnostic.message += fmt::format(": threadmap cannot run {}", library);
+        else
+            diagnostic.hint = "If you have it, -I names its folder.";
+        break;
+    case Kind::ForbiddenFile:
+        diagnostic.message =
+            fmt::format("{} is outside the program's folder, where the compiler may not read",
+                        error.subject.substr(error.subject.starts_with("in/") ? error.subject.find('/', 3) + 1 : 0));
+        diagnostic.hint = "If you trust the code, -I names another folder to read.";
+        break;
+    case Kind::UndefinedName:
+        diagnostic.message = fmt::format("identifier \"{}\" is undefined", error.subject);
+        diagnostic.hint = fmt::format("If it is a macro, give it a value: -D {}=VALUE", error.subject);
+        diagnostic.remedy = {
+            .kind = Remedy::Kind::Define, .label = "Define " + error.subject, .subject = error.subject};
+        break;
+    case Kind::UndefinedReference: explain_undefined_reference(error.subject, diagnostic); break;
+    case Kind::MissingMember:
+    case Kind::Other: break;
+    }
+    return diagnostic;
+}
+
+} // namespace
+
+std::vector<Diagnostic> explain_errors(const std::vector<BuildMessage>& errors, const Supplements& supplements,
+                                       const ProgramText& text) {
+    // What got as far as the linker did not need the headers.
+    const bool has_compiled = std::ranges::contains(errors, Kind::UndefinedReference, &BuildMessage::kind);
+    std::vector<BuildMessage> all = has_compiled ? std::vector<BuildMessage>() : supplements.missing_headers;
+    all.insert(all.end(), errors.begin(), errors.end());
+    std::vector<Diagnostic> found;
+    for (const BuildMessage& error : all) {
+        Diagnostic diagnostic = diagnostic_of(error, text);
+        const bool is_wanted = found.size() < most_diagnostics || error.kind == Kind::UndefinedName;
+        if (is_wanted && !std::ranges::contains(found, diagnostic.message, &Diagnostic::message))
+            found.push_back(std::move(diagnostic));
+    }
+    return found;
+}
+
+} // namespace threadmap
