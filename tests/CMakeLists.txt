@@ -25,6 +25,7 @@ threadmap_tests(scenes threadmap_workspace)
 threadmap_tests(render threadmap_figures threadmap_scene found::png pugixml::pugixml)
 threadmap_tests(window threadmap_window)
 threadmap_tests(cli pugixml::pugixml)
+threadmap_tests(runtime)
 threadmap_tests(release)
 
 add_library(old_driver SHARED old_driver/libcuda.cpp)

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <map>
+#include <tuple>
 #include <utility>
 
 namespace threadmap::runtime {
@@ -80,15 +81,16 @@ void release(Allocation& allocation) {
     allocation.is_freed = true;
     // A later access faults and can be named, and the pages are given back.
     if (allocation.is_mapped())
-        mmap(pointer_to(allocation.address), allocation.bytes, PROT_NONE,
-             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+        std::ignore = mmap(pointer_to(allocation.address), allocation.bytes, PROT_NONE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
 }
 
 void release_all_of_device() {
     for (auto next = the<Table>().begin(); next != the<Table>().end();) {
         Allocation& allocation = (next++)->second;
-        if (allocation.device == current_device() && !allocation.is_freed && !allocation.is_variable)
-            release(allocation);
+        if (allocation.device != current_device() || allocation.is_freed || allocation.is_variable) continue;
+        allocation.was_reset = true;
+        release(allocation);
     }
 }
 

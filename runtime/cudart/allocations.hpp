@@ -15,8 +15,10 @@ struct Allocation {
     unsigned flags = 0;
     bool is_variable = false;
     bool is_freed = false;
+    bool was_reset = false; ///< cudaDeviceReset is what freed it
 
     bool is_on_host() const { return kind == Kind::Pinned || kind == Kind::Registered; }
+    const char* how_freed() const { return was_reset ? "freed by cudaDeviceReset" : "freed"; }
     bool is_mapped() const { return kind == Kind::Pinned || kind == Kind::Managed; }
 };
 

@@ -88,9 +88,8 @@ const wire::Frames& caller() {
 }
 
 void run_from(const wire::Frames& frames, int device, const Work& work) {
-    const Meanwhile on_device(current_device(), device);
     const Meanwhile<std::optional<wire::Frames>> there(known_caller, frames);
-    work();
+    on_device(device, work);
 }
 
 Answer ask(wire::Request request, std::string_view payload, std::span<char> into) {
@@ -140,10 +139,7 @@ void show_printed() {
 }
 
 void show_all_printed() {
-    for (int device = 0; device < static_cast<int>(wire::most_devices); ++device) {
-        const Meanwhile on_device(current_device(), device);
-        show_printed();
-    }
+    for (int device = 0; device < static_cast<int>(wire::most_devices); ++device) on_device(device, show_printed);
 }
 
 void wait_for_device() {
@@ -154,6 +150,11 @@ void wait_for_device() {
 
 void look_at_device() {
     if (outcome().has_failed()) wait_for_device();
+}
+
+void on_device(int device, const Work& work) {
+    const Meanwhile there(current_device(), device);
+    work();
 }
 
 extern "C" {

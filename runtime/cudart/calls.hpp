@@ -73,5 +73,7 @@ void show_all_printed();
 void wait_for_device();
 /// Fails if a kernel did, and shows nothing otherwise.
 void look_at_device();
+/// For streams and events, which keep their device whichever is current.
+void on_device(int device, const Work& work);
 
 } // namespace threadmap::runtime

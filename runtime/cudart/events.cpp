@@ -9,6 +9,7 @@
 struct CUevent_st {
     static constexpr const char* noun = "event";
     unsigned flags = 0;
+    int device = 0;
     std::optional<std::chrono::steady_clock::time_point> time;
     threadmap::runtime::CapturePoint point;
 };
@@ -21,7 +22,7 @@ using Events = Handles<CUevent_st>;
 CUevent_st* make_event(unsigned flags) {
     constexpr unsigned known = cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess;
     require((flags & ~known) == 0, "It has no such flags.");
-    return the<Events>().add({flags});
+    return the<Events>().add({flags, current_device()});
 }
 
 /// Misusing an event spoils a measurement but no data, so it is not an error of the program.
@@ -34,7 +35,7 @@ CUevent_st& event_at(cudaEvent_t handle) {
 void record(cudaEvent_t handle, cudaStream_t stream, unsigned flags) {
     CUevent_st& event = event_at(handle);
     if (is_capturing(stream) && flags != cudaEventRecordExternal)
-        event = {event.flags, std::nullopt, stream_at(stream).point};
+        event = {event.flags, event.device, std::nullopt, stream_at(stream).point};
     else
         enqueue(stream, cudaGraphNodeTypeEventRecord, record_work(handle));
 }
@@ -62,7 +63,7 @@ void join(CUstream_st& stream, const CapturePoint& other) {
 Work record_work(cudaEvent_t event) {
     event_at(event);
     return [=] {
-        if (the<Events>().contains(event)) *event = {event->flags, std::chrono::steady_clock::now()};
+        if (the<Events>().contains(event)) *event = {event->flags, event->device, std::chrono::steady_clock::now()};
     };
 }
 
@@ -90,13 +91,13 @@ cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, uns
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
     return call([&] {
-        if (is_recorded(event)) wait_for_device();
+        if (is_recorded(event)) on_device(event->device, wait_for_device);
     });
 }
 
 cudaError_t cudaEventQuery(cudaEvent_t event) {
     return call([&] {
-        if (is_recorded(event)) look_at_device();
+        if (is_recorded(event)) on_device(event->device, look_at_device);
     });
 }
 

@@ -32,7 +32,8 @@ Allocation& freeable(const void* pointer, bool wants_pinned) {
     Allocation* const allocation = allocation_at(address_of(pointer));
     if (allocation == nullptr || allocation->kind == Kind::Registered)
         refuse_free("The pointer is not one that CUDA allocated. Memory from malloc needs free, and from new, delete.");
-    if (allocation->is_freed) refuse_free("This memory was already freed.", wire::Mistake::UseAfterFree);
+    if (allocation->is_freed)
+        refuse_free(sentence("This memory was already %s.", allocation->how_freed()), wire::Mistake::UseAfterFree);
     if (allocation->is_variable) refuse_free("The pointer is to a variable in device code, which is never freed.");
     if (allocation->address != address_of(pointer))
         refuse_free(sentence("The pointer is %lu bytes into its allocation, and only the start can be freed.",

@@ -68,10 +68,9 @@ void on_leaving(int status, void* /*unused*/) {
 bool only_tends_the_console(const char* command) {
     command += std::strspn(command, " @");
     const std::size_t length = std::strcspn(command, " >");
-    return std::ranges::any_of(std::array{"pause", "cls", "clear", "color", "title", "chcp", "mode", "read"},
-                               [&](std::string_view known) {
-                                   return known.size() == length && strncasecmp(command, known.data(), length) == 0;
-                               });
+    return std::ranges::any_of(
+        std::array{"pause", "cls", "clear", "color", "title", "chcp", "mode", "read"},
+        [&](const char* known) { return std::strlen(known) == length && strncasecmp(command, known, length) == 0; });
 }
 
 } // namespace

@@ -107,14 +107,14 @@ cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaStreamAttrID /*attri
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
     return call([&] {
         require_waitable(stream);
-        wait_for_device();
+        on_device(stream_at(stream).device, wait_for_device);
     });
 }
 
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
     return call([&] {
         require_waitable(stream);
-        look_at_device();
+        on_device(stream_at(stream).device, look_at_device);
     });
 }
 

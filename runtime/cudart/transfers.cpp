@@ -43,7 +43,8 @@ void judge_side(const char* role, const Side& side, const cudaExtent& extent) {
     const Allocation* const allocation = allocation_at(side.address);
     if (allocation == nullptr) return;
     if (allocation->is_freed)
-        throw Failed{cudaErrorInvalidValue, sentence("The %s was already freed.", role), wire::Mistake::UseAfterFree};
+        throw Failed{cudaErrorInvalidValue, sentence("The %s was already %s.", role, allocation->how_freed()),
+                     wire::Mistake::UseAfterFree};
     const u64 offset = side.address - allocation->address;
     const u64 reach = reach_of(box_of(side, extent));
     if (reach <= allocation->bytes - offset) return;
