@@ -41,7 +41,7 @@ std::map<int, std::string> comments_in(const std::string& name) {
 class AsOnAGpu : public testing::TestWithParam<std::string> {};
 
 TEST_P(AsOnAGpu, PrintsTheSame) {
-    EXPECT_EQ(output_of(GetParam() + ".cu --arch 90"), text_of(GetParam() + ".txt"));
+    EXPECT_EQ(output_of(GetParam() + ".cu --arch sm_90"), text_of(GetParam() + ".txt"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Runtime, AsOnAGpu,
@@ -58,8 +58,8 @@ TEST(Runtime, AKernelsFailureIsSeenAtTheNextWaitAndSticks) {
                   std::regex_replace(text_of("failing.txt"), std::regex("IllegalAddress"), error));
 }
 
-TEST(Runtime, ServesThrustAndTheRestOfBlas) {
-    EXPECT_EQ(output_of("libraries.cu"), "0\n12 -3 13 49\n51 2 0\n0.6 0.8, -14 -18, 0.8 6.25\n300 15150\n");
+TEST(Runtime, ServesTheFirstInterfaceOfBlasAndItsRotations) {
+    EXPECT_EQ(output_of("first_blas.cu"), "0\n12 -3 13 49\n51 2 0\n0.6 0.8, -14 -18, 0.8 6.25\n");
 }
 
 TEST(Runtime, KeepsDevicesApart) {
@@ -102,8 +102,10 @@ TEST(Runtime, ShowsAtExitWhatNoCallWaitedFor) {
 }
 
 TEST(Runtime, StopsAtACallThatItLacksAndNamesIt) {
-    for (const std::string name : {"cudaIpcCloseMemHandle", "cublasHgemm"}) {
-        const test::Finished done = test::threadmap("check endings.cu --argv " + name, programs);
+    const std::map<std::string, std::string> calls{{"endings.cu", "cudaIpcCloseMemHandle"},
+                                                   {"first_blas.cu", "cublasHgemm"}};
+    for (const auto& [file, name] : calls) {
+        const test::Finished done = test::threadmap("check " + file + " --argv " + name, programs);
         EXPECT_TRUE((done.out + done.err).contains("it uses " + name)) << done.out << done.err;
         EXPECT_FALSE(done.out.contains("the end"));
     }

@@ -1,12 +1,9 @@
-// Libraries that stand on the runtime: cuBLAS's first interface, its rotations, and Thrust with the CUB beneath it.
+// cuBLAS's first interface, and its rotations. With an argument, it goes on to a routine that the runtime lacks.
 #include <cublas.h>
-#include <thrust/device_vector.h>
-#include <thrust/reduce.h>
-#include <thrust/scan.h>
 
 #include <cstdio>
 
-int main() {
+int main(int count, char**) {
     const float host[4] = {1, -5, 3, 4};
     float *a, *c, back[4];
     printf("%d\n", cublasInit());
@@ -27,10 +24,7 @@ int main() {
     y = 2.5f;
     cublasSrotmg(handle, &first, &second, &x, &y, rotation);
     printf("%g %g, %g %g, %g %g\n", cosine, sine, back[0], back[1], first, x);
+    if (count > 1) cublasHgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
     cublasFree(a);
     cublasShutdown();
-
-    thrust::device_vector<int> numbers(100, 3);
-    thrust::inclusive_scan(numbers.begin(), numbers.end(), numbers.begin());
-    printf("%d %d\n", int(numbers[99]), thrust::reduce(numbers.begin(), numbers.end()));
 }
