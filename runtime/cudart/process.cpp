@@ -28,11 +28,19 @@ template <class Step> void attempt(const Step& step) {
     recovery = nullptr;
 }
 
-void report_crash(int signal, const siginfo_t& cause, const ucontext_t& context) {
+/// After a call through a bad pointer there is no code to unwind from, but the caller's address tops the stack.
+void undo_call(mcontext_t& machine) {
+    machine.gregs[REG_RIP] = *reinterpret_cast<const greg_t*>(machine.gregs[REG_RSP]) - 1;
+    machine.gregs[REG_RSP] += sizeof(greg_t);
+}
+
+void report_crash(int signal, const siginfo_t& cause, ucontext_t& context) {
     std::array<u64, 1 + general_registers> words{reinterpret_cast<u64>(cause.si_addr)};
     std::copy_n(context.uc_mcontext.gregs, general_registers, words.begin() + 1);
     wire::Request request{.op = wire::Op::Crash, .value = static_cast<u64>(signal)};
-    attempt([&] { find_frames(request.frames); });
+    attempt([&] {
+if (signal == SIGSEGV && words.front() == static_cast<u64>(context.uc_mcontext.gregs[REG_RIP])) undo_call(context.uc_mcontext);
+find_frames(request.frames); });
     exchange(request, bytes_of(words));
 }
 

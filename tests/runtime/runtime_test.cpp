@@ -88,7 +88,7 @@ TEST(Runtime, ExplainsEachFailedCallAtItsLineAndNoOther) {
 
 TEST(Runtime, AFailedProgramKeepsItsOutputAndIsFoundAtItsLine) {
     const std::map<int, std::string> endings = comments_in("endings.cu");
-    ASSERT_EQ(endings.size(), 5U);
+    ASSERT_EQ(endings.size(), 6U);
     for (const auto& [line, how] : endings) {
         const Json report = report_of("endings.cu --argv " + how);
         EXPECT_EQ(report.at("program").at("stdout"), "from the host\n") << how;

@@ -18,6 +18,8 @@ int main(int, char** words) {
     if (is("source")) cudaMemcpy(device, nowhere, 4, cudaMemcpyHostToDevice); // source
     if (is("destination")) cudaMemcpy(nowhere, device, 4, cudaMemcpyDeviceToHost); // destination
     if (is("abort")) abort(); // abort
+    void (*const no_function)() = nullptr;
+    if (is("call")) no_function(); // call
     if (is("recursion")) deeper(0);
     if (is("exit")) exit(3); // exit
     if (is("cudaIpcCloseMemHandle")) cudaIpcCloseMemHandle(device);
