@@ -118,7 +118,7 @@ void TimelineBar::draw_header(const Plan& plan) {
     ImGui::SameLine();
     const std::optional<std::size_t> step = focus_.step();
     if (!step) {
-        std::string text = "At the end. Click a step to see the arrays then.";
+        std::string text = "The whole run. Click a step to see the arrays then.";
         if (program.steps_left_out > 0)
             text = fmt::format("The first {} steps of {}. Click one to see the arrays then.",
                                grouped(program.steps.size()), grouped(program.steps.size() + program.steps_left_out));

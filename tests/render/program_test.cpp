@@ -113,5 +113,11 @@ TEST_F(Programs, AStepShowsWhatHasBeenCopiedSoFar) {
     }
 }
 
+TEST_F(Programs, AnArrayThatNoLaunchFollowsShowsWhatItHoldsAtTheEnd) {
+    show(test::run({.source = {"half.cu", replace_all(half_copied, "twice<<<1, 8>>>(y);", "")}}), {});
+    EXPECT_EQ(legend(), "Contents of y: value ");
+    EXPECT_EQ(picture->most_value, 7);
+}
+
 } // namespace
 } // namespace threadmap

@@ -10,7 +10,11 @@ enum class Life : u8 { Unallocated, Allocated, Freed };
 Life life_at(const Plan& plan, u32 array, std::size_t step);
 
 /// Ascending and apart: the cells that hold a value whatever the plan's launches do.
-std::vector<CellRange> cells_filled_by_host(const Plan& plan, u32 array);
+std::vector<CellRange> cells_filled_by_host(const Plan& plan, u32 array, bool with_later_writes);
+
+/// A record's contents are those after the last launch. These are what Plan::later makes of them.
+std::shared_ptr<const FinalContents> with_later_writes(std::shared_ptr<const FinalContents> contents, const Plan& plan,
+                                                       u32 array);
 
 /// Sorted, with those that touch made one.
 std::vector<CellRange> merged_ranges(std::vector<CellRange> ranges);

@@ -97,6 +97,21 @@ void note_step(Picture& picture, std::size_t index) {
     if (life == Life::Freed) picture.notes.push_back(picture.array().name + " is freed; this is what it last held.");
 }
 
+void gather_contents(Picture& picture) {
+    const Plan& plan = picture.plan();
+    const u32 index = *picture.subject.array;
+    const std::optional<std::size_t> step = picture.subject.step;
+    if (step && life_at(plan, index, *step) == Life::Unallocated) return;
+    // Values that a kernel wrote or read are shown as its last launch left them, as --expect and --dump take them.
+    const bool is_untouched = picture.whole->totals.touched == 0;
+    picture.filled = cells_filled_by_host(plan, index, is_untouched);
+    if (is_untouched) picture.contents = with_later_writes(picture.contents, plan, index);
+    const std::vector<ProgramStep>& steps = plan.program->steps;
+    if (!step && is_untouched && plan.after.empty() && !steps.empty() && !steps.back().is_exact)
+        picture.notes.emplace_back(
+            "The program's last changes were not kept, so it may have held other values at its end.");
+}
+
 void gather_array(Picture& picture, const Picture* earlier, Progress& progress) {
     const Subject& subject = picture.subject;
     const Plan& plan = picture.plan();
@@ -121,8 +136,7 @@ void gather_array(Picture& picture, const Picture* earlier, Progress& progress) 
     }
     picture.whole = picture.shown = plane_of(whole);
     picture.contents = whole.contents;
-    if (subject.contents && !(subject.step && life_at(plan, index, *subject.step) == Life::Unallocated))
-        picture.filled = cells_filled_by_host(plan, index);
+    if (subject.contents) gather_contents(picture);
     if (subject.values && picture.contents) find_value_range(picture);
     if (record.ended_early) {
         picture.notes.emplace_back("The run was stopped, so this is not the whole map.");

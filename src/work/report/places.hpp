@@ -15,7 +15,7 @@ inline const Source& source_at(const Outcome& outcome, int line) {
 /// For a table: "12" in the main source, "kernels.cu:12" in another, and "-" if it is not known.
 inline std::string short_place(const Outcome& outcome, int line) {
     if (line_within(line) == 0) return "-";
-    const std::string number = std::to_string(line_within(line));
+    std::string number = std::to_string(line_within(line));
     if (line < lines_a_source) return number;
     return std::filesystem::path(source_at(outcome, line).path).filename().string() + ":" + number;
 }

@@ -4,6 +4,7 @@
 #include "base/files.hpp"
 #include "base/resources.hpp"
 
+#include "run/wire/wire.hpp"
 #include <algorithm>
 #include <filesystem>
 
@@ -27,6 +28,8 @@ std::vector<Lesson> read_lessons() {
 }
 
 } // namespace
+
+const u32 most_devices = wire::most_devices;
 
 Job job_of(const Scene& scene) {
     Job job = scene.job;

@@ -13,7 +13,7 @@ namespace threadmap {
 
 constexpr int scene_version = 1;
 /// That a program can be given.
-constexpr u32 most_devices = 8;
+extern const u32 most_devices;
 
 struct LessonText {
     std::string title;
