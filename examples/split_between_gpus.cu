@@ -3,11 +3,11 @@
 
 constexpr int nt = 6, nz = 4, ny = 8, nx = 8;
 
-__global__ void fill(float* field, int first_t, int end_t) {
+__global__ void fill(float* field, int t) {
     int x = blockIdx.x * blockDim.x + threadIdx.x;
     int y = blockIdx.y * blockDim.y + threadIdx.y;
     int z = blockIdx.z;
-    for (int t = first_t; t < end_t; ++t)
+    if (x < nx && y < ny)
         field[((t * nz + z) * ny + y) * nx + x] = t;
 }
 
@@ -19,11 +19,11 @@ int main() {
     float* field;
     cudaMallocManaged(&field, nt * nz * ny * nx * sizeof(float));
 
-    dim3 block(4, 4), grid(nx / 4, ny / 4, nz);
+    dim3 block(8, 4), grid((nx + 7) / 8, (ny + 3) / 4, nz);
     for (int device = 0; device < devices; ++device) {
         int first_t = nt * device / devices, end_t = nt * (device + 1) / devices;
         cudaSetDevice(device);
-        fill<<<grid, block>>>(field, first_t, end_t);
+        for (int t = first_t; t < end_t; ++t) fill<<<grid, block>>>(field, t);
         printf("device %d fills t from %d up to %d\n", device, first_t, end_t);
     }
     for (int device = 0; device < devices; ++device) {

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <iomanip>
 #include <sstream>
+#include <fmt/format.h>
 
 namespace threadmap::window {
 namespace {
@@ -53,6 +54,17 @@ void draw_files(ProgramSpec& program, FileChooser& chooser) {
             program.with.erase(program.with.begin() + static_cast<std::ptrdiff_t>(i));
 }
 
+void draw_device_menu(u32& devices, u32 in_force) {
+    const std::string shown = fmt::format("{}  ▾###devices", devices != 0 ? devices : in_force);
+    if (button(shown, "How many GPUs the program sees")) ImGui::OpenPopup("devices");
+    if (!ImGui::BeginPopup("devices")) return;
+    if (ImGui::Selectable("As many as it needs", devices == 0)) devices = 0;
+    tip("One, unless the program takes more for granted");
+    for (u32 count = 1; count <= most_devices; ++count)
+        if (ImGui::Selectable(counted(count, "device").c_str(), devices == count)) devices = count;
+    ImGui::EndPopup();
+}
+
 } // namespace
 
 bool is_a_program(const Job& job, const Outcome* outcome) {
@@ -73,18 +85,14 @@ void draw_program_fields(ProgramSpec& program, const Outcome* outcome, FileChoos
         program.argv = words_of(line);
     draw_files(program, chooser);
 
-    const float devices_width = scaled(64);
-    row("Entry", button_width("Devices") + devices_width);
+    row("Entry", button_width("Devices") + button_width("8  ▾"));
     text_field("##entry", program.entry, "main",
                "A host function to call in place of main. Its parameters are under Launch");
     ImGui::SameLine(0, scaled(10));
     label("Devices");
     ImGui::SameLine();
-    ImGui::SetNextItemWidth(-1);
     const u32 in_force = outcome != nullptr && outcome->plan->program ? outcome->plan->program->devices : 1;
-    if (s64 devices = program.devices != 0 ? program.devices : in_force;
-        slider("##devices", devices, 1, most_devices, "%lld", "How many GPUs the program sees"))
-        program.devices = static_cast<u32>(devices);
+    draw_device_menu(program.devices, in_force);
 }
 
 } // namespace threadmap::window

@@ -5,6 +5,7 @@
 #include "widgets/widgets.hpp"
 
 #include <fmt/format.h>
+#include <ranges>
 
 namespace threadmap::window {
 namespace {
@@ -23,13 +24,14 @@ bool is_lesser(Kind kind) {
     return kind == Kind::Allocate || kind == Kind::Free;
 }
 
-std::string tile_text(const Plan& plan, const ProgramStep& step, Detail detail) {
+std::string tile_text(const Plan& plan, std::span<const ProgramStep> steps, Detail detail) {
+    const ProgramStep& step = steps.front();
     const bool is_named = step.kind == Kind::Launch || detail == Detail::AllNames ||
                           (detail == Detail::NoAllocations && !is_lesser(step.kind));
     std::string text = signs[static_cast<std::size_t>(step.kind)];
     const std::string name = step.kernel.empty() && step.array ? plan.arrays[*step.array].name : step.kernel;
     if (is_named && !name.empty()) text += " " + shortened(name, scaled(longest_name));
-    if (step.times > 1) text += " × " + grouped(step.times);
+    if (times_of(steps) > 1) text += " × " + grouped(times_of(steps));
     return text;
 }
 
@@ -47,25 +49,41 @@ void draw_tile(const Plan& plan, const ProgramStep& step, const std::string& tex
     } else {
         canvas.AddRectFilled(low, high, packed(look().dim, 0.3F * alpha), rounding);
     }
-    const ImVec2 at{low.x + scaled(tile_padding), std::round((low.y + high.y - ImGui::GetFontSize()) / 2)};
+    const ImVec2 at{low.x + scaled(tile_padding), std::round((low.y + high.y - ImGui::GetFontSize()) / 2 - scaled(1))};
     canvas.AddText(at, packed(ink, std::max(alpha, 0.55F)), text.c_str());
 }
 
-void describe(const Outcome& outcome, std::size_t index) {
+/// A click goes to the last at which the arrays are known.
+std::size_t step_to_show(std::span<const ProgramStep> steps) {
+    std::size_t index = steps.size() - 1;
+    while (index > 0 && !steps[index].is_exact) --index;
+    return index;
+}
+
+void describe(const Outcome& outcome, std::span<const ProgramStep> steps, std::size_t first) {
     const Plan& plan = *outcome.plan;
-    const ProgramStep& step = plan.program->steps[index];
+    ProgramStep step = steps[step_to_show(steps)];
+    step.times = times_of(steps);
     const WithFont font(look().regular, text_size);
-    ImGui::SetNextWindowSize({scaled(380), 0});
+    // Above the timeline and its header, so that it hides neither.
+    const float width = scaled(380);
+    const float left = std::clamp(ImGui::GetMousePos().x - width / 2, 0.0F, std::max(ImGui::GetIO().DisplaySize.x - width, 0.0F));
+    ImGui::SetNextWindowPos({left, ImGui::GetWindowPos().y - ImGui::GetFrameHeightWithSpacing() - scaled(4)}, ImGuiCond_Always, {0, 1});
+    ImGui::SetNextWindowSize({width, 0});
     ImGui::BeginTooltip();
     paragraph(capitalised(step_text(plan, step)));
-    std::string place = fmt::format("Step {}", index);
+    std::string place = steps.size() == 1 ? fmt::format("Step {}", first)
+                                          : fmt::format("Steps {} to {}", first, first + steps.size() - 1);
     if (plan.program->devices > 1) place += fmt::format(", device {}", step.device);
     if (line_within(step.line) > 0) place += ", " + plan.line_name(step.line);
     paragraph(place, look().dim);
     const Source& source = step.line < lines_a_source ? outcome.job.source : plan.source_of(step.line);
     if (const std::string_view code = trim(line_text(source.text, line_within(step.line))); !code.empty())
         code_paragraph(code.substr(0, 200));
-    if (step.kind == Kind::Launch && !step.launch) paragraph("It ran, but its threads were not recorded.", look().dim);
+    if (step.kind == Kind::Launch && !steps.back().launch)
+        paragraph(steps.size() == 1 ? "It ran, but its threads were not recorded."
+                                    : "All ran, but not all were recorded.",
+                  look().dim);
     paragraph(step.is_exact ? "Click to see the arrays as they then were." : "What the arrays then held was not kept.",
               look().dim);
     ImGui::EndTooltip();
@@ -125,7 +143,7 @@ void TimelineBar::draw_header(const Plan& plan) {
         return label(shortened(text, ImGui::GetContentRegionAvail().x));
     }
     const float back_width = button_width("Back to the end") + scaled(4);
-    label(shortened("After: " + step_text(plan, program.steps[*step]),
+    label(shortened(fmt::format("After step {}: {}", *step, step_text(plan, program.steps[*step])),
                     ImGui::GetContentRegionAvail().x - back_width - scaled(6)),
           look().text);
     ImGui::SameLine(right - back_width);
@@ -138,10 +156,11 @@ void TimelineBar::lay_out(const Plan& plan, float room) {
     const auto fits_with = [&](Detail detail) {
         tiles_.clear();
         float left = scaled(tile_gap);
-        for (const ProgramStep& step : plan.program->steps) {
-            std::string text = tile_text(plan, step, detail);
+        for (const auto steps : plan.program->steps | std::views::chunk_by(is_a_repeat)) {
+            const std::size_t first = tiles_.empty() ? 0 : tiles_.back().end;
+            std::string text = tile_text(plan, steps, detail);
             const float right = std::ceil(left + ImGui::CalcTextSize(text.c_str()).x + 2 * scaled(tile_padding));
-            tiles_.push_back({std::move(text), left, right});
+            tiles_.push_back({first, first + steps.size(), std::move(text), left, right});
             left = right + scaled(tile_gap);
         }
         return left <= room;
@@ -153,7 +172,7 @@ void TimelineBar::lay_out(const Plan& plan, float room) {
 void TimelineBar::follow_step() {
     const std::optional<std::size_t> step = focus_.step();
     if (std::exchange(followed_step_, step) == step || !step) return;
-    const Tile& tile = tiles_[*step];
+    const Tile& tile = *std::ranges::upper_bound(tiles_, *step, {}, &Tile::end);
     if (tile.left < ImGui::GetScrollX() || tile.right > ImGui::GetScrollX() + ImGui::GetWindowWidth())
         ImGui::SetScrollX((tile.left + tile.right - ImGui::GetWindowWidth()) / 2);
 }
@@ -177,24 +196,24 @@ void TimelineBar::draw_lanes(const Outcome& outcome, float lane_height) {
                              packed(look().panel));
     }
     const std::optional<std::size_t> chosen = focus_.step();
-    std::size_t i = std::ranges::lower_bound(tiles_, first_seen, {}, &Tile::right) - tiles_.begin();
-    for (; i < tiles_.size() && tiles_[i].left < last_seen; ++i) {
-        const ProgramStep& step = program.steps[i];
-        const ImVec2 low{corner.x + tiles_[i].left, corner.y + lane_height * static_cast<float>(step.device) + 1};
-        const ImVec2 high{corner.x + tiles_[i].right, low.y + lane_height - 2};
-        const bool has_yet_to_come = chosen && i > *chosen;
-        draw_tile(*outcome.plan, step, tiles_[i].text, low, high, has_yet_to_come ? 0.35F : 1);
+    for (auto tile = std::ranges::lower_bound(tiles_, first_seen, {}, &Tile::right);
+         tile != tiles_.end() && tile->left < last_seen; ++tile) {
+        const std::span steps = std::span(program.steps).subspan(tile->first, tile->end - tile->first);
+        const ProgramStep& step = steps.front();
+        const ImVec2 low{corner.x + tile->left, corner.y + lane_height * static_cast<float>(step.device) + 1};
+        const ImVec2 high{corner.x + tile->right, low.y + lane_height - 2};
+        const bool has_yet_to_come = chosen && *chosen < tile->first;
+        const bool is_chosen = chosen && !has_yet_to_come && *chosen < tile->end;
         const bool is_under_mouse = is_hovered && ImGui::IsMouseHoveringRect(low, high);
-        if (is_at_fault(outcome.analysis, step)) {
-            canvas.AddRect(low, high, packed(look().fault), ImGui::GetStyle().FrameRounding);
-            canvas.AddCircleFilled({high.x - scaled(3), low.y + scaled(3)}, scaled(3), packed(look().fault));
-        }
-        if (i == chosen || (is_under_mouse && step.is_exact))
+        draw_tile(*outcome.plan, step, tile->text, low, high, has_yet_to_come ? 0.35F : 1);
+        if (is_chosen || (is_under_mouse && step.is_exact))
             canvas.AddRect(low, high, packed(look().text), ImGui::GetStyle().FrameRounding, 0,
-                           scaled(i == chosen ? 2 : 1));
+                           scaled(is_chosen ? 2 : 1));
+        if (is_at_fault(outcome.analysis, step))
+            canvas.AddCircleFilled({high.x - scaled(3), low.y + scaled(3)}, scaled(3.5F), packed(look().fault));
         if (!is_under_mouse) continue;
-        describe(outcome, i);
-        if (is_clicked) focus_.go_to_step(i);
+        describe(outcome, steps, tile->first);
+        if (is_clicked) focus_.go_to_step(tile->first + step_to_show(steps));
     }
 }
 

@@ -15,6 +15,8 @@ public:
 
 private:
     struct Tile {
+        std::size_t first = 0; ///< of its steps, which repeat one launch if there are several
+        std::size_t end = 0;
         std::string text;
         float left = 0;
         float right = 0;
@@ -27,7 +29,7 @@ private:
 
     const workspace::LiveRun& run_;
     Focus& focus_;
-    std::vector<Tile> tiles_;                    ///< one for each step
+    std::vector<Tile> tiles_;
     std::tuple<u64, float, float> laid_out_for_; ///< the run's serial, the room and the scale
     std::optional<std::size_t> followed_step_;
 };

@@ -49,7 +49,7 @@ void PictureColumn::draw() {
     const float top = ImGui::GetCursorPosY();
     draw_slice_bar(desk_.view(), desk_.run.picture());
     if (const render::PicturePtr& picture = desk_.run.picture();
-        picture && !picture->subject.launch && !desk_.run.outcome()->plan->launches.empty())
+        picture && !picture->subject.launch && !picture->plan().launches.empty())
         draw_playback_bar(desk_.player);
     if (!desk_.pinned.document()) timeline_.draw();
     bars_height_ = ImGui::GetCursorPosY() - top;

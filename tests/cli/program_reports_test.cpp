@@ -37,10 +37,10 @@ int main() {
 const std::string flood = R"(#include <cstdio>
 __global__ void greet(int* y, int says) { y[threadIdx.x] = 1; if (says && threadIdx.x == 0) printf("from the device\n"); }
 int main() {
-  int* y[2000];
+  int* y[1500];
   for (int*& one : y) cudaMalloc(&one, 16);
-  greet<<<1, 4>>>(y[1999], 1);
-  for (int i = 0; i < 100; ++i) greet<<<1, 4>>>(y[1999], 0);
+  greet<<<1, 4>>>(y[1499], 1);
+  for (int i = 0; i < 100; ++i) greet<<<1, 4>>>(y[1499], 0);
   cudaDeviceSynchronize();
   for (int i = 0; i < 5000; ++i) printf("line %d\n", i);
   printf("PASSED\n");
@@ -95,7 +95,8 @@ TEST_F(Commands, AFloodOfArraysLaunchesAndOutputMakesAShortReport) {
     const std::string text = run("check flood.cu").out;
     EXPECT_LT(count_of(text, "\n"), 130U) << text;
     EXPECT_EQ(count_of(text, "from the device"), 1U) << text;
-    for (const char* const part : {"stdout | PASSED", "left out, of 5,002 in all", "101 launches", "more arrays"})
+    for (const char* const part :
+         {"stdout | PASSED", "left out, of 5,002 in all", "101 launches", "launch greet x 100", "more arrays"})
         EXPECT_TRUE(text.contains(part)) << part << "\n" << text;
 }
 

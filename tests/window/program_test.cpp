@@ -60,11 +60,12 @@ TEST(Program, AStepShowsTheArraysAsTheyWereAndEscapeGoesBack) {
 TEST(Program, ItsFieldsReachTheRun) {
     const test::ScratchFolder folder;
     test::Driver driver(folder.write("doubling.cu", doubling));
-    driver.click(200, 80);
+    driver.click(200, 82);
     driver.type(R"(-n "two words" "")");
     driver.chosen_file = folder.write("input.txt", "!");
     driver.click(115, 109);
-    driver.click(352, 167);
+    driver.click(340, 169);
+    driver.click(380, 270);
     EXPECT_EQ(program_of(driver).output, "<-n><two words><>!");
     EXPECT_EQ(program_of(driver).devices, driver.desk().scene().job.program.devices);
     EXPECT_GT(program_of(driver).devices, 1U);

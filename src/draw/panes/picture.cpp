@@ -11,8 +11,6 @@
 namespace threadmap::render {
 namespace {
 
-constexpr u64 most_values_sampled = 1 << 14;
-
 std::optional<u32> array_that_matters(const Outcome& outcome) {
     const Plan& plan = *outcome.plan;
     for (const Finding& finding : outcome.analysis.findings)

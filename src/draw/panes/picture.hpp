@@ -47,6 +47,9 @@ ColorBy color_in_force(const Plan& plan, const Subject& subject, const View& vie
 /// name that the plan lacks stands for the array that matters most.
 Subject subject_of(const Outcome& outcome, const View& view);
 
+/// For the range of its values; a larger array is sampled.
+constexpr u64 most_values_sampled = 1 << 14;
+
 struct Picture {
     Outcome outcome;
     Subject subject;

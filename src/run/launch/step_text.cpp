@@ -33,6 +33,17 @@ std::string_view name_of(Kind kind) {
     return words[static_cast<std::size_t>(kind)].name;
 }
 
+bool is_a_repeat(const ProgramStep& earlier, const ProgramStep& later) {
+    return earlier.kind == Kind::Launch && later.kind == Kind::Launch && earlier.kernel == later.kernel &&
+           earlier.line == later.line && earlier.device == later.device;
+}
+
+u64 times_of(std::span<const ProgramStep> steps) {
+    u64 times = 0;
+    for (const ProgramStep& step : steps) times += step.times;
+    return times;
+}
+
 std::string step_subject(const Plan& plan, const ProgramStep& step) {
     if (!step.kernel.empty()) return step.kernel;
     if (!step.array) return "";

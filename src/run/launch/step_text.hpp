@@ -8,6 +8,10 @@ namespace threadmap {
 /// "to_device"
 std::string_view name_of(ProgramStep::Kind kind);
 
+/// Recorded launches are a step each, but those of a loop are shown as one.
+bool is_a_repeat(const ProgramStep& earlier, const ProgramStep& later);
+u64 times_of(std::span<const ProgramStep> steps);
+
 /// What it acts on: an array, a kernel or a library's function. It may be empty.
 std::string step_subject(const Plan& plan, const ProgramStep& step);
 /// "copy a to the host". `subject` may name several.

@@ -22,11 +22,13 @@ constexpr std::size_t longest_name = 60;
 constexpr std::size_t last_printed_lines = 10;
 
 bool share_a_row(const ProgramStep& a, const ProgramStep& b) {
-    return a.kind == b.kind && a.device == b.device && a.times == b.times && a.kind != Kind::Launch &&
-           a.kind != Kind::Library;
+    if (a.kind == Kind::Launch) return is_a_repeat(a, b);
+    return a.kind == b.kind && a.device == b.device && a.times == b.times && a.kind != Kind::Library;
 }
 
 Row timeline_row(const Outcome& outcome, std::span<const ProgramStep> steps) {
+    const u64 times = steps.front().kind == Kind::Launch ? times_of(steps) : steps.front().times;
+    if (steps.front().kind == Kind::Launch) steps = steps.first(1);
     std::vector<std::string> names;
     u64 bytes = 0;
     for (const ProgramStep& step : steps) {
@@ -39,7 +41,7 @@ Row timeline_row(const Outcome& outcome, std::span<const ProgramStep> steps) {
     if (steps.size() > names.size()) subject += fmt::format(" and {} more", grouped(steps.size() - names.size()));
     const ProgramStep& first = steps.front();
     Row row{short_place(outcome, first.line),
-            step_text(first.kind, subject) + (first.times > 1 ? " x " + grouped(first.times) : ""),
+            step_text(first.kind, subject) + (times > 1 ? " x " + grouped(times) : ""),
             bytes > 0 ? byte_size(bytes) : ""};
     if (outcome.plan->program->devices > 1) row.insert(row.begin() + 1, std::to_string(first.device));
     return row;
