@@ -63,11 +63,8 @@ void OutputPanel::draw_program(const std::shared_ptr<const ProgramRun>& program)
     if (program != program_) std::tie(program_, columns_) = std::pair(program, 0);
     paragraph(ending_text(*program), program->has_finished && program->exit == 0 ? look().dim : look().fault);
     if (program->output.empty() && program->errors.empty()) return paragraph("It printed nothing.", look().dim);
-    if (chip("Copy", false, "Copy all of it")) ImGui::SetClipboardText((program->output + program->errors).c_str());
-    if (!program->errors.empty()) {
-        ImGui::SameLine();
-        label("Standard error is last.", look().warning);
-    }
+    beside_if_room(ImGui::CalcTextSize("Copy").x);
+    if (link("Copy", "Copy all that it printed")) ImGui::SetClipboardText((program->output + program->errors).c_str());
     ImGui::BeginChild("program");
     {
         const WithFont font(look().code, code_size);
@@ -92,6 +89,7 @@ void OutputPanel::lay_out(std::size_t columns) {
         std::string text = replace_all(printable(is_error ? program_->errors : program_->output), "\r\n", "\n");
         if (text.empty()) continue;
         if (text.ends_with('\n')) text.pop_back();
+        if (is_error) text.insert(0, rows_.empty() ? "stderr:\n" : "\nstderr:\n");
         for (const std::string_view line : split(text, '\n')) {
             const std::string expanded = with_tabs_expanded(line);
             std::string_view rest = expanded;

@@ -67,8 +67,10 @@ void describe(const Outcome& outcome, std::span<const ProgramStep> steps, std::s
     const WithFont font(look().regular, text_size);
     // Above the timeline and its header, so that it hides neither.
     const float width = scaled(380);
-    const float left = std::clamp(ImGui::GetMousePos().x - width / 2, 0.0F, std::max(ImGui::GetIO().DisplaySize.x - width, 0.0F));
-    ImGui::SetNextWindowPos({left, ImGui::GetWindowPos().y - ImGui::GetFrameHeightWithSpacing() - scaled(4)}, ImGuiCond_Always, {0, 1});
+    const float left =
+        std::clamp(ImGui::GetMousePos().x - width / 2, 0.0F, std::max(ImGui::GetIO().DisplaySize.x - width, 0.0F));
+    ImGui::SetNextWindowPos({left, ImGui::GetWindowPos().y - ImGui::GetFrameHeightWithSpacing() - scaled(4)},
+                            ImGuiCond_Always, {0, 1});
     ImGui::SetNextWindowSize({width, 0});
     ImGui::BeginTooltip();
     paragraph(capitalised(step_text(plan, step)));
@@ -212,7 +214,7 @@ void TimelineBar::draw_lanes(const Outcome& outcome, float lane_height) {
         if (is_at_fault(outcome.analysis, step))
             canvas.AddCircleFilled({high.x - scaled(3), low.y + scaled(3)}, scaled(3.5F), packed(look().fault));
         if (!is_under_mouse) continue;
-        describe(outcome, steps, tile->first);
+        if (!is_chosen) describe(outcome, steps, tile->first); // which would cover the legend of its picture
         if (is_clicked) focus_.go_to_step(tile->first + step_to_show(steps));
     }
 }

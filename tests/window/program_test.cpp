@@ -65,10 +65,9 @@ TEST(Program, ItsFieldsReachTheRun) {
     driver.chosen_file = folder.write("input.txt", "!");
     driver.click(115, 109);
     driver.click(340, 169);
-    driver.click(380, 270);
+    driver.click(380, 258);
     EXPECT_EQ(program_of(driver).output, "<-n><two words><>!");
-    EXPECT_EQ(program_of(driver).devices, driver.desk().scene().job.program.devices);
-    EXPECT_GT(program_of(driver).devices, 1U);
+    EXPECT_EQ(program_of(driver).devices, 3U);
 }
 
 TEST(Program, AHostFindingLeadsToItsLineInAnotherSource) {
@@ -77,7 +76,7 @@ TEST(Program, AHostFindingLeadsToItsLineInAnotherSource) {
     folder.write("spoil.cu", "void spoil() {\n  int* y;\n  cudaMalloc(&y, 16);\n  cudaMemset(y, 0, 64);\n}\n");
     test::Driver driver(folder.write("s.toml", "version = 1\nsource.file = 'main.cu'\nprogram.with = ['spoil.cu']\n"));
     const window::Focus& focus = driver.desk().focus;
-    for (int y = 84; y < 130 && focus.marked_line() == 0; y += 12) driver.click(1060, static_cast<float>(y));
+    for (int y = 88; y < 300 && focus.marked_line() == 0; y += 12) driver.click(1160, static_cast<float>(y));
     EXPECT_EQ(line_within(focus.marked_line()), 4);
     EXPECT_TRUE(driver.desk().run.outcome()->plan->source_of(focus.marked_line()).path.ends_with("spoil.cu"));
 
