@@ -114,9 +114,11 @@ TEST_F(Programs, AStepShowsWhatHasBeenCopiedSoFar) {
 }
 
 TEST_F(Programs, AnArrayThatNoLaunchFollowsShowsWhatItHoldsAtTheEnd) {
-    show(test::run({.source = {"half.cu", replace_all(half_copied, "twice<<<1, 8>>>(y);", "")}}), {});
-    EXPECT_EQ(legend(), "Contents of y: value ");
+    const std::string code = replace_all(replace_all(half_copied, "twice<<<1, 8>>>(y);", ""), "int host", "float host");
+    show(test::run({.source = {"half.cu", code}}), {});
+    EXPECT_FALSE(legend().contains("not set")) << legend();
     EXPECT_EQ(picture->most_value, 7);
+    EXPECT_TRUE(svg().contains("its type is a guess"));
 }
 
 } // namespace

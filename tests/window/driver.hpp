@@ -12,7 +12,7 @@ namespace threadmap::test {
 class Driver {
 public:
     /// Each file dialog is answered with `chosen_file`.
-    explicit Driver(const std::string& input = "", const std::string& state_folder = "") {
+    explicit Driver(const std::string& input = "", const std::string& state_folder = "", const RunOptions& run = {}) {
         ImGui::CreateContext();
         ImGui::GetIO().DisplaySize = {1280, 720};
         ImGui::GetIO().BackendFlags |= ImGuiBackendFlags_RendererHasTextures;
@@ -20,7 +20,7 @@ public:
         const window::Platform platform{[] {},
                                         [this](const window::FileRequest&, const auto& answer) { answer(chosen_file); },
                                         [] {}, gl_.for_engine()};
-        application_.emplace(window::Start{input.empty() ? std::nullopt : std::optional(open_input(input)), input},
+        application_.emplace(window::Start{input.empty() ? std::nullopt : std::optional(open_input(input)), input, run},
                              platform,
                              workspace::StoredState(state_folder.empty() ? folder.path("state") : state_folder));
         settle();

@@ -3,6 +3,10 @@
 #include "window/driver.hpp"
 
 #include <gtest/gtest.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 
 namespace threadmap {
 namespace {
@@ -107,6 +111,38 @@ TEST(Program, EveryTabAndKeyCopesWithNoLaunch) {
         EXPECT_EQ(driver.desk().run.picture() != nullptr, has_arrays);
         EXPECT_EQ(driver.desk().run.view_problem(), "");
     }
+}
+
+/// For this thread and those that it starts, the kernel is one from before Landlock.
+bool hide_landlock() {
+    std::array<sock_filter, 4> steps{{{BPF_LD | BPF_W | BPF_ABS, 0, 0, offsetof(seccomp_data, nr)},
+                                      {BPF_JMP | BPF_JEQ | BPF_K, 0, 1, SYS_landlock_create_ruleset},
+                                      {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ERRNO | ENOSYS},
+                                      {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ALLOW}}};
+    const sock_fprog filter{steps.size(), steps.data()};
+    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0;
+}
+
+TEST(Program, WhereItCannotBeConfinedOnlyTheFlagRunsIt) {
+    const test::ScratchFolder folder;
+    const std::string path = folder.write("doubling.cu", doubling);
+    const std::jthread older_machine([&] {
+        ASSERT_TRUE(hide_landlock());
+        {
+            test::Driver driver(path);
+            ASSERT_NE(driver.desk().run.outcome(), nullptr) << driver.verdict();
+            const Outcome& outcome = *driver.desk().run.outcome();
+            EXPECT_FALSE(outcome.plan->program);
+            EXPECT_TRUE(outcome.analysis.unchecked.at(0).what.contains("cannot confine"));
+            EXPECT_TRUE(outcome.analysis.unchecked.at(0).how.contains("--unconfined"));
+        }
+        test::Driver driver(path, "", {.is_unconfined = true});
+        EXPECT_TRUE(driver.desk().run.outcome()->plan->program);
+        driver.press(ImGuiKey_K);
+        const workspace::LiveRun& pinned = driver.desk().pinned.run();
+        while (pinned.progress() != nullptr) driver.settle();
+        EXPECT_TRUE(pinned.outcome()->plan->program);
+    });
 }
 
 } // namespace

@@ -104,6 +104,10 @@ void gather_contents(Picture& picture) {
     const bool is_untouched = picture.whole->totals.touched == 0;
     picture.filled = cells_filled_by_host(plan, index, is_untouched);
     if (is_untouched) picture.contents = with_later_writes(picture.contents, plan, index);
+    // Only a kernel's parameter gives an allocation a name and a type.
+    if (is_untouched && !picture.filled.empty() && picture.array().name.starts_with("allocation"))
+        picture.notes.push_back("No kernel is given this array, so its type is a guess: " + picture.array().type_name +
+                                ".");
     const std::vector<ProgramStep>& steps = plan.program->steps;
     if (!step && is_untouched && plan.after.empty() && !steps.empty() && !steps.back().is_exact)
         picture.notes.emplace_back(

@@ -120,6 +120,7 @@ std::vector<Setting> miniature_sizes(const Outcome& outcome) {
 }
 
 std::vector<Variation> awkward_variations(const Outcome& outcome) {
+    if (outcome.plan->launches.empty()) return {};
     const std::vector<Size> sizes = array_sizes(outcome);
     const Dim3 block = outcome.plan->launches.front().block;
     std::vector<Variation> variations;

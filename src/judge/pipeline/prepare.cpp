@@ -18,10 +18,20 @@ namespace {
 
 constexpr std::size_t most_undeclared_sizes = 24;
 
+/// The refusal's own advice, such as --unconfined or --argv, without that of guessing, which has been taken.
+std::string way_to_run_main(const Refusal& refusal) {
+    const std::string_view hint = refusal.diagnostics().front().hint;
+    const std::string_view own = trim(hint.substr(0, hint.find("Give the launch")));
+    return std::string(
+        own.empty() ? "Take that part out of main, or give the launch with --grid, --block, --arg and --array." : own);
+}
+
 /// One try at a plan for one text.
 class Preparation {
 public:
-    Preparation(const Job& job, const RunOptions& options, const Workshop& workshop, Progress& progress) : outcome{.job = job, .is_unconfined = options.is_unconfined}, options_(options), workshop_(workshop), guess_(options.guess), progress_(progress) {
+    Preparation(const Job& job, const RunOptions& options, const Workshop& workshop, Progress& progress)
+        : outcome{.job = job, .is_unconfined = options.is_unconfined}, options_(options), workshop_(workshop),
+          guess_(options.guess), progress_(progress) {
         progress.begin("Compiling");
         request_ = {job.source, job.compiler, job.launch.kernel, job.launch.probe};
         if (is_a_whole_program(job)) run_main();
@@ -97,12 +107,14 @@ private:
         const std::size_t known = request_.sizes.size();
         const std::vector<std::string> sizing = names_that_size(outcome.job.source, true);
         for (const Diagnostic& error : refusal.diagnostics())
-            if (const std::string& name = error.remedy.subject; std::ranges::contains(sizing, name) && declare(name, false))
+            if (const std::string& name = error.remedy.subject;
+                std::ranges::contains(sizing, name) && declare(name, false))
                 warn_of({.file = outcome.job.source.path, .remedy = {.kind = Remedy::Kind::Define}}, name);
         return request_.sizes.size() > known;
     }
 
-    /// NVRTC's errors in a kernel come with remedies, and it is quick. But nvcc has the last word, as it knows all of C++.
+    /// NVRTC's errors in a kernel come with remedies, and it is quick. But nvcc has the last word, as it knows all of
+    /// C++.
     std::optional<Refusal> errors_in_kernels() {
         if (!outcome.job.program.executable.empty()) return std::nullopt;
         try {
@@ -123,8 +135,11 @@ private:
                 if (!outcome.job.program.executable.empty()) throw;
                 if (declare_the_sizes_in(refusal)) continue;
                 const Diagnostic& first = refusal.diagnostics().front();
-                const auto is_the_same = [&](const Diagnostic& error) { return error.line == first.line || error.remedy.kind == Remedy::Kind::Edit; };
-                if (in_kernels && std::ranges::any_of(in_kernels->diagnostics(), is_the_same)) throw Refusal(*in_kernels);
+                const auto is_the_same = [&](const Diagnostic& error) {
+                    return error.line == first.line || error.remedy.kind == Remedy::Kind::Edit;
+                };
+                if (in_kernels && std::ranges::any_of(in_kernels->diagnostics(), is_the_same))
+                    throw Refusal(*in_kernels);
                 throw program_refusal(first);
             }
         }
@@ -146,8 +161,7 @@ private:
             request_.source = outcome.job.source;
             outcome.set_in_main.clear();
             notes_.push_back("The launch is not the program's own: " + reason_in(refusal) + ".");
-            left_out_ = {"The program's own launches: " + reason_in(refusal) + ".",
-                         "Take that part out of main, or give the launch with --grid, --block, --arg and --array."};
+            left_out_ = {"The program's own launches: " + reason_in(refusal) + ".", way_to_run_main(refusal)};
         }
     }
 
@@ -209,10 +223,11 @@ Outcome prepared(Job job, const RunOptions& options, const Workshop& workshop, P
     for (const std::string& name : first.guessed_sizes) job.launch.args.push_back({name, std::to_string(*size)});
     const Preparation second(job, options, workshop, progress);
     const std::vector<Launch>& again = second.outcome.plan->launches;
- return !again.empty() && again.front().threads() == launch.threads() ? second.outcome : first.outcome;
+    return !again.empty() && again.front().threads() == launch.threads() ? second.outcome : first.outcome;
 }
 
-Outcome prepared_once_tidied(Job job, const TidiedPaste& paste, const RunOptions& options, const Workshop& workshop, Progress& progress) {
+Outcome prepared_once_tidied(Job job, const TidiedPaste& paste, const RunOptions& options, const Workshop& workshop,
+                             Progress& progress) {
     const std::string given = std::exchange(job.source.text, paste.text);
     Outcome outcome = prepared(job, options, workshop, progress);
     for (Diagnostic& warning : outcome.warnings) warning.remedy = {};
@@ -240,7 +255,7 @@ std::string reason_in(const Refusal& refusal) {
 }
 
 Outcome prepare_job(const Job& job, const RunOptions& options, const Workshop& workshop, Progress& progress) {
- const bool guess = options.guess;
+    const bool guess = options.guess;
     std::optional<Outcome> as_given;
     std::optional<Refusal> refusal;
     try {
