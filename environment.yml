@@ -46,3 +46,4 @@ dependencies:
   - gtest
   - patchelf                 # for the runtime's libraries, and with jq for packaging
   - jq
+  - micromamba               # the archive has it, for `threadmap setup`

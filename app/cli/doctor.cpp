@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
+#include "code/build/toolchain.hpp"
 #include "code/compile/nvrtc.hpp"
 #include "draw/render/headless_gl.hpp"
 #include "window/screen.hpp"
@@ -32,12 +33,13 @@ Status doctor(const Arguments& arguments) {
         const std::string indented = replace_all(found, "\n", "\n" + std::string(label_width, ' '));
         terminal.print(fmt::format("{:<{}}{}\n", what, label_width, indented));
     };
-    const auto tell = [&](std::string_view what, const std::function<std::string()>& find) {
+    const auto tell = [&](std::string_view what, const std::function<std::string()>& find, bool with_hint = false) {
         try {
             print(what, find());
             return true;
         } catch (const Refusal& refusal) {
-            print(what, "none: " + refusal.diagnostics().front().message);
+            const Diagnostic& why = refusal.diagnostics().front();
+            print(what, "none: " + why.message + (with_hint ? "\n" + why.hint : ""));
             return false;
         }
     };
@@ -57,6 +59,8 @@ Status doctor(const Arguments& arguments) {
         return std::string("ran a test kernel");
     };
     tell("Compiler", [] { return nvrtc_version(); });
+    tell("Programs", [&] { return describe_toolchain(terminal.progress()); }, true);
+    tell("Confinement", [&] { return describe_confinement(terminal.progress()); }, true);
     const bool works = tell("CPU engine", [&] {
         return fmt::format("{}, {}", try_engine(BackendChoice::Cpu),
                            counted(std::thread::hardware_concurrency(), "core"));

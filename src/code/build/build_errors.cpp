@@ -26,6 +26,12 @@ std::string_view library_of(std::string_view name) {
     return is_driver_call ? "CUDA's driver API" : "";
 }
 
+/// Its projects include these whether or not they need them, so they are seldom the cause of an error.
+bool is_visual_studio_habit(std::string_view header) {
+    static const Names headers{"stdafx.h", "pch.h", "targetver.h", "tchar.h", "windows.h"};
+    return headers.contains(lower_case(header));
+}
+
 Diagnostic at_its_place(const BuildMessage& error, const ProgramText& text) {
     const Source* const file = text.find(error.place.path);
     const std::string_view line = file == nullptr ? "" : line_text(file->text, error.place.line);
@@ -89,7 +95,9 @@ std::vector<Diagnostic> explain_errors(const std::vector<BuildMessage>& errors, 
                                        const ProgramText& text) {
     // What got as far as the linker did not need the headers.
     const bool has_compiled = std::ranges::contains(errors, Kind::UndefinedReference, &BuildMessage::kind);
-    std::vector<BuildMessage> all = has_compiled ? std::vector<BuildMessage>() : supplements.missing_headers;
+    std::vector<BuildMessage> all;
+    for (const BuildMessage& missing : supplements.missing_headers)
+        if (!has_compiled && !is_visual_studio_habit(missing.subject)) all.push_back(missing);
     all.insert(all.end(), errors.begin(), errors.end());
     std::vector<Diagnostic> found;
     for (const BuildMessage& error : all) {

@@ -2,6 +2,7 @@
 
 #include "base/files.hpp"
 #include "base/resources.hpp"
+#include "code/build/nvcc_steps.hpp"
 #include "code/build/tool.hpp"
 #include "code/source/headers.hpp"
 
@@ -148,6 +149,17 @@ confine::Ending BuildFolder::run(const std::vector<std::string>& words, const Pr
     return run_tool(call, progress);
 }
 
+confine::Ending BuildFolder::compile_source(std::size_t source, const Supplements& supplements, Goal goal,
+                                            const Progress& progress) const {
+    write_source(source, supplements);
+    const std::vector<std::string> words = nvcc_words(source, supplements, goal);
+    if (goal == Goal::DeviceCodeOnly || !text_.is_cuda(source)) return run(words, progress);
+    std::vector<std::string> dry_run = words;
+    dry_run.emplace_back("--dryrun");
+    const std::optional<std::string> script = steps_side_by_side(run(dry_run, progress).errors, stem_of(source));
+    return run(script ? std::vector<std::string>{"/bin/sh", "-c", *script} : words, progress);
+}
+
 BuildFolder::Result BuildFolder::compile(const Supplements& supplements, Goal goal, const Progress& progress) const {
     write_headers(supplements);
     const std::size_t count = text_.sources.size();
@@ -156,8 +168,7 @@ BuildFolder::Result BuildFolder::compile(const Supplements& supplements, Goal go
     const auto work = [&] {
         for (std::size_t source = next++; source < count; source = next++) {
             if (goal == Goal::DeviceCodeOnly && !text_.is_cuda(source)) continue;
-            write_source(source, supplements);
-            endings[source] = run(nvcc_words(source, supplements, goal), progress);
+            endings[source] = compile_source(source, supplements, goal, progress);
         }
     };
     std::vector<std::future<void>> helpers;

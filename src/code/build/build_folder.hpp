@@ -40,6 +40,8 @@ private:
     void write_headers(const Supplements& supplements) const;
     void write_source(std::size_t source, const Supplements& supplements) const;
     std::vector<std::string> nvcc_words(std::size_t source, const Supplements& supplements, Goal goal) const;
+    confine::Ending compile_source(std::size_t source, const Supplements& supplements, Goal goal,
+                                   const Progress& progress) const;
     std::string registration_code() const;
     bool is_relocatable() const;
     confine::Ending run(const std::vector<std::string>& words, const Progress& progress,

@@ -127,7 +127,7 @@ std::vector<Diagnostic> Supplements::warnings(const ProgramText& text) const {
     }
     for (const std::string& name : text.unfound_includes) {
         const std::string path = std::string(stand_in_folder) + name;
-        if (!name.starts_with("cu") && std::ranges::contains(resources_under(path), path, &Resource::path))
+        if (!name.starts_with("cublas") && std::ranges::contains(resources_under(path), path, &Resource::path))
             found.push_back(
                 as_warning(text.at_include(name, name + " was not found, so threadmap's own stands in for it")));
     }

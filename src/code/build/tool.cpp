@@ -1,7 +1,7 @@
 #include "code/build/tool.hpp"
 
 #include "base/diagnostic.hpp"
-#include "base/resources.hpp"
+#include "code/compile/nvrtc.hpp"
 #include "confine/process.hpp"
 #include "confine/walls.hpp"
 
@@ -40,7 +40,7 @@ confine::Ending run_tool(const ToolCall& call, const Progress& progress) {
         .grants = {.readable = call.readable, .runnable = confine::system_libraries(), .scratch = call.scratch},
         .limits = tool_limits};
     std::vector<std::string>& runnable = command.grants.runnable;
-    runnable.insert(runnable.end(), {command.executable, "/bin", "/usr/bin", dependency_path("lib")});
+    runnable.insert(runnable.end(), {command.executable, "/bin", "/usr/bin", toolchain_folder() + "/lib"});
     runnable.insert(runnable.end(), call.runnable.begin(), call.runnable.end());
 
     confine::Ending ending = confine::run(command, progress);

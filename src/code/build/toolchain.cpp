@@ -1,7 +1,6 @@
 #include "code/build/toolchain.hpp"
 
 #include "base/diagnostic.hpp"
-#include "base/resources.hpp"
 #include "code/build/tool.hpp"
 #include "code/compile/nvrtc.hpp"
 #include "confine/scratch.hpp"
@@ -18,11 +17,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view conda_target = "x86_64-conda-linux-gnu";
-
-/// The conda environment that holds the compilers.
-fs::path environment() {
-    return dependency_path("");
-}
 
 fs::path first_present(const std::string& name, const std::vector<fs::path>& places) {
     for (const fs::path& place : places)
@@ -42,14 +36,18 @@ std::string version_of(const std::string& compiler, std::string_view flag, Progr
 } // namespace
 
 std::string find_binary_tool(const std::string& name) {
-    return first_present(name, {environment() / "bin" / fmt::format("{}-{}", conda_target, name), "/usr/bin/" + name});
+    return first_present(
+        name, {fs::path(toolchain_folder()) / "bin" / fmt::format("{}-{}", conda_target, name), "/usr/bin/" + name});
 }
 
 Toolchain find_toolchain() {
+    std::vector<fs::path> places{fs::path(toolchain_folder()) / "bin/nvcc"};
     const fs::path beside_nvrtc = fs::path(nvrtc_library_folder()).parent_path();
-    Toolchain found{.nvcc = first_present("nvcc", {environment() / "bin/nvcc", beside_nvrtc / "../../bin/nvcc",
-                                                   beside_nvrtc / "bin/nvcc", "/usr/local/cuda/bin/nvcc"}),
-                    .host_compiler = find_binary_tool("g++")};
+    // That folder came with CUDA 13. What an older toolkit builds does not fit threadmap's runtime.
+    for (const fs::path& toolkit : {beside_nvrtc / "../..", beside_nvrtc, fs::path("/usr/local/cuda")})
+        if (std::error_code ignored; fs::exists(toolkit / "include/cccl", ignored))
+            places.push_back(toolkit / "bin/nvcc");
+    Toolchain found{.nvcc = first_present("nvcc", places), .host_compiler = find_binary_tool("g++")};
     for (const std::string& compiler : {found.nvcc, found.host_compiler}) {
         const fs::path root = fs::canonical(compiler).parent_path().parent_path();
         for (const char* part : {"bin", "lib", "lib64", "libexec", "include", "nvvm", "targets"})
@@ -60,7 +58,7 @@ Toolchain find_toolchain() {
 }
 
 std::vector<std::string> toolchain_libraries() {
-    return {environment() / "lib"};
+    return {fs::path(toolchain_folder()) / "lib"};
 }
 
 std::string describe_toolchain(Progress& progress) {

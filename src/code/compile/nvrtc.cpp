@@ -1,6 +1,9 @@
 #include "code/compile/nvrtc.hpp"
 
 #include "base/diagnostic.hpp"
+#include "base/files.hpp"
+#include "base/resources.hpp"
+#include "code/compile/messages.hpp"
 #include "code/compile/nvrtc_child.hpp"
 
 #include <dlfcn.h>
@@ -21,6 +24,15 @@ using namespace std::chrono_literals;
 /// Most compiles end within this time, and that is quicker than starting another child.
 constexpr auto patience = 100ms;
 
+/// An archive holds only those of CUDA's headers that may be passed on.
+void require_fetched_headers(const NvrtcResult& result) {
+    if (!result.ptx.empty() || fs::exists(cuda_include_folder() + "/cuda_runtime.h")) return;
+    for (const CompilerMessage& message : messages_in(result.log))
+        if (message.text.starts_with("cannot open source file"))
+            throw Refusal(fmt::format("CUDA's header {} has not been fetched yet", message.quoted()),
+                          "Run `threadmap setup`, which fetches the headers and the compilers.");
+}
+
 } // namespace
 
 std::string nvrtc_version() {
@@ -35,8 +47,17 @@ std::string nvrtc_library_folder() {
     return fs::canonical(library.dli_fname).parent_path();
 }
 
+std::string toolchain_folder() {
+    const char* const named = std::getenv("THREADMAP_TOOLCHAIN");
+    return named != nullptr && *named != '\0' ? whole_path(named) : dependency_path("");
+}
+
 const std::string& cuda_include_folder() {
-    static const std::string folder = fs::path(nvrtc_library_folder()).parent_path() / "include";
+    static const std::string folder = [] {
+        std::error_code absent;
+        const fs::path fetched = fs::canonical(fs::path(toolchain_folder()) / "targets/x86_64-linux/include", absent);
+        return absent ? fs::path(nvrtc_library_folder()).parent_path() / "include" : fetched;
+    }();
     return folder;
 }
 
@@ -118,6 +139,7 @@ NvrtcResult Nvrtc::run(const NvrtcJob& job, Progress& progress) {
     NvrtcResult result = child->run(complete, progress);
     const std::scoped_lock lock(mutex_);
     idle_.push_back(std::move(child));
+    require_fetched_headers(result);
     return result;
 }
 

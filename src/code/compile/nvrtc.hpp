@@ -33,7 +33,9 @@ std::string nvrtc_version();
 
 /// Where libnvrtc was loaded from.
 std::string nvrtc_library_folder();
-/// The folder that holds CUDA's headers, found from where libnvrtc was loaded.
+/// The conda environment that holds the compilers: the build's own, or the one that a package's launcher names.
+std::string toolchain_folder();
+/// The folder that holds CUDA's headers: the toolchain's, or else the one beside libnvrtc's.
 const std::string& cuda_include_folder();
 
 /// Keeps its children between jobs, and has as many as there are callers at once.
