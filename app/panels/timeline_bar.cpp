@@ -24,14 +24,28 @@ bool is_lesser(Kind kind) {
     return kind == Kind::Allocate || kind == Kind::Free;
 }
 
-std::string tile_text(const Plan& plan, std::span<const ProgramStep> steps, Detail detail) {
-    const ProgramStep& step = steps.front();
+/// A click goes to the last at which the arrays are known.
+std::size_t step_to_show(std::span<const ProgramStep> steps) {
+    std::size_t index = steps.size() - 1;
+    while (index > 0 && !steps[index].is_exact) --index;
+    return index;
+}
+
+/// One step that stands for all of a tile's.
+ProgramStep summed_up(std::span<const ProgramStep> steps) {
+    ProgramStep step = steps[step_to_show(steps)];
+    step.times = times_of(steps);
+    if (steps.size() > 1) std::tie(step.array, step.bytes) = std::pair(std::nullopt, 0);
+    return step;
+}
+
+std::string tile_text(const Plan& plan, const ProgramStep& step, Detail detail) {
     const bool is_named = step.kind == Kind::Launch || detail == Detail::AllNames ||
                           (detail == Detail::NoAllocations && !is_lesser(step.kind));
     std::string text = signs[static_cast<std::size_t>(step.kind)];
     const std::string name = step.kernel.empty() && step.array ? plan.arrays[*step.array].name : step.kernel;
     if (is_named && !name.empty()) text += " " + shortened(name, scaled(longest_name));
-    if (times_of(steps) > 1) text += " × " + grouped(times_of(steps));
+    if (step.times > 1) text += " × " + grouped(step.times);
     return text;
 }
 
@@ -53,17 +67,9 @@ void draw_tile(const Plan& plan, const ProgramStep& step, const std::string& tex
     canvas.AddText(at, packed(ink, std::max(alpha, 0.55F)), text.c_str());
 }
 
-/// A click goes to the last at which the arrays are known.
-std::size_t step_to_show(std::span<const ProgramStep> steps) {
-    std::size_t index = steps.size() - 1;
-    while (index > 0 && !steps[index].is_exact) --index;
-    return index;
-}
-
 void describe(const Outcome& outcome, std::span<const ProgramStep> steps, std::size_t first) {
     const Plan& plan = *outcome.plan;
-    ProgramStep step = steps[step_to_show(steps)];
-    step.times = times_of(steps);
+    const ProgramStep step = summed_up(steps);
     const WithFont font(look().regular, text_size);
     // Above the timeline and its header, so that it hides neither.
     const float width = scaled(380);
@@ -160,7 +166,7 @@ void TimelineBar::lay_out(const Plan& plan, float room) {
         float left = scaled(tile_gap);
         for (const auto steps : plan.program->steps | std::views::chunk_by(is_a_repeat)) {
             const std::size_t first = tiles_.empty() ? 0 : tiles_.back().end;
-            std::string text = tile_text(plan, steps, detail);
+            std::string text = tile_text(plan, summed_up(steps), detail);
             const float right = std::ceil(left + ImGui::CalcTextSize(text.c_str()).x + 2 * scaled(tile_padding));
             tiles_.push_back({first, first + steps.size(), std::move(text), left, right});
             left = right + scaled(tile_gap);
@@ -201,7 +207,7 @@ void TimelineBar::draw_lanes(const Outcome& outcome, float lane_height) {
     for (auto tile = std::ranges::lower_bound(tiles_, first_seen, {}, &Tile::right);
          tile != tiles_.end() && tile->left < last_seen; ++tile) {
         const std::span steps = std::span(program.steps).subspan(tile->first, tile->end - tile->first);
-        const ProgramStep& step = steps.front();
+        const ProgramStep step = summed_up(steps);
         const ImVec2 low{corner.x + tile->left, corner.y + lane_height * static_cast<float>(step.device) + 1};
         const ImVec2 high{corner.x + tile->right, low.y + lane_height - 2};
         const bool has_yet_to_come = chosen && *chosen < tile->first;

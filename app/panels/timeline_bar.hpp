@@ -15,7 +15,7 @@ public:
 
 private:
     struct Tile {
-        std::size_t first = 0; ///< of its steps, which repeat one launch if there are several
+        std::size_t first = 0; ///< of its steps, which are those of a loop if there are several
         std::size_t end = 0;
         std::string text;
         float left = 0;

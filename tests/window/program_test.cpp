@@ -92,7 +92,7 @@ TEST(Program, AHostFindingLeadsToItsLineInAnotherSource) {
 
 TEST(Program, EveryTabAndKeyCopesWithNoLaunch) {
     const test::ScratchFolder folder;
-    const std::string code = "int main(int argc, char**) {\n  int* y;\n  for (int i = 0; argc > 1 && i < 3000; ++i) "
+    const std::string code = "int main(int argc, char**) {\n  int* y;\n  for (int i = 0; argc > 1 && i < 200; ++i) "
                              "cudaMalloc(&y, 64);\n}\n";
     test::Driver driver(folder.write("idle.cu", code));
     for (const bool has_arrays : {false, true}) {

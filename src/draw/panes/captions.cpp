@@ -31,7 +31,7 @@ u32 named_launch(const Picture& picture) {
 
 std::string launch_text(const Picture& picture) {
     const Plan& plan = picture.plan();
-    const std::string line = plan.launch_line(named_launch(picture));
+    std::string line = plan.launch_line(named_launch(picture));
     if (plan.launches.size() == 1 || picture.threads) return line;
     return fmt::format("{}, {} of {} launches", line, picture.subject.step ? "last" : "first", plan.launches.size());
 }

@@ -34,8 +34,9 @@ std::string_view name_of(Kind kind) {
 }
 
 bool is_a_repeat(const ProgramStep& earlier, const ProgramStep& later) {
-    return earlier.kind == Kind::Launch && later.kind == Kind::Launch && earlier.kernel == later.kernel &&
-           earlier.line == later.line && earlier.device == later.device;
+    const bool may_fold = later.kind == Kind::Launch || later.kind == Kind::Allocate || later.kind == Kind::Free;
+    return may_fold && earlier.kind == later.kind && earlier.kernel == later.kernel && earlier.line == later.line &&
+           earlier.device == later.device;
 }
 
 u64 times_of(std::span<const ProgramStep> steps) {

@@ -8,7 +8,7 @@ namespace threadmap {
 /// "to_device"
 std::string_view name_of(ProgramStep::Kind kind);
 
-/// Recorded launches are a step each, but those of a loop are shown as one.
+/// Recorded launches, allocations and frees are a step each, but those of a loop are shown as one.
 bool is_a_repeat(const ProgramStep& earlier, const ProgramStep& later);
 u64 times_of(std::span<const ProgramStep> steps);
 

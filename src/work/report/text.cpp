@@ -97,9 +97,12 @@ std::string as_text(const Sweep& sweep, Ink ink) {
 }
 
 std::string as_text(const Comparison& comparison, Ink ink) {
+    constexpr int most_listed = 24;
     std::string text;
+    int listed = 0;
     for (const ArrayComparison& array : comparison.arrays)
-        if (!array.message.empty()) text += "  " + printable(array.message) + "\n";
+        if (!array.message.empty() && listed++ < most_listed) text += "  " + printable(array.message) + "\n";
+    if (listed > most_listed) text += fmt::format("  ... and {} more\n", listed - most_listed);
     if (!comparison.cost_verdict.empty()) text += comparison.cost_verdict + "\n";
     return text + verdict_text(comparison.status(), comparison.verdict, comparison.unchecked, ink);
 }
