@@ -26,6 +26,7 @@ threadmap_tests(render threadmap_figures threadmap_scene found::png pugixml::pug
 threadmap_tests(window threadmap_window)
 threadmap_tests(cli pugixml::pugixml)
 threadmap_tests(runtime)
+threadmap_tests(confine threadmap_build threadmap_confine found::seccomp)
 threadmap_tests(release)
 
 add_library(old_driver SHARED old_driver/libcuda.cpp)

@@ -110,7 +110,7 @@ void serve_file_calls(const Descriptor& listener, FolderView& view, const Comman
         }
         for (const PathArgument& argument : path_arguments) {
             if (argument.call != call->data.nr) continue;
-            const fs::path path = path_of(*call, argument);
+            const fs::path path = path_of(*call, argument).lexically_normal();
             if (path.string().starts_with(command.working_folder))
                 prepare_within_walls(view, path, use_of(*call, argument), command);
         }

@@ -78,6 +78,10 @@ TEST_F(Package, TheArchiveServesTheNotebookAndCanBeMoved) {
     for (const std::string name :
          {"cuda-nvrtc", "imgui", "glfw", "cairo", "font-ttf-ubuntu", "font-ttf-noto-cjk", "mesa-libgallium"})
         EXPECT_FALSE(fs::is_empty(folder.path("threadmap/lib/threadmap/licenses/" + name))) << name;
+    EXPECT_FALSE(fs::exists(folder.path("threadmap/lib/threadmap/include/cooperative_groups.h")));
+    folder.write("groups.cu", "#include <cooperative_groups.h>\n__global__ void k() {}\n");
+    EXPECT_TRUE(
+        as_a_stranger("threadmap/bin/threadmap check groups.cu --grid 1 --block 1").err.contains("threadmap setup"));
     fs::rename(folder.path("threadmap"), folder.path("déjà vu"));
     expect_to_work("'./déjà vu/bin/threadmap'");
 }
@@ -91,6 +95,11 @@ TEST_F(Package, AnInstalledCopyReplacesTheOldAndHasADesktopEntry) {
                     .contains("Exec=\"" + folder.path("my apps/bin/threadmap") + "\" %f"));
     EXPECT_TRUE(fs::exists(folder.path("my apps/share/icons/hicolor/scalable/apps/threadmap.svg")));
     expect_to_work("'./my apps/bin/threadmap'");
+    folder.write("whole.cu", "#include <cstdio>\n__global__ void k(int* y) { *y = 42; }\n"
+                             "int main() { int* y; cudaMallocManaged(&y, 4); k<<<1, 1>>>(y); cudaDeviceSynchronize();\n"
+                             "printf(\"answer %d\", *y); }\n");
+    const test::Finished whole = as_a_stranger("'./my apps/bin/threadmap' check whole.cu");
+    EXPECT_TRUE(whole.out.contains("answer 42")) << whole.out << whole.err;
 }
 
 } // namespace

@@ -234,6 +234,7 @@ std::string BuildFolder::executable() const {
 
 UserPath BuildFolder::user_paths() const {
     std::vector<Setting> files;
+    files.reserve(text_.sources.size());
     for (std::size_t source = 0; source < text_.sources.size(); ++source)
         files.push_back({file_of(source, text_), text_.sources[source].path});
     return [root = scratch_->path() + "/", links = links_, files](std::string path) -> std::string {

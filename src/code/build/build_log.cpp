@@ -39,19 +39,15 @@ public:
 
     void read(const std::string& line) {
         static const std::regex front_end(R"((\S.*?)\((\d+)\): (?:catastrophic )?error(?: #[\w-]+)?: (.*))");
-        static const std::regex host(R"((\S.*?):(\d+)(?::(\d+))?: (?:fatal )?error: (.*))");
+        static const std::regex host(R"((\S.*?):(\d+)(?::\d+)?: (?:fatal )?error: (.*))");
         static const std::regex linker(
             R"((?:\S*ld: )?(.*?)(?::(\d+))?(?::\(.*?\))?: ((?:undefined reference|multiple definition) [^;]*).*)");
         static const std::regex placeless(R"((?:\S.*?)?(?:[Ee]rror|fatal) *: (.*))");
         static const std::regex instantiation(R"( .* at line (\d+) of (.*?) *)");
         static const std::regex inclusion(R"((?:In file included| +) from (.*?):(\d+)[,:])");
         std::smatch match;
-        if (std::regex_match(line, match, front_end)) {
-            add(match[3], match[1], number_of(match[2]));
-        } else if (std::regex_match(line, match, host)) {
-            add(match[4], match[1], number_of(match[2]));
-            if (!user_path_(match[1]).empty()) errors.back().column = number_of(match[3]);
-        } else if (std::regex_match(line, match, linker)) {
+        const auto fits = [&](const std::regex& pattern) { return std::regex_match(line, match, pattern); };
+        if (fits(front_end) || fits(host) || fits(linker)) {
             add(match[3], match[1], number_of(match[2]));
         } else if (std::regex_match(line, match, placeless)) {
             if (!line.starts_with("collect2") || errors.empty()) add(match[1], "", 0);

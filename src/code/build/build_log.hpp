@@ -13,7 +13,6 @@ struct BuildMessage {
     std::string subject; ///< the header or the name
     std::string text;
     SourceLine place; ///< in the user's files, if the message has one there
-    int column = 0;
 };
 
 /// Gives the user's name for a path in the log, or nothing if that is not one of their files.

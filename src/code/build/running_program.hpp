@@ -15,6 +15,7 @@ struct ProgramStart {
     std::string input;
     bool is_confined = true;
     /// Of CPU time. It may also sleep for this long in all, but waiting for threadmap's answers is free.
+    /// 0 means a minute.
     u64 seconds = 0;
 };
 
