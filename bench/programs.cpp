@@ -1,3 +1,4 @@
+#include "base/resources.hpp"
 #include "bench.hpp"
 #include "support/paths.hpp"
 #include "support/process.hpp"
@@ -55,9 +56,11 @@ std::string seconds_to_check(const std::string& text) {
 
 void measure_a_host_loop(Runner& runner) {
     const test::ScratchFolder folder;
-    succeeding({dependency_path("bin/x86_64-conda-linux-gnu-g++"), folder.write("loop.cpp", host_loop), "-o", folder.path("loop")});
+    succeeding({dependency_path("bin/x86_64-conda-linux-gnu-g++"), folder.write("loop.cpp", host_loop), "-o",
+                folder.path("loop")});
     Progress progress;
-    const double here = median_of(3, [&] { return std::stod(runner.prepare({{"loop.cu", host_loop}}, {}, progress).plan->program->output); });
+    const double here = median_of(
+        3, [&] { return std::stod(runner.prepare({{"loop.cu", host_loop}}, {}, progress).plan->program->output); });
     const double alone = median_of(3, [&] { return std::stod(succeeding({folder.path("loop")}).out); });
     report("A host loop", fmt::format("{:.2f} s, and {:.2f} s by itself", here, alone));
 }
@@ -74,7 +77,9 @@ void measure_programs() {
     int factor = 2;
     const auto edit = [&] {
         Progress progress;
-        return seconds_for([&] { runner.run({{"p.cu", program_with(++factor, 1000, 1)}}, {.depth = Depth::Map, .guess = true}, progress); });
+        return seconds_for([&] {
+            runner.run({{"p.cu", program_with(++factor, 1000, 1)}}, {.depth = Depth::Map, .guess = true}, progress);
+        });
     };
     edit();
     report("From an edit in its kernel to the new map", fmt::format("{:.0f} ms", 1e3 * median_of(9, edit)));

@@ -1,11 +1,24 @@
 // Whole programs that need more than one file, or a Runner that stays warm. tests/kernels/host.txt has the others.
-#include "commands_fixture.hpp"
+#include "support/command.hpp"
 #include "support/runs.hpp"
+
+#include <gtest/gtest.h>
 
 namespace threadmap {
 namespace {
 
-using Programs = Commands;
+using Json = nlohmann::json;
+
+class Programs : public testing::Test {
+protected:
+    Json json(const std::string& arguments, int status) const {
+        const test::Finished done = test::threadmap(arguments + " --json", folder.path());
+        EXPECT_EQ(done.status, status) << done.out;
+        return test::json_of(done);
+    }
+
+    test::ScratchFolder folder;
+};
 
 const std::string summing = R"(#include <cstdio>
 __global__ void ramp(int* y) {
@@ -24,9 +37,12 @@ int main() {
 
 TEST_F(Programs, AFaultInAnotherSourceIsAtItsOwnLine) {
     folder.write("main.cpp", "void fill(int n);\nint main() { fill(9); }\n");
-    folder.write("first.cu", "static __device__ int at(int i) { return 0; }\n__global__ void other(int* y) { y[at(1)] = 1; }\n");
-    folder.write("fill.cu", "static __device__ int at(int i) { return i; }\n\n__global__ void ramp(int* y) { y[at(threadIdx.x)] = 1; }\n"
-                            "void fill(int n) { int* y; cudaMalloc(&y, 32); ramp<<<1, n>>>(y); }\n");
+    folder.write("first.cu",
+                 "static __device__ int at(int i) { return 0; }\n__global__ void other(int* y) { y[at(1)] = 1; }\n");
+    folder.write(
+        "fill.cu",
+        "static __device__ int at(int i) { return i; }\n\n__global__ void ramp(int* y) { y[at(threadIdx.x)] = 1; }\n"
+        "void fill(int n) { int* y; cudaMalloc(&y, 32); ramp<<<1, n>>>(y); }\n");
     const Json report = json("check first.cu --with fill.cu --with main.cpp", 1);
     const Json& finding = report.at("findings").at(0);
     EXPECT_EQ(finding.at("kind"), "out_of_bounds");
@@ -91,7 +107,8 @@ TEST(WarmPrograms, AStepShowsTheArraysAsTheyThenWere) {
     std::vector<int> last_bytes;
     Progress progress;
     for (const ProgramStep& step : outcome.plan->program->steps)
-        last_bytes.push_back(test::contents_of(test::runner().at_step(outcome, step, {.backend = BackendChoice::Cpu}, progress), "y")[28]);
+        last_bytes.push_back(test::contents_of(
+            test::runner().at_step(outcome, step, {.backend = BackendChoice::Cpu}, progress), "y")[28]);
     EXPECT_EQ(last_bytes, (std::vector{0, 1, 7, 7}));
 }
 
