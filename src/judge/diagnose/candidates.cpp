@@ -186,6 +186,12 @@ void Suspect::propose_all_or_each(const std::string& cause, const std::string& e
 }
 
 std::vector<Candidate> candidates_for(const Outcome& outcome) {
+    // A fault in a launch that was not recorded has no thread to start from.
+    const auto is_unrecorded = [](const Finding& finding) {
+        return finding.is_error() && finding.witnesses.empty() &&
+               std::ranges::contains(std::array{OutOfBounds, Misaligned, Assertion, NoProgress}, finding.kind);
+    };
+    if (std::ranges::any_of(outcome.analysis.findings, is_unrecorded)) return {};
     Suspect suspect(outcome);
     if (suspect.error(InvalidLaunch) != nullptr) {
         propose_exchanged_launches(suspect);
@@ -196,7 +202,8 @@ std::vector<Candidate> candidates_for(const Outcome& outcome) {
     propose_other_directions(suspect);
     const auto is_the_hosts = [&](FindingKind kind) { return suspect.error(kind) != nullptr; };
     const bool has_lost_a_result = is_the_hosts(NoEffect) && suspect.error(NoEffect)->array;
-    if (has_lost_a_result || std::ranges::any_of(std::array{ApiError, HostAccess, UseAfterFree, ShortCopy}, is_the_hosts))
+    if (has_lost_a_result ||
+        std::ranges::any_of(std::array{ApiError, HostAccess, UseAfterFree, ShortCopy}, is_the_hosts))
         return std::move(suspect.candidates); // no change to a kernel mends these
     const bool strays = suspect.error(OutOfBounds) != nullptr;
     const bool has_gaps =

@@ -89,6 +89,7 @@ public:
             Progress quiet(&progress_);
             progress_.report(static_cast<double>(++trials_) / most_trials);
             Outcome outcome = runner_.run(job, options_, quiet);
+            if (outcome.plan->launches.empty()) return std::nullopt;
             work_ += outcome.record->backend == Backend::Cuda ? work_of(outcome) / 16 : work_of(outcome);
             return outcome;
         } catch (const Refusal&) {
@@ -146,7 +147,8 @@ public:
         if (work_of(passed) > work_of_a_small_run) return {};
         std::vector<std::vector<Setting>> tries = nearby_awkward_sizes(passed, only_if_even);
         // A program is built anew for each, and its own check may well expect the sizes that it has.
-        if (passed.plan->program) tries.resize(passed.plan->code->is_linked ? 0 : std::min<std::size_t>(tries.size(), 1));
+        if (passed.plan->program)
+            tries.resize(passed.plan->code->is_linked ? 0 : std::min<std::size_t>(tries.size(), 1));
         for (const std::vector<Setting>& sizes : tries) {
             Job job = with_sizes(passed, sizes);
             if (passed.plan->program) job.allow.emplace_back("program_failed");
@@ -195,14 +197,19 @@ private:
 bool can_be_tried_again(const Outcome& outcome) {
     const Plan& plan = *outcome.plan;
     if (!plan.program) return true;
-    const auto took_long = [](const HostFault& fault) { return fault.kind == HostFault::Kind::Endless || fault.kind == HostFault::Kind::TooManyCalls; };
+    const auto took_long = [](const HostFault& fault) {
+        return fault.kind == HostFault::Kind::Endless || fault.kind == HostFault::Kind::TooManyCalls;
+    };
     // Only an edit that nobody tries mends these, and a failing check of the program's own says nothing about where.
     const auto is_worth_a_search = [&](const Finding& finding) {
-        const bool is_unset = finding.kind == UninitializedRead && finding.array && plan.arrays[*finding.array].space != Space::Shared;
+        const bool is_unset =
+            finding.kind == UninitializedRead && finding.array && plan.arrays[*finding.array].space != Space::Shared;
         return finding.is_error() && finding.kind != PrintfFormat && finding.kind != ProgramFailed && !is_unset;
     };
-    if (outcome.analysis.has_errors() && std::ranges::none_of(outcome.analysis.findings, is_worth_a_search)) return false;
-    return outcome.job.program.executable.empty() && !plan.launches.empty() && std::ranges::none_of(plan.program->faults, took_long);
+    if (outcome.analysis.has_errors() && std::ranges::none_of(outcome.analysis.findings, is_worth_a_search))
+        return false;
+    return outcome.job.program.executable.empty() && !plan.launches.empty() &&
+           std::ranges::none_of(plan.program->faults, took_long);
 }
 
 /// A large launch is searched at a small size that fails in the same way. The fix is then run at the real size.

@@ -4,8 +4,8 @@
 #include "code/source/outline.hpp"
 #include "run/program/run_program.hpp"
 
-#include <fmt/format.h>
 #include "code/source/fragment.hpp"
+#include <fmt/format.h>
 
 namespace threadmap {
 namespace {
@@ -23,7 +23,8 @@ bool is_a_whole_program(const Job& job) {
 WholeProgram::WholeProgram(const Job& job, const RunOptions& options, const Workshop& workshop, Progress& progress)
     : job_(job), options_(options), workshop_(workshop), progress_(progress) {
     const ProgramSpec& program = job.program;
-    if (program.devices > wire::most_devices) throw Refusal(fmt::format("--devices takes from 1 to {}", wire::most_devices));
+    if (program.devices > wire::most_devices)
+        throw Refusal(fmt::format("--devices takes from 1 to {}", wire::most_devices));
     if (!program.input.empty()) input_ = read_file(program.input, max_input_bytes);
     for (const std::string& path : program.with) others_.push_back({path, read_text_file(path)});
     if (!program.entry.empty()) entry_ = call_of_entry(job.source, program.entry, job.launch, job.compiler);
@@ -37,10 +38,7 @@ void WholeProgram::build(const CompileRequest& kernels) {
         return;
     }
     BuildRequest request{kernels.source, others_, kernels.options, kernels.sizes, !options_.is_unconfined};
-    if (!entry_.main.empty()) {
-        request.source.text += "\n" + entry_.main;
-        request.options.defines.push_back(renamed_main);
-    }
+    if (!entry_.main.empty()) request.source.text = with_entry_as_main(request.source.text, entry_);
     code_ = workshop_.programs.compile(request, kernels, progress_);
 }
 
