@@ -121,6 +121,9 @@ cublasStatus_t cublasGetMatrixAsync(int, int, int, const void*, int, void*, int,
                                                  int k, const T* alpha, const T* a, int lda, long long a_stride,       \
                                                  const T* b, int ldb, long long b_stride, const T* beta, T* c,         \
                                                  int ldc, long long c_stride, int count);                              \
+    cublasStatus_t cublas##P##gemmBatched(cublasHandle_t, cublasOperation_t, cublasOperation_t, int m, int n, int k,   \
+                                          const T* alpha, const T* const* a, int lda, const T* const* b, int ldb,      \
+                                          const T* beta, T* const* c, int ldc, int count);                             \
     cublasStatus_t cublas##P##geam(cublasHandle_t, cublasOperation_t, cublasOperation_t, int m, int n, const T* alpha, \
                                    const T* a, int lda, const T* beta, const T* b, int ldb, T* c, int ldc);
 THREADMAP_BLAS_REAL(S, s, float)
@@ -145,12 +148,12 @@ cublasStatus_t cublasGemmEx(cublasHandle_t, cublasOperation_t, cublasOperation_t
 #define THREADMAP_BLAS_ALL(name) THREADMAP_BLAS_S_D(name) THREADMAP_BLAS_C_Z(name)
 #define THREADMAP_BLAS_EACH(form, a, b, c, d, e, f) form(a) form(b) form(c) form(d) form(e) form(f)
 THREADMAP_BLAS_EACH(THREADMAP_BLAS_C_Z, axpy, scal, copy, swap, dotu, dotc)
-THREADMAP_BLAS_EACH(THREADMAP_BLAS_C_Z, gemv, geru, gerc, gemm, geam, gemmStridedBatched)
+THREADMAP_BLAS_EACH(THREADMAP_BLAS_C_Z, gemv, geru, gerc, gemm, geam, gemmBatched, gemmStridedBatched)
 THREADMAP_BLAS_EACH(THREADMAP_BLAS_C_Z, gemm3m, hemv, her, her2, hemm, herk)
 THREADMAP_BLAS_EACH(THREADMAP_BLAS_S_D, sbmv, spmv, spr, spr2, tpttr, trttp)
 THREADMAP_BLAS_EACH(THREADMAP_BLAS_ALL, gbmv, symv, syr, syr2, tbmv, tbsv)
 THREADMAP_BLAS_EACH(THREADMAP_BLAS_ALL, tpmv, tpsv, trmv, trsv, symm, syrk)
-THREADMAP_BLAS_EACH(THREADMAP_BLAS_ALL, syr2k, trmm, trsm, dgmm, gemmBatched, gemvBatched)
+THREADMAP_BLAS_EACH(THREADMAP_BLAS_ALL, syr2k, trmm, trsm, dgmm, gemvBatched)
 THREADMAP_BLAS_EACH(THREADMAP_BLAS_ALL, gemvStridedBatched, trsmBatched, getrfBatched, getriBatched, getrsBatched, matinvBatched)
 THREADMAP_BLAS_EACH(THREADMAP_BLAS_LACKS, Hgemm, HgemmBatched, HgemmStridedBatched, SgemmEx, GemmBatchedEx, GemmStridedBatchedEx)
 THREADMAP_BLAS_EACH(THREADMAP_BLAS_LACKS, AxpyEx, DotEx, Nrm2Ex, ScalEx, Scnrm2, Dznrm2)

@@ -27,11 +27,13 @@ template <class T> Bound step_bound(int place, const char* name, const Matrix<T>
     return {place, name, matrix.step, matrix.packed_step()};
 }
 
+/// The matrices lie a stride apart or, with `has_tables`, where a table of pointers on the device says.
 struct Batch {
     int count = 1;
     long long a_stride = 0;
     long long b_stride = 0;
     long long c_stride = 0;
+    bool has_tables = false;
 };
 
 template <class T>
@@ -50,7 +52,11 @@ cublasStatus_t gemm(const Routine& routine, int k, const T* product_factor, Fact
         if (c.rows == 0 || c.columns == 0) return;
         for (int index = 0; index < batch.count; ++index) {
             const auto nth = [=](Matrix<T> matrix, long long stride) {
-                matrix.cells += index * stride;
+                const Matrix<const T*> entry{matrix.name, reinterpret_cast<const T* const*>(matrix.cells) + index, 1, 1,
+                                             1};
+                const T* cells = matrix.cells + index * stride;
+                if (batch.has_tables) threadmapLibraryRead(entry.operand(), static_cast<void*>(&cells));
+                matrix.cells = cells;
                 return matrix;
             };
             const std::vector<T> left = nth(a.stored, batch.a_stride).load(alpha.load());
@@ -141,6 +147,13 @@ cublasStatus_t geam(const Routine& routine, const T* a_factor, Factor<T> a, cons
         int ldc, long long c_stride, int count) {                                                                      \
         return gemm<T>({handle, __func__}, k, alpha, {"A", op_a, a, m, k, lda}, {"B", op_b, b, k, n, ldb}, beta,       \
                        {"C", c, m, n, ldc}, {count, a_stride, b_stride, c_stride});                                    \
+    }                                                                                                                  \
+    cublasStatus_t cublas##P##gemmBatched(                                                                             \
+        cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b, int m, int n, int k, const T* alpha,    \
+        const T* const* a, int lda, const T* const* b, int ldb, const T* beta, T* const* c, int ldc, int count) {      \
+        return gemm<T>({handle, __func__}, k, alpha, {"A", op_a, reinterpret_cast<const T*>(a), m, k, lda},            \
+                       {"B", op_b, reinterpret_cast<const T*>(b), k, n, ldb}, beta,                                    \
+                       {"C", reinterpret_cast<const T*>(c), m, n, ldc}, {.count = count, .has_tables = true});         \
     }                                                                                                                  \
     cublasStatus_t cublas##P##geam(cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b, int m,       \
                                    int n, const T* alpha, const T* a, int lda, const T* beta, const T* b, int ldb,     \

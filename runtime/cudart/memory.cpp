@@ -169,11 +169,10 @@ cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned flags) {
 
 cudaError_t cudaHostUnregister(void* pointer) {
     return call([&] {
+        const std::string why = "The pointer was not given to cudaHostRegister.";
         Allocation* const allocation = allocation_at(address_of(pointer));
-        if (allocation == nullptr)
-            throw Failed{cudaErrorHostMemoryNotRegistered, "The pointer was not given to cudaHostRegister."};
-        require(allocation->kind == Kind::Registered && allocation->address == address_of(pointer),
-                "The pointer was not given to cudaHostRegister.");
+        if (allocation == nullptr) throw Failed{cudaErrorHostMemoryNotRegistered, why, wire::Mistake::Refused};
+        if (allocation->kind != Kind::Registered || allocation->address != address_of(pointer)) refuse_free(why);
         release(*allocation);
     });
 }

@@ -15,11 +15,12 @@ TEST_F(Limits, Launches) {
     folder.write(
         "k.cu",
         "__global__ void k(int* y, int t) { y[t] = 1; }\n"
-        "int main() { int n = 2, *y; cudaMalloc(&y, 4 * 65536); for (int t = 0; t < n; ++t) k<<<1, 1>>>(y, t); }");
+        "int main() { int n = 2, *y; cudaMalloc(&y, 4 * 65537); for (int t = 0; t < n; ++t) k<<<1, 1>>>(y, t); }");
     EXPECT_EQ(json("check k.cu --array y=65536 --arg t=0..65535" + one, 0).at("threads"), 65536);
     expect_refusal("check k.cu --array y=65536 --arg t=0..65536" + one, "65,536");
-    EXPECT_EQ(json("check k.cu --backend cpu --map-only --strict --arg n=65536", 0).at("threads"), 65536);
-    expect_refusal("check k.cu --backend cpu --map-only --strict --arg n=65537", "more than 65,536 launches");
+    const Json report = json("check k.cu --backend cpu --map-only --arg n=65537", 0);
+    EXPECT_EQ(report.at("threads"), 65536);
+    EXPECT_TRUE(report.at("unchecked").dump().contains("more than 65,536 launches"));
 }
 
 TEST_F(Limits, ArraysOfAProgram) {

@@ -85,7 +85,13 @@ std::optional<FormatMismatch> mismatch_in(const std::string& text) {
     std::smatch match;
     if (std::regex_match(text, match, wrong)) return FormatMismatch{.expected = match[1], .given = match[2]};
     if (std::regex_match(text, match, lacking)) return FormatMismatch{.expected = match[1]};
-    if (text.starts_with("too many arguments for format")) return FormatMismatch{.given = "argument"};
+    // The host compiler sees no device code, so there nvcc's own words count.
+    static const std::regex wrong_in_nvcc(
+        R"re(.* format string conversion \(expected type "(.*?)".* has type "(.*?)".*)re");
+    if (std::regex_match(text, match, wrong_in_nvcc)) return FormatMismatch{.expected = match[1], .given = match[2]};
+    if (text == "the format string requires additional arguments") return FormatMismatch{.expected = "argument"};
+    if (text.starts_with("too many arguments for format") || text == "the format string ends before this argument")
+        return FormatMismatch{.given = "argument"};
     return std::nullopt;
 }
 
@@ -101,17 +107,20 @@ std::vector<BuildMessage> errors_in_log(std::string_view log, const UserPath& us
 std::vector<FormatMismatch> format_mismatches_in_log(std::string_view log, const UserPath& user_path) {
     std::vector<FormatMismatch> found;
     for (const std::string_view whole_line : split(log, '\n')) {
-        if (!whole_line.contains("[-Wformat")) continue;
+        if (!whole_line.contains("[-Wformat") && !whole_line.contains("format string")) continue;
+        static const std::regex in_nvcc(R"((\S.*?)\((\d+)\): warning #\d+-D: (.*))");
         static const std::regex warning(R"((\S.*?):(\d+)(?::\d+)?: warning: (.*))");
         const std::string line(whole_line.substr(0, longest_line));
         std::smatch match;
-        if (!std::regex_match(line, match, warning)) continue;
+        if (!std::regex_match(line, match, in_nvcc) && !std::regex_match(line, match, warning)) continue;
         std::optional<FormatMismatch> mismatch = mismatch_in(match[3]);
         if (!mismatch) continue;
         mismatch->place = {user_path(match[1]), number_of(match[2])};
+        // The two compilers spell types differently.
         const auto is_same = [&](const FormatMismatch& other) {
-            return other.place == mismatch->place && other.expected == mismatch->expected &&
-                   other.given == mismatch->given;
+            const auto is_real = [](const std::string& type) { return type.contains("double"); };
+            return other.place == mismatch->place && is_real(other.expected) == is_real(mismatch->expected) &&
+                   is_real(other.given) == is_real(mismatch->given) && other.given.empty() == mismatch->given.empty();
         };
         if (!mismatch->place.path.empty() && std::ranges::none_of(found, is_same)) found.push_back(*mismatch);
     }

@@ -17,7 +17,8 @@ std::pair<FindingKind, Severity> kind_of(Kind kind) {
     case Kind::UseAfterFree: return {UseAfterFree, Severity::Error};
     case Kind::HostAccess: return {HostAccess, Severity::Error};
     case Kind::ShortCopy: return {ShortCopy, Severity::Error};
-    case Kind::LostResult: return {NoEffect, Severity::Error};
+    case Kind::LostResult:
+    case Kind::NoLaunch: return {NoEffect, Severity::Error};
     case Kind::PrintfFormat: return {PrintfFormat, Severity::Error};
     case Kind::OddPrintfFormat: return {PrintfFormat, Severity::Warning};
     case Kind::Crash:
@@ -46,11 +47,15 @@ void add_host_findings(const Plan& plan, const Record& record, std::vector<Findi
         auto [kind, severity] = kind_of(fault.kind);
         const bool is_of_a_launch = fault.kind >= Kind::OutOfBounds;
         if (is_of_a_launch && (std::ranges::contains(recorded, kind, &Finding::kind))) continue;
-        if (fault.kind == Kind::ShortCopy && fault.array && !is_used_beyond_a_short_copy(plan.arrays[*fault.array], record.arrays[*fault.array])) continue;
+        if (fault.kind == Kind::ShortCopy && fault.array &&
+            !is_used_beyond_a_short_copy(plan.arrays[*fault.array], record.arrays[*fault.array]))
+            continue;
         // A program that reports another error by its status has not made a second mistake.
-        if (fault.kind == Kind::ExitStatus && std::ranges::any_of(findings, &Finding::is_error)) severity = Severity::Note;
+        if (fault.kind == Kind::ExitStatus && std::ranges::any_of(findings, &Finding::is_error))
+            severity = Severity::Note;
         const std::string times = fault.count > 1 ? fmt::format(" This happens {} times.", grouped(fault.count)) : "";
-        findings.push_back({kind, severity, fault.array, fault.line, fault.message + (kind == PrintfFormat ? "" : times), fault.count});
+        findings.push_back({kind, severity, fault.array, fault.line,
+                            fault.message + (kind == PrintfFormat ? "" : times), fault.count});
     }
 }
 

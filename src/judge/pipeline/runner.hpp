@@ -33,7 +33,7 @@ struct RunOptions {
     /// A whole program is built and run with the user's own rights. Only the command line sets it.
     bool is_unconfined = false;
     /// The CPU time that a program's host code may take.
-    u64 program_seconds = 20;
+    u64 program_seconds = 30;
 };
 
 /// Cheap to copy.

@@ -49,7 +49,8 @@ void WholeProgram::run(Outcome& outcome, const std::vector<std::string>& notes) 
                             .entry_arrays = entry_.arrays,
                             .gpu = workshop_.gpu(),
                             .runs_small_launches_on_cpu = options_.backend != BackendChoice::Cuda,
-                            .limits = options_.limits};
+                            .limits = options_.limits,
+                            .needs_a_launch = options_.guess};
     const ProgramStart start{job_.program.argv, input_, !options_.is_unconfined, options_.program_seconds};
     Plan plan = run_program(code_, start, setup, job_.program.devices, progress_);
     plan.notes.insert(plan.notes.begin(), notes.begin(), notes.end());

@@ -23,7 +23,8 @@ struct ProgramStep {
     std::string kernel;        ///< of a launch
     u64 times = 1;             ///< it stands for this many in a row
 
-    /// How far the plan has got once the step is done: this many launches, and this many of the writes that follow them.
+    /// How far the plan has got once the step is done: this many launches, and this many of the writes that follow
+    /// them.
     u32 launches_done = 0;
     u32 writes_done = 0;
     bool is_exact = true; ///< whether the arrays then hold what they did in the program
@@ -38,6 +39,7 @@ struct HostFault {
         HostAccess, ///< the host followed a device pointer
         ShortCopy,
         LostResult, ///< a copy from the host replaced what a kernel wrote, unread
+        NoLaunch,
         PrintfFormat,
         OddPrintfFormat, ///< of the right sort but the wrong size, which often prints well enough
         Crash,
@@ -59,14 +61,14 @@ struct HostFault {
 };
 
 struct ProgramRun {
-    bool has_finished = false;  ///< it came to its own end, with any exit status
-    std::optional<int> exit;    ///< 128 plus the signal for one that a signal ended; unset if threadmap stopped it
-    std::string output;         ///< of the host and the device, as a GPU run orders it
+    bool has_finished = false; ///< it came to its own end, with any exit status
+    std::optional<int> exit;   ///< 128 plus the signal for one that a signal ended; unset if threadmap stopped it
+    std::string output;        ///< of the host and the device, as a GPU run orders it
     std::string errors;
     u32 devices = 1;
     u64 launches = 0; ///< recorded or not
     std::vector<ProgramStep> steps;
-    u64 steps_left_out = 0;     ///< from the end
+    u64 steps_left_out = 0; ///< from the end
     std::vector<HostFault> faults;
 };
 

@@ -17,7 +17,8 @@ using TypeKind = debug::Type::Kind;
 
 class Namer {
 public:
-    Namer(Plan& plan, const std::vector<Allocation>& allocations) : plan_(plan), code_(*plan.code), allocations_(allocations), typed_(allocations.size()) {
+    Namer(Plan& plan, const std::vector<Allocation>& allocations)
+        : plan_(plan), code_(*plan.code), allocations_(allocations), typed_(allocations.size()) {
         std::map<int, std::vector<Slot>> slots;
         for (const Launch& launch : plan.launches)
             for (const HostWrite& write : launch.before) writes_[write.array].push_back(&write);
@@ -38,16 +39,30 @@ private:
     /// The first pointer that the host stored there.
     u64 pointer_at(u32 array, u64 offset) {
         for (const HostWrite* const write : writes_[array]) {
-            if (offset < write->byte_offset || offset + sizeof(u64) > write->byte_offset + write->bytes->size()) continue;
-            if (const u64 address = load_bits(Scalar::Pointer, &(*write->bytes)[offset - write->byte_offset])) return address;
+            if (offset < write->byte_offset || offset + sizeof(u64) > write->byte_offset + write->bytes->size())
+                continue;
+            if (const u64 address = load_bits(Scalar::Pointer, &(*write->bytes)[offset - write->byte_offset]))
+                return address;
         }
         return 0;
     }
 
     void name_members(u32 array, u64 offset, debug::TypeId id, const std::string& path) {
         const debug::Type& type = code_.debug.types[id];
-        if (type.kind == TypeKind::Pointer) name(pointer_at(array, offset), {.kind = Slot::Kind::Pointer, .name = path, .type = id});
-        for (const debug::Member& member : type.members) name_members(array, offset + member.offset, member.type, path + "." + member.name);
+        if (type.kind == TypeKind::Pointer)
+            name(pointer_at(array, offset), {.kind = Slot::Kind::Pointer, .name = path, .type = id});
+        for (const debug::Member& member : type.members)
+            name_members(array, offset + member.offset, member.type, path + "." + member.name);
+    }
+
+    /// Returns how many tables of pointers lead to the cells. A struct of huge arrays is shown as plain words.
+    std::size_t set_element_or_words(Array& array, const Slot& slot) const {
+        try {
+            return set_element(array, code_, slot).tables;
+        } catch (const Refusal&) {
+            set_element(array, "uint");
+            return 0;
+        }
     }
 
     void name(u64 address, const Slot& slot) {
@@ -56,11 +71,12 @@ private:
         if (index >= typed_.size() || slot.name.size() > longest_name) return;
         Array& array = typed_[index];
         if (!array.name.empty()) {
-            array.is_read_only &= slot.kind == Slot::Kind::Pointer && code_.debug.types[code_.debug.types[slot.type].element].is_const;
+            array.is_read_only &=
+                slot.kind == Slot::Kind::Pointer && code_.debug.types[code_.debug.types[slot.type].element].is_const;
             return;
         }
         array.name = slot.name;
-        const std::size_t tables = set_element(array, code_, slot).tables;
+        const std::size_t tables = set_element_or_words(array, slot);
         const debug::TypeId element = code_.debug.types[slot.type].element;
         array.is_internal = tables > 0 || allocations_[index].kind == wire::Memory::Descriptor;
         if (allocations_[index].kind == wire::Memory::Descriptor) {
@@ -82,7 +98,8 @@ private:
 
 void set_axes_from(Array& array, const wire::Box& sizes) {
     const bool is_flat = sizes.rows == 1 && sizes.layers == 1;
-    if (sizes.pitch < array.element_size || (sizes.pitch % array.element_size != 0 && !is_flat)) set_element(array, "uchar");
+    if (sizes.pitch < array.element_size || (sizes.pitch % array.element_size != 0 && !is_flat))
+        set_element(array, "uchar");
     std::vector<Axis> axes{{"", sizes.pitch / array.element_size}};
     if (!is_flat) axes.insert(axes.begin(), {"", sizes.rows});
     if (sizes.layers > 1) axes.insert(axes.begin(), {"", sizes.layers});
@@ -93,7 +110,8 @@ void set_axes_from(Array& array, const wire::Box& sizes) {
 
 } // namespace
 
-void describe_allocations(Plan& plan, const std::vector<Allocation>& allocations, const std::vector<Array>& entry_arrays) {
+void describe_allocations(Plan& plan, const std::vector<Allocation>& allocations,
+                          const std::vector<Array>& entry_arrays) {
     const Namer namer(plan, allocations);
     std::set<std::string> taken;
     std::map<std::string, int> copies;
@@ -103,7 +121,8 @@ void describe_allocations(Plan& plan, const std::vector<Allocation>& allocations
         const Allocation& allocation = allocations[index];
         Array array = namer.typed(index);
         array.is_internal |= allocation.kind == wire::Memory::Descriptor;
-        if (const auto given = std::ranges::find(entry_arrays, allocation.name, &Array::name); given != entry_arrays.end()) {
+        if (const auto given = std::ranges::find(entry_arrays, allocation.name, &Array::name);
+            given != entry_arrays.end()) {
             if (array.name.empty()) array = *given;
             array.name = given->name;
             array.contents = {};
@@ -113,7 +132,7 @@ void describe_allocations(Plan& plan, const std::vector<Allocation>& allocations
                 array.name = fmt::format("{}_{}", name, ++copies[name] + 1);
         }
         if (array.is_internal) set_element(array, "uchar");
-        if (array.fields.empty()) set_element(array, "float");
+        if (array.fields.empty()) set_element(array, allocation.sizes.pitch % sizeof(float) == 0 ? "float" : "uchar");
         set_axes_from(array, allocation.sizes);
         array.base = plan.arrays[index].base;
         array.starts_unset = allocation.kind == wire::Memory::Device || allocation.kind == wire::Memory::Image;

@@ -1,15 +1,17 @@
-// What a running program takes for its GPU. It carries out each request at once, and keeps the history that becomes the plan.
+// What a running program takes for its GPU. It carries out each request at once, and keeps the history that becomes the
+// plan.
 #pragma once
 
+#include "code/source/outline.hpp"
 #include "run/launch/launch_spec.hpp"
 #include "run/program/history.hpp"
 #include "run/program/program_code.hpp"
 #include "run/program/repeats.hpp"
-#include "code/source/outline.hpp"
 
 namespace threadmap {
 
-/// No runtime library sends such a request, so the program has written to the channel itself, or over the library's memory.
+/// No runtime library sends such a request, so the program has written to the channel itself, or over the library's
+/// memory.
 class BadRequest : public std::exception {
 public:
     const char* what() const noexcept override { return "a malformed request"; }
@@ -18,12 +20,13 @@ public:
 struct DeviceSetup {
     NamedCode code;
     LaunchSpec spec;
-    Names set_in_main;              ///< the arguments of `spec` that the source already has
+    Names set_in_main; ///< the arguments of `spec` that the source already has
     std::vector<Array> entry_arrays;
     wire::Facts facts;
     const gpu::Engine* gpu = nullptr;
     bool runs_small_launches_on_cpu = true;
     RunLimits limits;
+    bool needs_a_launch = false; ///< a program that launches none of its kernels is refused, so that a guess can
 };
 
 class Device {

@@ -24,7 +24,9 @@ constexpr std::size_t most_sources = 200;
 std::string text_in_folder(const std::string& path, const std::string& folder) {
     std::error_code error;
     const std::string real = std::filesystem::canonical(path, error).string();
-    if (folder.empty() || error || !real.starts_with((std::filesystem::canonical(folder, error) / "").string()) || error) return {};
+    if (folder.empty() || error || !real.starts_with((std::filesystem::canonical(folder, error) / "").string()) ||
+        error)
+        return {};
     try {
         return read_text_file(real);
     } catch (const Refusal&) {
@@ -35,10 +37,13 @@ std::string text_in_folder(const std::string& path, const std::string& folder) {
 class Planner {
 public:
     Planner(EndedProgram& program, Progress& progress)
-        : program_(program), device_(program.device), history_(device_.history()), spec_(device_.setup().spec), progress_(progress),
-          run_(std::make_shared<ProgramRun>(history_.run)),
-          plan_{.code = program.code.recorded.code, .overridden = device_.plan().overridden, .program = run_,
-                .optimized_code = program.code.optimized, .other_sources = program.code.other_sources},
+        : program_(program), device_(program.device), history_(device_.history()), spec_(device_.setup().spec),
+          progress_(progress), run_(std::make_shared<ProgramRun>(history_.run)),
+          plan_{.code = program.code.recorded.code,
+                .overridden = device_.plan().overridden,
+                .program = run_,
+                .optimized_code = program.code.optimized,
+                .other_sources = program.code.other_sources},
           lines_(plan_, program.code, history_, progress) {}
 
     Plan plan() {
@@ -81,9 +86,12 @@ private:
         }
         // A variable keeps its address, and so do the literals, as the program may have stored pointers to them.
         for (u32 index = 0; index < live.size(); ++index)
-            if (live[index].is_internal || (!live[index].symbol.empty() && live[index].space != Space::Shared)) take(index);
+            if (live[index].is_internal || (!live[index].symbol.empty() && live[index].space != Space::Shared))
+                take(index);
         for (const auto& [name, variable] : program_.code.live.variables)
-            if (const auto array = std::ranges::find(plan_.arrays, device_.plan().code->module.variables[variable].name, &Array::symbol); array != plan_.arrays.end())
+            if (const auto array = std::ranges::find(plan_.arrays, device_.plan().code->module.variables[variable].name,
+                                                     &Array::symbol);
+                array != plan_.arrays.end())
                 array->symbol = plan_.code->module.variables[program_.code.recorded.variables.at(name)].name;
     }
 
@@ -95,7 +103,9 @@ private:
     void take_launches() {
         std::map<int, int> kernel_of;
         for (const auto& [name, kernel] : program_.code.live.kernels)
-            if (const auto same = program_.code.recorded.kernels.find(name); same != program_.code.recorded.kernels.end()) kernel_of[kernel] = same->second;
+            if (const auto same = program_.code.recorded.kernels.find(name);
+                same != program_.code.recorded.kernels.end())
+                kernel_of[kernel] = same->second;
         for (Launch launch : history_.launches) {
             launch.kernel = kernel_of.at(launch.kernel);
             launch.line = lines_.of(launch.line);
@@ -114,7 +124,8 @@ private:
     }
 
     void apply_array_flags() {
-        const Sizes sizes = plan_.launches.empty() ? Sizes(spec_.args, {}) : sizes_in(*plan_.code, plan_.launches.front(), spec_);
+        const Sizes sizes =
+            plan_.launches.empty() ? Sizes(spec_.args, {}) : sizes_in(*plan_.code, plan_.launches.front(), spec_);
         for (u32 index = 0; index < plan_.arrays.size(); ++index) {
             Array& array = plan_.arrays[index];
             if (const std::string* const shape = setting_for(array, spec_.arrays)) {
@@ -122,24 +133,29 @@ private:
                 set_shape(array, *shape, {}, sizes);
                 array.shape_is_inferred = false;
                 if (!array.symbol.empty() && array.bytes() != bytes)
-                    throw Refusal(fmt::format("--array {}={} is {}, but {} has {}", array.name, *shape, counted(array.bytes(), "byte"), array.name, grouped(bytes)));
+                    throw Refusal(fmt::format("--array {}={} is {}, but {} has {}", array.name, *shape,
+                                              counted(array.bytes(), "byte"), array.name, grouped(bytes)));
             }
             const std::string* const fill = setting_for(array, spec_.fills);
-            if (fill == nullptr || std::ranges::contains(device_.setup().entry_arrays, array.name, &Array::name)) continue;
+            if (fill == nullptr || std::ranges::contains(device_.setup().entry_arrays, array.name, &Array::name))
+                continue;
             set_fill(array, *fill);
             array.starts_unset = false;
             filled_.insert(index);
-            plan_.notes.push_back(fmt::format("--fill {} changes what is recorded; the program's output comes from its own data.", array.name));
+            plan_.notes.push_back(fmt::format(
+                "--fill {} changes what is recorded; the program's output comes from its own data.", array.name));
         }
     }
 
     /// A write that no longer applies stays as an empty one, as the timeline counts them.
     void fit(std::vector<HostWrite>& writes) const {
         static const auto nothing = std::make_shared<const std::vector<u8>>();
-        const auto any = std::ranges::find_if(plan_.arrays, [](const Array& array) { return array.space != Space::Shared; });
+        const auto any =
+            std::ranges::find_if(plan_.arrays, [](const Array& array) { return array.space != Space::Shared; });
         if (any == plan_.arrays.end()) writes.clear();
         for (HostWrite& write : writes) {
-            const u64 size = write.array == no_array || filled_.contains(write.array) ? 0 : plan_.arrays[write.array].bytes();
+            const u64 size =
+                write.array == no_array || filled_.contains(write.array) ? 0 : plan_.arrays[write.array].bytes();
             if (write.byte_offset >= size)
                 write = {static_cast<u32>(any - plan_.arrays.begin()), 0, nothing};
             else if (const u64 room = size - write.byte_offset; write.bytes->size() > room)
@@ -182,7 +198,9 @@ private:
         std::vector<SizeConstant> sizes = size_constants(plan_.code->request.source);
         std::erase_if(sizes, std::not_fn(&SizeConstant::is_worth_shrinking));
         const auto largest = std::ranges::max_element(sizes, {}, &SizeConstant::value);
-        return largest == sizes.end() ? "" : fmt::format("A smaller size shows the same indexing: line {} sets {} to {}. ", largest->line, largest->name, grouped(largest->value));
+        return largest == sizes.end() ? ""
+                                      : fmt::format("A smaller size shows the same indexing: line {} sets {} to {}. ",
+                                                    largest->line, largest->name, grouped(largest->value));
     }
 
     [[noreturn]] void refuse(Diagnostic why) const {
@@ -195,18 +213,31 @@ private:
         throw program_refusal(std::move(why));
     }
 
-    void require_something_to_show() const {
+    void require_something_to_show() {
         if (!plan_.launches.empty()) return;
         if (const std::optional<Diagnostic> why = why_stopped()) refuse(*why);
         const bool has_kernels = std::ranges::any_of(plan_.code->kernels, std::not_fn(&Kernel::is_of_a_library));
-        const auto says_why = [](const HostFault& fault) { return fault.kind != HostFault::Kind::Expectable && fault.kind != HostFault::Kind::ExitStatus; };
+        const auto says_why = [](const HostFault& fault) {
+            return fault.kind != HostFault::Kind::Expectable && fault.kind != HostFault::Kind::ExitStatus;
+        };
         if (std::ranges::any_of(run_->faults, says_why)) return;
         if (!spec_.kernel.empty()) refuse({"it does not launch " + spec_.kernel});
-        if (!has_kernels || !run_->steps.empty()) return;
+        const auto is_work = [](const ProgramStep& step) {
+            return step.kind == ProgramStep::Kind::Launch || step.kind == ProgramStep::Kind::Library;
+        };
+        if (!has_kernels || std::ranges::any_of(run_->steps, is_work)) return;
+        if (run_->exit == 0 && !device_.setup().needs_a_launch) {
+            run_->faults.push_back({HostFault::Kind::NoLaunch,
+                                    plan_.code->kernels.front().line,
+                                    {},
+                                    "The program ends without launching any of its kernels."});
+            return;
+        }
 
         const std::string_view said = trim(run_->errors.empty() ? run_->output : run_->errors);
         Diagnostic why{"it ends without launching a kernel"};
-        if (!said.empty()) why.message += ", and says \"" + printable(said.substr(said.rfind('\n') + 1).substr(0, 200)) + "\"";
+        if (!said.empty())
+            why.message += ", and says \"" + printable(said.substr(said.rfind('\n') + 1).substr(0, 200)) + "\"";
         const std::string& text = plan_.code->request.source.text;
         if (text.contains("argv[") || text.contains("argc")) why.hint += "--argv gives it an argument. ";
         if (text.contains("scanf") || text.contains("cin")) why.hint += "--stdin gives it input. ";
@@ -220,33 +251,44 @@ private:
             if (!seen.emplace(launch.kernel, launch.line).second) continue;
             for (const Slot& slot : slots_of(*plan_.code, kernel))
                 if (slot.kind == Slot::Kind::Pointer && is_host_address(slot.bits_in(launch.arguments)))
-                    plan_.notes.push_back(fmt::format("{} passes host memory as {} of {}; a kernel needs memory from cudaMalloc.",
-                                                      capitalised(plan_.line_name(launch.line)), slot.name, kernel.name));
+                    plan_.notes.push_back(
+                        fmt::format("{} passes host memory as {} of {}; a kernel needs memory from cudaMalloc.",
+                                    capitalised(plan_.line_name(launch.line)), slot.name, kernel.name));
         }
     }
 
     void note_what_is_left_out() {
         if (history_.exact_repeats > 0)
-            plan_.notes.push_back(fmt::format("Left out of the counts: {} that only repeat an earlier one, on the same data.", counted(history_.exact_repeats, "launch")));
+            plan_.notes.push_back(
+                fmt::format("Left out of the counts: {} that only repeat an earlier one, on the same data.",
+                            counted(history_.exact_repeats, "launch")));
         if (history_.library_launches > 0)
-            plan_.notes.push_back(fmt::format("Ran {} of Thrust and CUB, and checked only their bounds.", counted(history_.library_launches, "launch")));
+            plan_.notes.push_back(fmt::format("Ran {} of Thrust and CUB, and checked only their bounds.",
+                                              counted(history_.library_launches, "launch")));
         if (history_.repeats_on_other_data > 0)
-            plan_.unrecorded.push_back({fmt::format("Races and cost in {} that repeat an earlier one on other data.", counted(history_.repeats_on_other_data, "launch")),
+            plan_.unrecorded.push_back({fmt::format("Races and cost in {} that repeat an earlier one on other data.",
+                                                    counted(history_.repeats_on_other_data, "launch")),
                                         "Fewer rounds, or a smaller size, are recorded whole: lower one with --arg."});
         if (history_.launches_past_the_limits > 0)
-            plan_.unrecorded.push_back({fmt::format("All but the bounds of {}: the record has no room for more than {}.", counted(history_.launches_past_the_limits, "launch"), counted(plan_.launches.size(), "launch")),
-                                        "Lower the number of rounds with --arg."});
+            plan_.unrecorded.push_back(
+                {fmt::format("All but the bounds of {}: the record has no room for more than {}.",
+                             counted(history_.launches_past_the_limits, "launch"),
+                             counted(plan_.launches.size(), "launch")),
+                 "Lower the number of rounds with --arg."});
         if (plan_.launches.empty())
-            plan_.unrecorded.push_back({"Any mapping: the program launches no kernel of its own.", "Give a kernel its launch with --kernel, --grid and --block."});
+            plan_.unrecorded.push_back({"Any mapping: the program launches no kernel of its own.",
+                                        "Give a kernel its launch with --kernel, --grid and --block."});
 
         const std::string after = counted(run_->launches, "launch");
         if (const std::optional<Diagnostic> why = why_stopped()) {
             const std::string reason = (why->line == 0 ? "" : "on " + plan_.line_name(why->line) + ", ") + why->message;
             plan_.notes.push_back(fmt::format("Ran the program through {}; then {}.", after, reason));
-            plan_.left_out = {fmt::format("Whatever main does after {}: {}.", after, reason),
-                              "Take that part out of main, or give each later kernel its launch with --kernel, --grid and --block."};
+            plan_.left_out = {
+                fmt::format("Whatever main does after {}: {}.", after, reason),
+                "Take that part out of main, or give each later kernel its launch with --kernel, --grid and --block."};
         } else if (!run_->has_finished) {
-            plan_.left_out = {fmt::format("Whatever main would do after {}, as it did not come to its end.", after), "Mend what stopped it."};
+            plan_.left_out = {fmt::format("Whatever main would do after {}, as it did not come to its end.", after),
+                              "Mend what stopped it."};
         }
     }
 
@@ -258,7 +300,8 @@ private:
             if (array.shape_is_inferred && !plan_.launches.empty()) inferred.push_back(array.name);
         if (inferred.size() > most_names) inferred = {counted(inferred.size(), "array")};
         if (!inferred.empty())
-            plan_.notes.push_back(fmt::format("Inferred the shape of {} from the kernel's strides and sizes.", join(inferred, ", ")));
+            plan_.notes.push_back(
+                fmt::format("Inferred the shape of {} from the kernel's strides and sizes.", join(inferred, ", ")));
         note_what_is_left_out();
     }
 
@@ -277,7 +320,8 @@ private:
 
 } // namespace
 
-Lines::Lines(Plan& plan, const ProgramCode& code, const History& history, Progress& progress) : plan_(plan), code_(code) {
+Lines::Lines(Plan& plan, const ProgramCode& code, const History& history, Progress& progress)
+    : plan_(plan), code_(code) {
     for (const SourceLine& place : code.executable->lines_of(history.stacks, progress)) lines_.push_back(of(place));
     lines_.resize(history.stacks.size());
 }
@@ -286,7 +330,9 @@ int Lines::of(const SourceLine& place) {
     if (place.line <= 0 || place.line >= lines_a_source) return 0;
     if (const Source& source = plan_.code->request.source; place.path == source.path) {
         const int line = code_.edit ? code_.edit->first.line_in(code_.edit->second, place.line) : place.line;
-        return line <= line_at(source.text, source.text.size()) || source.text.empty() ? line : 0; // not in the main of --entry
+        return line <= line_at(source.text, source.text.size()) || source.text.empty()
+                   ? line
+                   : 0; // not in the main of --entry
     }
     std::vector<Source>& others = plan_.other_sources;
     const std::size_t index = std::ranges::find(others, place.path, &Source::path) - others.begin();
@@ -296,7 +342,8 @@ int Lines::of(const SourceLine& place) {
 }
 
 Refusal program_refusal(Diagnostic why) {
-    why.hint += (why.hint.empty() || why.hint.ends_with(' ') ? "" : "\n  ") + std::string("Give the launch with --grid, --block, --arg and --array, or use --guess.");
+    why.hint += (why.hint.empty() || why.hint.ends_with(' ') ? "" : "\n  ") +
+                std::string("Give the launch with --grid, --block, --arg and --array, or use --guess.");
     why.message = "main cannot be run: " + why.message;
     why.remedy = {};
     return Refusal(std::move(why));
