@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "code/module/compiled.hpp"
 #include <algorithm>
 
 namespace threadmap {
@@ -23,7 +24,7 @@ CheckStatus status_of(bool has_failed, const std::vector<Unchecked>& unchecked) 
 std::vector<Unchecked> not_run_in(const Plan& plan, const Record& record) {
     std::vector<Unchecked> parts;
     if (plan.left_out) parts.push_back(*plan.left_out);
- parts.insert(parts.end(), plan.unrecorded.begin(), plan.unrecorded.end());
+    parts.insert(parts.end(), plan.unrecorded.begin(), plan.unrecorded.end());
     if (const auto refused = std::ranges::count_if(plan.launches, [](const Launch& l) { return !l.refusal.empty(); }))
         parts.push_back(
             {counted(refused, "launch") + " that CUDA refuses.", "Keep the grid and the block within CUDA's limits."});
@@ -53,7 +54,10 @@ std::vector<Unchecked> unchecked_in(const Plan& plan, const Record& record, cons
                          options.map_only ? "Leave out --map-only." : smaller});
     if (analysis.cost && analysis.cost->coverage.blocks < analysis.cost->coverage.of)
         parts.push_back({"Memory cost " + blocks_left(analysis.cost->coverage) + ".", smaller});
-    if (!analysis.why_no_cost.empty())
+    if (!analysis.why_no_cost.empty() && plan.code->is_linked)
+        parts.push_back(
+            {"Memory cost: " + analysis.why_no_cost + ".", "It is counted on code that is compiled without -G."});
+    else if (!analysis.why_no_cost.empty())
         parts.push_back({"Memory cost, as the optimised build failed: " + analysis.why_no_cost + ".",
                          "--optimized shows that failure whole."});
     return parts;

@@ -36,7 +36,10 @@ std::string verdict_on_errors(const Plan& plan, const Record& record, const std:
             break;
         case UninitializedRead: parts.push_back(name + " is read before it is written"); break;
         case BarrierDivergence: parts.emplace_back("threads wait at different barriers"); break;
-        case NoProgress: parts.emplace_back(finding.witnesses.empty() ? "the program does not finish" : "the kernel does not finish"); break;
+        case NoProgress:
+            parts.emplace_back(finding.witnesses.empty() ? "the program does not finish"
+                                                         : "the kernel does not finish");
+            break;
         case Assertion: parts.push_back(counted(finding.count, "failed assertion")); break;
         case WrongValue: parts.push_back(counted(finding.count, "wrong value")); break;
         case ApiError: parts.emplace_back("CUDA refuses a call"); break;
@@ -48,7 +51,9 @@ std::string verdict_on_errors(const Plan& plan, const Record& record, const std:
         default: parts.push_back(finding.array ? "the result in " + name + " is lost" : "nothing is written");
         }
     }
-    return capitalised(join(parts, "; "));
+    // An array's name keeps its case.
+    const auto starts_it = [&](const Array& array) { return parts.front().starts_with(array.name + " is "); };
+    return std::ranges::any_of(plan.arrays, starts_it) ? join(parts, "; ") : capitalised(join(parts, "; "));
 }
 
 std::string verdict_on_indices(const Plan& plan, const Record& record) {
@@ -87,7 +92,9 @@ std::string verdict_of(const Plan& plan, const Record& record, const AnalysisOpt
     if (!plan.probed_indices.empty()) return verdict_on_indices(plan, record);
     const Totals writes = global_writes(plan, record);
     const auto has = [&](FindingKind kind) { return std::ranges::contains(analysis.findings, kind, &Finding::kind); };
-    if (std::ranges::any_of(analysis.findings, [](const Finding& finding) { return finding.kind <= NoEffect && finding.severity == Severity::Note; }))
+    if (std::ranges::any_of(analysis.findings, [](const Finding& finding) {
+            return finding.kind <= NoEffect && finding.severity == Severity::Note;
+        }))
         return "No errors but those that are allowed";
     if (plan.launches.empty()) return "The program runs, and launches no kernel of its own";
     if (writes.accesses == 0) return "No array is written; " + counted(printf_calls(record), "printf call");

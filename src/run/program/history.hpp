@@ -9,7 +9,7 @@
 
 namespace threadmap {
 
-constexpr std::size_t max_steps = 2000;
+constexpr std::size_t max_steps = 10'000;
 
 /// How the program used one array, for the mistakes that only the whole run shows.
 struct ArrayUse {
@@ -23,8 +23,9 @@ struct ArrayUse {
     bool is_read_by_a_kernel = false;
     bool has_unrecorded_writes = false;
     bool is_in_a_recorded_launch = false;
-    std::optional<CallSite> unread_result_of;  ///< a launch wrote it, and nothing has read it since
-    std::optional<CallSite> result_replaced_at; ///< a copy from the host then replaced all of it, and nothing has used it since
+    std::optional<CallSite> unread_result_of; ///< a launch wrote it, and nothing has read it since
+    std::optional<CallSite>
+        result_replaced_at; ///< a copy from the host then replaced all of it, and nothing has used it since
     std::optional<CallSite> used_after_free_at;
     /// How many launches had been recorded when it was allocated, and when it was freed.
     std::size_t launches_before = 0;

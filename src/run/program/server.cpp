@@ -32,13 +32,15 @@ template <typename Enum> Enum enumerator(u32 number, Enum last) {
 
 class Server {
 public:
-    Server(const Channel& channel, Device& device, bool may_add_devices) : channel_(channel), device_(device), may_add_devices_(may_add_devices) {}
+    Server(const Channel& channel, Device& device, bool may_add_devices)
+        : channel_(channel), device_(device), may_add_devices_(may_add_devices) {}
 
     /// Returns whether there may be another.
     bool answer_next() {
         receive(bytes_in(request_));
         device_.begin_call(request_.frames, request_.device);
-        if (++calls_ > max_program_calls) return stop(Served::End::TooLong, fmt::format("it makes more than {} calls", grouped(max_program_calls)));
+        if (++calls_ > max_program_calls)
+            return stop(Served::End::TooLong, fmt::format("it makes more than {} calls", grouped(max_program_calls)));
         const std::string payload = request_.op == Op::Write ? "" : take_payload();
         switch (request_.op) {
         case Op::Hello: return hello();
@@ -52,7 +54,9 @@ public:
         case Op::Set: return set();
         case Op::Launch: return launch(payload);
         case Op::Report: return report(payload);
-        case Op::Unsupported: return stop(Served::End::Refused, "it uses " + valid_utf8(payload.substr(0, 200)) + ", which threadmap lacks");
+        case Op::Unsupported:
+            return stop(Served::End::Refused,
+                        "it uses " + valid_utf8(payload.substr(0, 200)) + ", which threadmap lacks");
         case Op::Crash: return crash(payload);
         case Op::Exit: device_.history().exit_site = device_.site(); return reply();
         }
@@ -79,7 +83,7 @@ private:
 
     bool reply(wire::Reply head = {}, std::string_view payload = {}, const Descriptor& shared = Descriptor()) const {
         head.payload_bytes = payload.size();
-        send(bytes_in(head), shared.number());
+        send(bytes_in(head), shared.get());
         send({reinterpret_cast<const u8*>(payload.data()), payload.size()});
         return true;
     }
@@ -103,8 +107,10 @@ private:
         const bool is_known = name.empty() || std::ranges::contains(device_.setup().entry_arrays, name, &Array::name);
         if (sizes.row_bytes == 0 || sizes.rows == 0 || sizes.layers == 0 || !is_known) throw BadRequest();
         Descriptor shared;
-        const std::optional<u32> array = device_.allocate({.kind = enumerator(request_.flag, wire::Memory::Descriptor), .sizes = sizes, .name = name}, shared);
-        return array ? reply({.value = device_.plan().arrays[*array].base}, {}, shared) : reply({wire::Status::Refused});
+        const std::optional<u32> array = device_.allocate(
+            {.kind = enumerator(request_.flag, wire::Memory::Descriptor), .sizes = sizes, .name = name}, shared);
+        return array ? reply({.value = device_.plan().arrays[*array].base}, {}, shared)
+                     : reply({wire::Status::Refused});
     }
 
     bool variable(const std::string& name) {
@@ -123,7 +129,8 @@ private:
         std::string facts;
         append(facts, wire::KernelFacts{static_shared_bytes(code, index), frame_layout(function).bytes,
                                         function.max_threads == 0 ? max_block_threads : function.max_threads});
-        for (const int parameter : function.parameters) append(facts, static_cast<u32>(function.variables[parameter].size));
+        for (const int parameter : function.parameters)
+            append(facts, static_cast<u32>(function.variables[parameter].size));
         return reply({.value = static_cast<u64>(index)}, facts);
     }
 
@@ -171,7 +178,8 @@ private:
         payload.remove_prefix(sizeof shape);
         const int kernel = static_cast<int>(request_.value);
         const auto is_it = [&](const auto& named) { return named.second == kernel; };
-        if (std::ranges::none_of(device_.setup().code.kernels, is_it) || shape.allowed_shared_bytes > most_shared_bytes) throw BadRequest();
+        if (std::ranges::none_of(device_.setup().code.kernels, is_it) || shape.allowed_shared_bytes > most_shared_bytes)
+            throw BadRequest();
         Launch launch{.kernel = kernel,
                       .grid = {shape.grid[0], shape.grid[1], shape.grid[2]},
                       .block = {shape.block[0], shape.block[1], shape.block[2]},
@@ -190,19 +198,25 @@ private:
 
     bool launch(const std::string& payload) {
         if (device_.history().run.launches == max_program_launches)
-            return stop(Served::End::TooLong, fmt::format("it makes more than {} launches", grouped(max_program_launches)));
+            return stop(Served::End::TooLong,
+                        fmt::format("it makes more than {} launches", grouped(max_program_launches)));
         const Device::Launched launched = device_.launch(launch_in(payload));
         if (device_.is_stuck()) return stop(Served::End::Stuck);
-        return reply({launched.is_refused ? wire::Status::Refused : wire::Status::Done, static_cast<u64>(launched.failure)}, launched.printed);
+        return reply(
+            {launched.is_refused ? wire::Status::Refused : wire::Status::Done, static_cast<u64>(launched.failure)},
+            launched.printed);
     }
 
     bool report(const std::string& message) {
         const wire::Mistake mistake = enumerator(request_.flag, wire::Mistake::NoSuchDevice);
-        if (mistake == wire::Mistake::NoSuchDevice && may_add_devices_ && request_.value < wire::most_devices && request_.value >= device_.setup().facts.devices) {
+        if (mistake == wire::Mistake::NoSuchDevice && may_add_devices_ && request_.value < wire::most_devices &&
+            request_.value >= device_.setup().facts.devices) {
             served = {.end = Served::End::WantsDevices, .devices = static_cast<u32>(request_.value) + 1};
             return false;
         }
-        HostFault fault{.kind = HostFault::Kind::Expectable, .line = device_.site(), .message = valid_utf8(message.substr(0, 1000))};
+        HostFault fault{.kind = HostFault::Kind::Expectable,
+                        .line = device_.site(),
+                        .message = valid_utf8(message.substr(0, 1000))};
         if (mistake == wire::Mistake::Refused) fault.kind = HostFault::Kind::Refused;
         if (mistake == wire::Mistake::UseAfterFree) fault.kind = HostFault::Kind::UseAfterFree;
         device_.history().add_fault(fault);

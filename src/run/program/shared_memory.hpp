@@ -3,27 +3,13 @@
 
 #include "base/numbers.hpp"
 
+#include "confine/descriptor.hpp"
 #include <memory>
 #include <span>
 
 namespace threadmap {
 
-/// Closes it.
-class Descriptor {
-public:
-    explicit Descriptor(int number = -1) : number_(number) {}
-    Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-    Descriptor& operator=(Descriptor&& other) noexcept {
-        std::swap(number_, other.number_);
-        return *this;
-    }
-    ~Descriptor();
-
-    int number() const { return number_; }
-
-private:
-    int number_;
-};
+using confine::Descriptor;
 
 class SharedMemory {
 public:
