@@ -97,8 +97,10 @@ int main(int argc, char** argv) {
     } catch (const Refusal& refusal) {
         bench::report("OpenGL", "none: " + refusal.diagnostics().front().message);
     }
-    for (const auto& [part, measure] :
-         {std::pair{"cpu", bench::measure_cpu}, {"programs", bench::measure_programs}, {"gpu", bench::measure_gpu}, {"drawing", bench::measure_drawing}}) {
+    for (const auto& [part, measure] : {std::pair{"cpu", bench::measure_cpu},
+                                        {"programs", bench::measure_programs},
+                                        {"gpu", bench::measure_gpu},
+                                        {"drawing", bench::measure_drawing}}) {
         try {
             if (words.empty() || std::ranges::contains(words, part)) measure();
         } catch (const Refusal& refusal) {

@@ -5,9 +5,9 @@
 #include "work/scene/scene.hpp"
 
 #include <filesystem>
+#include <fmt/format.h>
 #include <iomanip>
 #include <sstream>
-#include <fmt/format.h>
 
 namespace threadmap::window {
 namespace {

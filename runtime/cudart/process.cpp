@@ -39,8 +39,10 @@ void report_crash(int signal, const siginfo_t& cause, ucontext_t& context) {
     std::copy_n(context.uc_mcontext.gregs, general_registers, words.begin() + 1);
     wire::Request request{.op = wire::Op::Crash, .value = static_cast<u64>(signal)};
     attempt([&] {
-if (signal == SIGSEGV && words.front() == static_cast<u64>(context.uc_mcontext.gregs[REG_RIP])) undo_call(context.uc_mcontext);
-find_frames(request.frames); });
+        if (signal == SIGSEGV && words.front() == static_cast<u64>(context.uc_mcontext.gregs[REG_RIP]))
+            undo_call(context.uc_mcontext);
+        find_frames(request.frames);
+    });
     exchange(request, bytes_of(words));
 }
 

@@ -34,7 +34,8 @@ protected:
 
     void expect_its_folder_to_be_shown() {
         constexpr int large_folder = 1000;
-        for (int i = 0; i < large_folder; ++i) fs::create_hard_link(own_file, folder.path("own/many" + std::to_string(i)));
+        for (int i = 0; i < large_folder; ++i)
+            fs::create_hard_link(own_file, folder.path("own/many" + std::to_string(i)));
         for (const std::string name : {"many0", "many500", "many999", "data/in.txt", "../own/data/in.txt"}) {
             EXPECT_EQ(result("read", name), "old done") << name;
             EXPECT_EQ(result("write", name), "new done") << name;

@@ -25,7 +25,8 @@ struct Script {
 
     void add(wire::Request request, const std::string& payload = {}) {
         request.payload_bytes = payload.size();
-        for (std::size_t at = 0; at < offsetof(wire::Request, frames); at += sizeof(u64)) words.push_back(bytes.size() + at);
+        for (std::size_t at = 0; at < offsetof(wire::Request, frames); at += sizeof(u64))
+            words.push_back(bytes.size() + at);
         words.push_back(bytes.size() + offsetof(wire::Request, payload_bytes));
         bytes.append(reinterpret_cast<const char*>(&request), sizeof request);
         bytes += payload;
@@ -66,7 +67,10 @@ Script clean_script() {
 std::pair<Served::End, u64> served(std::string_view bytes) {
     Progress progress;
     const auto code = test::runner().compiler().compile({{"k.cu", source}}, progress);
-    const NamedCode named{code, {{"add", 0}}, {{"step", code->module.find_variable("step")}, {"total", code->module.find_variable("total")}}};
+    const NamedCode named{
+        code,
+        {{"add", 0}},
+        {{"step", code->module.find_variable("step")}, {"total", code->module.find_variable("total")}}};
     Device device({.code = named, .facts = {2, 75, device_memory_bytes}}, progress);
     const auto receive = [&](std::span<u8> out) {
         if (bytes.size() < out.size()) return false;

@@ -93,11 +93,12 @@ std::shared_ptr<const Compiled> Compiler::compile(const CompileRequest& request,
         result = state_->nvrtc.run(job, progress);
     }
     unit.require_defines_to_hold(messages_in(result.log));
-    auto code = std::make_shared<Compiled>(Compiled{.request = request,
-                                                    .module = ptx::parse(std::move(result.ptx), main_file_name),
-                                                    .warnings = unit.warnings(),
-                                                    .unused_defines = unit.unused_defines(),
-                                                    .has_main = unit.main_file().outline.function_named("main") != nullptr});
+    auto code =
+        std::make_shared<Compiled>(Compiled{.request = request,
+                                            .module = ptx::parse(std::move(result.ptx), main_file_name),
+                                            .warnings = unit.warnings(),
+                                            .unused_defines = unit.unused_defines(),
+                                            .has_main = unit.main_file().outline.function_named("main") != nullptr});
     code->debug = debug::read_debug_info(code->module);
     CompileRequest unoptimised = request;
     unoptimised.options.optimized = false;

@@ -17,8 +17,9 @@ bool have_the_same_code(const ptx::Function& a, const ptx::Function& b) {
 class PartAdder {
 public:
     PartAdder(Compiled& code, const LinkedPart& part, std::size_t number)
-        : code_(code), part_(ptx::parse(part.ptx, part.file)), debug_(debug::read_debug_info(part_)), first_line_(part.first_line),
-          suffix_(std::string(repeated_name_mark) + std::to_string(number)), types_before_(static_cast<int>(code.debug.types.size()) - 1) {}
+        : code_(code), part_(ptx::parse(part.ptx, part.file)), debug_(debug::read_debug_info(part_)),
+          first_line_(part.first_line), suffix_(std::string(repeated_name_mark) + std::to_string(number)),
+          types_before_(static_cast<int>(code.debug.types.size()) - 1) {}
 
     void add() {
         code_.module.text += part_.text;
@@ -53,7 +54,8 @@ private:
 
     Place place_of(ptx::Variable& variable) {
         const int known = code_.module.find_variable(variable.name);
-        if (known >= 0 && (variable.is_extern || code_.module.variables[known].is_extern)) return {known, !variable.is_extern};
+        if (known >= 0 && (variable.is_extern || code_.module.variables[known].is_extern))
+            return {known, !variable.is_extern};
         if (known >= 0) rename(variable.name);
         code_.module.variables.emplace_back();
         code_.debug.variables.emplace_back();
@@ -66,7 +68,8 @@ private:
             if (!function.is_defined || !earlier.is_defined) return {known, function.is_defined};
             if (function.is_kernel && have_the_same_code(earlier, function)) return {known, false};
             if (function.is_kernel)
-                throw Refusal("two sources have different kernels called " + debug::qualified_name(function.name), "Rename one of them.");
+                throw Refusal("two sources have different kernels called " + debug::qualified_name(function.name),
+                              "Rename one of them.");
             rename(function.name);
         }
         code_.module.functions.emplace_back();
@@ -92,7 +95,8 @@ private:
     void add_variable(std::size_t i) {
         if (!variables_[i].is_taken_from_part) return;
         for (ptx::Relocation& relocation : part_.variables[i].relocations)
-            if (const auto renamed = new_names_.find(relocation.symbol); renamed != new_names_.end()) relocation.symbol = renamed->second;
+            if (const auto renamed = new_names_.find(relocation.symbol); renamed != new_names_.end())
+                relocation.symbol = renamed->second;
         move_descriptions({&debug_.variables[i], 1});
         code_.module.variables[variables_[i].index] = std::move(part_.variables[i]);
         code_.debug.variables[variables_[i].index] = std::move(debug_.variables[i]);
@@ -125,7 +129,8 @@ private:
 
 } // namespace
 
-std::shared_ptr<const Compiled> link(const CompileRequest& request, const std::vector<LinkedPart>& parts, const Compiled* debug_build) {
+std::shared_ptr<const Compiled> link(const CompileRequest& request, const std::vector<LinkedPart>& parts,
+                                     const Compiled* debug_build) {
     auto code = std::make_shared<Compiled>(Compiled{.request = request, .is_linked = true, .has_main = true});
     for (std::size_t i = 0; i < parts.size(); ++i) PartAdder(*code, parts[i], i).add();
     describe_kernels(*code, debug_build);

@@ -19,6 +19,7 @@ struct LinkedPart {
 constexpr std::string_view repeated_name_mark = "$part";
 
 /// `debug_build` lends its names and types to optimised code; it may be null.
-std::shared_ptr<const Compiled> link(const CompileRequest& request, const std::vector<LinkedPart>& parts, const Compiled* debug_build);
+std::shared_ptr<const Compiled> link(const CompileRequest& request, const std::vector<LinkedPart>& parts,
+                                     const Compiled* debug_build);
 
 } // namespace threadmap

@@ -27,7 +27,7 @@ struct UnitFile {
     std::string code; ///< source.text without a notebook's magic lines
     Outline outline;
     std::set<const Declaration*> dropped;
-    };
+};
 
 class Unit {
 public:
@@ -42,10 +42,9 @@ public:
     /// Throws a Refusal if the source defines a -D macro anew, as the flag would then do nothing.
     void require_defines_to_hold(const std::vector<CompilerMessage>& messages) const;
     std::vector<std::string> unused_defines() const;
-    
 
     const UnitFile& main_file() const { return files_.front(); }
-    
+
     /// Whether this instance of a template was made up, for want of any in the source or the request.
     bool is_guess(const std::string& instance) const { return guesses_.contains(instance); }
 
@@ -60,7 +59,7 @@ private:
     bool is_needed(const UnitFile& file, const Declaration& declaration) const;
     bool may_drop(const UnitFile& file, const Declaration& declaration, const CompilerMessage& error) const;
     bool drop_cause_of(const CompilerMessage& error);
-    
+
     bool declare_in_fragment(const std::string& name);
     std::string text_of(const UnitFile& file) const;
     std::string fragment_as_kernel() const;
@@ -79,7 +78,7 @@ private:
     bool is_fragment_ = false;
     std::vector<std::string> fragment_parameters_;
     Names fragment_locals_;
-    
+
     std::vector<CompilerMessage> errors_in_dropped_code_;
 };
 

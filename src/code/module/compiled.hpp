@@ -33,9 +33,9 @@ struct Kernel {
     int function = 0; ///< into ptx::Module::functions
     int line = 0;
     std::vector<Parameter> parameters;
-    std::string asked_as;  ///< a template's instance, as the request or the source spelt it
+    std::string asked_as;         ///< a template's instance, as the request or the source spelt it
     bool is_of_a_library = false; ///< Thrust's or CUB's
-    bool is_guess = false; ///< a template that nobody gave arguments for
+    bool is_guess = false;        ///< a template that nobody gave arguments for
 };
 
 /// Optimised and hand-written PTX get their names and types filled in too, so every Compiled reads alike.
@@ -48,6 +48,6 @@ struct Compiled {
     std::vector<std::string> unused_defines;
     bool is_linked = false; ///< from nvcc's build of a whole program, and not by NVRTC
     bool has_main = false;
-    };
+};
 
 } // namespace threadmap

@@ -176,8 +176,9 @@ std::vector<std::pair<std::size_t, std::size_t>> Outline::split_at_commas(std::s
 }
 
 const Declaration* Outline::function_named(std::string_view name) const {
-    const auto found = std::ranges::find_if(
-        declarations, [&](const Declaration& each) { return each.body != 0 && !each.is_member && each.names.contains(name); });
+    const auto found = std::ranges::find_if(declarations, [&](const Declaration& each) {
+        return each.body != 0 && !each.is_member && each.names.contains(name);
+    });
     return found == declarations.end() ? nullptr : &*found;
 }
 

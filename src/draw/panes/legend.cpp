@@ -69,7 +69,8 @@ std::vector<Key> color_keys(const Picture& picture, const Coloring& coloring) {
         return coloring.most_count <= 1 ? std::vector<Key>{{{solid(ramp_start)}, "1 " + accesses}}
                                         : ramp(accesses + "s", 1, grouped(coloring.most_count));
     case ColorBy::Value:
-        if (picture.subject.contents && picture.least_value == picture.most_value && picture.array().cells() <= most_values_sampled)
+        if (picture.subject.contents && picture.least_value == picture.most_value &&
+            picture.array().cells() <= most_values_sampled)
             return {{{solid(ramp_start)}, fmt::format("{:.6g}", picture.least_value)}};
         return ramp("value", fmt::format("{:.6g}", picture.least_value), fmt::format("{:.6g}", picture.most_value));
     case ColorBy::Origin: break;

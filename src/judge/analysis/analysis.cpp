@@ -8,11 +8,11 @@
 #include "judge/analysis/values.hpp"
 #include "judge/analysis/verdict.hpp"
 
+#include "judge/analysis/host_findings.hpp"
 #include "judge/analysis/unchecked.hpp"
+#include "judge/analysis/unset_reads.hpp"
 #include "run/launch/slots.hpp"
 #include <fmt/format.h>
-#include "judge/analysis/host_findings.hpp"
-#include "judge/analysis/unset_reads.hpp"
 
 namespace threadmap {
 namespace {
@@ -43,8 +43,8 @@ void add_replayed_findings(const Plan& plan, const Record& record, const Analysi
     for (std::size_t i = 0; i < plan.arrays.size(); ++i)
         needs_replay |= !is_free_of_races(plan.arrays[i], record.arrays[i]);
     UnsetReadFinder unset_reads(plan, record);
- std::set<ThreadId> witnesses = witnesses_in(plan, record);
- witnesses.insert(unset_reads.suspects().begin(), unset_reads.suspects().end());
+    std::set<ThreadId> witnesses = witnesses_in(plan, record);
+    witnesses.insert(unset_reads.suspects().begin(), unset_reads.suspects().end());
     const bool wants_many = needs_replay && !options.map_only;
     const Sample sample =
         sample_blocks(plan, record, wants_many ? options.replay_budget : options.replay_budget / 64, witnesses);

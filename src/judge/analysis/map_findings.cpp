@@ -116,7 +116,8 @@ void add_gap(const Plan& plan, u32 index, const Plane& writes, int line, std::ve
 
 const char* wild_place(u64 address) {
     if (address >> 32U == 0) return "through a null pointer";
-    return is_host_address(address) ? "the host's memory, which a kernel cannot reach" : "at an address in no array that it may use";
+    return is_host_address(address) ? "the host's memory, which a kernel cannot reach"
+                                    : "at an address in no array that it may use";
 }
 
 Finding fault_finding(const Plan& plan, const Fault& fault) {
@@ -135,8 +136,7 @@ Finding fault_finding(const Plan& plan, const Fault& fault) {
     case Kind::WildWrite:
         return finding(OutOfBounds,
                        fmt::format("{} {} {}.{}", thread, fault.kind == Kind::WildRead ? "reads" : "writes",
-                                   wild_place(fault.address),
-                                   times));
+                                   wild_place(fault.address), times));
     case Kind::LocalOutOfBounds:
         return finding(OutOfBounds, fmt::format("{} indexes outside its local variables.{}", thread, times));
     case Kind::Misaligned:
@@ -156,8 +156,8 @@ Finding fault_finding(const Plan& plan, const Fault& fault) {
     default:
         return finding(
             BarrierDivergence,
-            fmt::format(
-                "{} waits at this __syncthreads(), while others of its block wait at a different one, on {}.", thread, plan.line_name(number_from<int>(fault.text).value_or(0))));
+            fmt::format("{} waits at this __syncthreads(), while others of its block wait at a different one, on {}.",
+                        thread, plan.line_name(number_from<int>(fault.text).value_or(0))));
     }
 }
 
@@ -191,8 +191,8 @@ std::vector<Finding> map_findings(const Plan& plan, const Record& record, const 
             found.push_back(stray_finding(plan, index, seen.writes->totals, true, sites));
         if (seen.reads->totals.strays > 0)
             found.push_back(stray_finding(plan, index, seen.reads->totals, false, sites));
-        if (ran_whole && array.space == Space::Global && !array.is_internal && !array.has_unrecorded_writes && seen.has_plain_writes &&
-            seen.writes->totals.touched < array.cells())
+        if (ran_whole && array.space == Space::Global && !array.is_internal && !array.has_unrecorded_writes &&
+            seen.has_plain_writes && seen.writes->totals.touched < array.cells())
             add_gap(plan, index, *seen.writes, sites.write_lines.contains(index) ? sites.write_lines.at(index) : 0,
                     found);
     }

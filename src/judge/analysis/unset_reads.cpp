@@ -30,7 +30,8 @@ UnsetReadFinder::UnsetReadFinder(const Plan& plan, const Record& record) : plan_
     for (u32 index = 0; index < plan.arrays.size() && !record.ended_early; ++index) {
         const Array& array = plan.arrays[index];
         const ArrayRecord& seen = record.arrays[index];
-        if (array.starts_unset && !array.is_internal && array.cells() <= most_watched_cells && (seen.reads->totals.accesses > 0 || seen.has_atomic_writes))
+        if (array.starts_unset && !array.is_internal && array.cells() <= most_watched_cells &&
+            (seen.reads->totals.accesses > 0 || seen.has_atomic_writes))
             watch(index);
     }
 }
@@ -48,16 +49,19 @@ void UnsetReadFinder::watch(u32 index) {
     std::vector<u32> first_set(array.cells(), never);
     for (const auto& [launch, write] : std::views::reverse(writes))
         if (const auto begin = static_cast<s64>(write->byte_offset); !write->bytes->empty())
-            std::fill(first_set.begin() + array.cell_at(begin), first_set.begin() + array.cell_at(begin + std::ssize(*write->bytes) - 1) + 1, launch);
+            std::fill(first_set.begin() + array.cell_at(begin),
+                      first_set.begin() + array.cell_at(begin + std::ssize(*write->bytes) - 1) + 1, launch);
 
-    // The first thread of the first launch to touch a cell that the host had not set. If it is the first writer too, only a replay can tell.
+    // The first thread of the first launch to touch a cell that the host had not set. If it is the first writer too,
+    // only a replay can tell.
     std::optional<ThreadId> suspect;
     std::vector<Cell> stores(page_cells);
     s64 stores_from = -1;
     const auto look = [&](s64 cell, Cell touch) {
         const u32 launch = plan_.place_of(touch.lowest).launch;
         if (first_set[cell] <= launch) return true;
-        if (const s64 page = cell - cell % static_cast<s64>(page_cells); page != stores_from) seen.writes->read(stores_from = page, stores);
+        if (const s64 page = cell - cell % static_cast<s64>(page_cells); page != stores_from)
+            seen.writes->read(stores_from = page, stores);
         const Cell stored = stores[cell - stores_from];
         const bool is_certain = stored.count == 0 || plan_.place_of(stored.lowest).launch > launch;
         if (is_certain || (!suspect && stored.lowest >= plan_.launches[launch].first_thread)) suspect = touch.lowest;
@@ -65,7 +69,8 @@ void UnsetReadFinder::watch(u32 index) {
     };
     const CellRange whole{0, static_cast<s64>(array.cells())};
     each_touched(*seen.reads, whole, look);
-    if (!suspect && seen.has_atomic_writes) each_touched(*seen.writes, whole, [&](s64 cell, Cell touch) { return look(cell, touch) && !suspect; });
+    if (!suspect && seen.has_atomic_writes)
+        each_touched(*seen.writes, whole, [&](s64 cell, Cell touch) { return look(cell, touch) && !suspect; });
     if (!suspect) return;
     suspects_.insert(*suspect);
     watched_[index] = {std::move(first_set), std::vector<bool>(array.cells())};
@@ -75,7 +80,8 @@ bool UnsetReadFinder::may_be_stored_unseen(u32 array, s64 cell, ThreadId reader,
     if (sees_every_block || !record_.arrays[array].has_plain_writes) return false;
     const Cell stored = record_.arrays[array].writes->at(cell);
     if (stored.count == 0 || stored.lowest >= launch.first_thread + launch.threads()) return false;
-    return stored.lowest != reader || (stored.highest != reader && stored.highest < launch.first_thread + launch.threads());
+    return stored.lowest != reader ||
+           (stored.highest != reader && stored.highest < launch.first_thread + launch.threads());
 }
 
 void UnsetReadFinder::access(const cpu::WarpStep& step, const cpu::Access& access) {
@@ -89,7 +95,10 @@ void UnsetReadFinder::access(const cpu::WarpStep& step, const cpu::Access& acces
             watched.is_stored[cell] = true; // so that a read is counted once
             const ThreadId thread = step.first_thread + lane;
             if (only_stores || may_be_stored_unseen(access.array, cell, thread, plan_.launches[step.launch])) return;
-            ++reads_.try_emplace(access.array, Witness{thread, step.line, false}, cell, access.kind == cpu::AccessKind::Atomic).first->second.count;
+            ++reads_
+                  .try_emplace(access.array, Witness{thread, step.line, false}, cell,
+                               access.kind == cpu::AccessKind::Atomic)
+                  .first->second.count;
         });
 }
 
@@ -97,16 +106,26 @@ std::vector<Finding> UnsetReadFinder::findings(const std::vector<Finding>& other
     std::vector<Finding> found;
     for (const auto& [index, read] : reads_) {
         const auto explains_it = [&](const Finding& other) {
-            return other.array == index && other.is_error() && (other.kind == FindingKind::Race || (other.kind == FindingKind::Gap && record_.arrays[index].writes->at(read.cell).count == 0));
+            return other.array == index && other.is_error() &&
+                   (other.kind == FindingKind::Race ||
+                    (other.kind == FindingKind::Gap && record_.arrays[index].writes->at(read.cell).count == 0));
         };
         if (std::ranges::any_of(others, explains_it) || found.size() == most_findings) continue;
         const Array& array = plan_.arrays[index];
         const bool is_stored_too = record_.arrays[index].writes->at(read.cell).count > 0;
-        const bool is_harmless = is_stored_too && !read.is_atomic && scales_by_zero(plan_, plan_.launches[plan_.place_of(read.witness.thread).launch]);
-        found.push_back({FindingKind::UninitializedRead, is_harmless ? Severity::Warning : Severity::Error, index, read.witness.line,
-                         fmt::format("{} {} {}, which nothing has set. Memory from cudaMalloc holds whatever was there before.",
-                                     capitalised(thread_text(plan_, read.witness.thread)), read.is_atomic ? "updates" : "reads", cell_text(array, read.cell)),
-                         read.count, read.cell, {read.witness}});
+        const bool is_harmless = is_stored_too && !read.is_atomic &&
+                                 scales_by_zero(plan_, plan_.launches[plan_.place_of(read.witness.thread).launch]);
+        found.push_back(
+            {FindingKind::UninitializedRead,
+             is_harmless ? Severity::Warning : Severity::Error,
+             index,
+             read.witness.line,
+             fmt::format("{} {} {}, which nothing has set. Memory from cudaMalloc holds whatever was there before.",
+                         capitalised(thread_text(plan_, read.witness.thread)), read.is_atomic ? "updates" : "reads",
+                         cell_text(array, read.cell)),
+             read.count,
+             read.cell,
+             {read.witness}});
     }
     return found;
 }

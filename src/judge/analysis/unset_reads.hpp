@@ -40,7 +40,8 @@ private:
 
     const Plan& plan_;
     const Record& record_;
-    std::map<u32, std::vector<std::pair<u32, const HostWrite*>>> writes_; ///< by array, with the launch that they precede
+    std::map<u32, std::vector<std::pair<u32, const HostWrite*>>>
+        writes_; ///< by array, with the launch that they precede
     std::map<u32, Watched> watched_;
     std::set<ThreadId> suspects_;
     std::map<u32, Read> reads_;

@@ -32,7 +32,8 @@ std::vector<TextEdit> sizes_in_bytes(const Suspect& suspect, const Array& array,
         const auto [first, end] = arguments[position];
         if (first >= end || suspect.mentions(first, end, {"sizeof"})) continue;
         const std::string size = suspect.between(first, end);
-        edits.push_back(suspect.replacing(first, end, fmt::format("{} * sizeof({})", end == first + 1 ? size : "(" + size + ")", array.type_name)));
+        edits.push_back(suspect.replacing(
+            first, end, fmt::format("{} * sizeof({})", end == first + 1 ? size : "(" + size + ")", array.type_name)));
     }
     return edits;
 }
@@ -87,8 +88,10 @@ void propose_larger_allocations(Suspect& suspect) {
 void propose_longer_copies(Suspect& suspect) {
     const Finding* const copy = suspect.error(FindingKind::ShortCopy);
     if (copy == nullptr || !copy->array) return;
-    suspect.propose_all_or_each("count_for_bytes", "A copy's size is in bytes, and this one is given a number of elements.",
-                                "Multiply the size by the element's size", sizes_in_bytes(suspect, suspect.plan.arrays[*copy->array], false), true);
+    suspect.propose_all_or_each("count_for_bytes",
+                                "A copy's size is in bytes, and this one is given a number of elements.",
+                                "Multiply the size by the element's size",
+                                sizes_in_bytes(suspect, suspect.plan.arrays[*copy->array], false), true);
 }
 
 void propose_other_directions(Suspect& suspect) {
@@ -101,8 +104,9 @@ void propose_other_directions(Suspect& suspect) {
         // Before the first launch there is nothing to bring back, and after the last nothing to send.
         const bool is_after_a_launch = call->line > suspect.plan.launches.front().line;
         if (goes_in == is_after_a_launch)
-            suspect.propose("wrong_direction", "The destination comes first, and the direction must agree with the two pointers.", "Use " + other,
-                            {suspect.replacing(i, other)}, true);
+            suspect.propose("wrong_direction",
+                            "The destination comes first, and the direction must agree with the two pointers.",
+                            "Use " + other, {suspect.replacing(i, other)}, true);
     }
 }
 

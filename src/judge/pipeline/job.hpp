@@ -4,9 +4,9 @@
 #include "code/source/source.hpp"
 #include "run/launch/launch_spec.hpp"
 
+#include "run/launch/program_spec.hpp"
 #include <string>
 #include <vector>
-#include "run/launch/program_spec.hpp"
 
 namespace threadmap {
 

@@ -36,9 +36,14 @@ int counterpart(const Compiled& from, const Kernel& kernel, const Compiled& code
 } // namespace
 
 Plan relaunch(const Plan& plan, const std::shared_ptr<const Compiled>& code, const LaunchSpec& spec) {
-    Plan result{.code = code, .arrays = plan.arrays, .array_in_place = plan.array_in_place, .launches = plan.launches,
-                .program = plan.program, .after = plan.after};
-    for (Launch& launch : result.launches) launch.kernel = counterpart(*plan.code, plan.code->kernels[launch.kernel], *code);
+    Plan result{.code = code,
+                .arrays = plan.arrays,
+                .array_in_place = plan.array_in_place,
+                .launches = plan.launches,
+                .program = plan.program,
+                .after = plan.after};
+    for (Launch& launch : result.launches)
+        launch.kernel = counterpart(*plan.code, plan.code->kernels[launch.kernel], *code);
     finish_plan(result, spec);
     return result;
 }

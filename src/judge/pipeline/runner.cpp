@@ -122,7 +122,8 @@ void Runner::deepen(Outcome& outcome, const RunOptions& options, Progress& progr
     outcome.analysis = analyse(*outcome.plan, *outcome.record, analysis, progress);
 }
 
-Outcome Runner::at_step(const Outcome& outcome, const ProgramStep& step, const RunOptions& options, Progress& progress) {
+Outcome Runner::at_step(const Outcome& outcome, const ProgramStep& step, const RunOptions& options,
+                        Progress& progress) {
     Outcome then = outcome;
     then.plan = std::make_shared<const Plan>(plan_up_to(*outcome.plan, step));
     then.unprobed.reset();
@@ -135,7 +136,10 @@ std::shared_ptr<const Plan> Runner::optimized_plan(const Outcome& outcome, Progr
     CompileRequest request = outcome.plan->code->request;
     if (request.options.optimized) return outcome.plan;
     if (const Plan& plan = *outcome.plan; plan.code->is_linked) {
-        if (!plan.optimized_code) throw Refusal(outcome.job.program.executable.empty() ? "nvcc gave no optimised code" : "a program that is built with -G has no optimised code");
+        if (!plan.optimized_code)
+            throw Refusal(outcome.job.program.executable.empty()
+                              ? "nvcc gave no optimised code"
+                              : "a program that is built with -G has no optimised code");
         return std::make_shared<const Plan>(relaunch(plan, plan.optimized_code, outcome.job.launch));
     }
     request.options.optimized = true;

@@ -124,8 +124,10 @@ void note_compiler_flags(Outcome& outcome, const Names& used) {
 void note_program_flags(Outcome& outcome) {
     const ProgramSpec& program = outcome.job.program;
     if (outcome.followed_main || outcome.plan->left_out) return;
-    for (const auto& [flag, is_given] : {std::pair{"--with", !program.with.empty()}, {"--argv", !program.argv.empty()},
-                                         {"--stdin", !program.input.empty()}, {"--devices", program.devices != 0}})
+    for (const auto& [flag, is_given] : {std::pair{"--with", !program.with.empty()},
+                                         {"--argv", !program.argv.empty()},
+                                         {"--stdin", !program.input.empty()},
+                                         {"--devices", program.devices != 0}})
         if (is_given) warn(outcome, fmt::format("{} has no effect, as no main is run", flag));
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "judge/pipeline/runner.hpp"
-#include "run/program/program_code.hpp"
 #include "run/program/entry.hpp"
+#include "run/program/program_code.hpp"
 
 namespace threadmap {
 

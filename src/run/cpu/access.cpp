@@ -58,11 +58,14 @@ public:
         const u32 first = std::countr_zero(warp_.active());
         const Plan& plan = machine_.plan;
         if (is_local_address(addresses_[first]) && moves_whole_stack_words(addresses_[first] - local_base)) return;
-        if (const u32 index = plan.array_at(addresses_[first]); index != no_array && (moves_a_row(index) || moves_unseen(index))) return;
+        if (const u32 index = plan.array_at(addresses_[first]);
+            index != no_array && (moves_a_row(index) || moves_unseen(index)))
+            return;
         for (LaneMask left = warp_.active(); left != 0;) {
             const u64 address = addresses_[std::countr_zero(left)];
             LaneMask lanes = 0;
-            for (const u32 lane : each_lane(left)) lanes |= place_at(addresses_[lane]) == place_at(address) ? lane_bits[lane] : 0;
+            for (const u32 lane : each_lane(left))
+                lanes |= place_at(addresses_[lane]) == place_at(address) ? lane_bits[lane] : 0;
             left &= ~lanes;
             access_place(address, lanes);
         }
@@ -101,8 +104,8 @@ private:
         choose(index);
         const u64 offset = addresses_[0] - storage_->array.base;
         constexpr u64 row_bytes = warp_size * 4;
-        if ((plane_ != nullptr && storage_->cell_shift != 2) || offset % 4 != 0 || offset > limit_ || offset + row_bytes > limit_ ||
-            !is_allowed() || !are_evenly_spaced(addresses_[0], 4))
+        if ((plane_ != nullptr && storage_->cell_shift != 2) || offset % 4 != 0 || offset > limit_ ||
+            offset + row_bytes > limit_ || !is_allowed() || !are_evenly_spaced(addresses_[0], 4))
             return false;
         if (plane_ != nullptr) {
             CpuPlane::Pen pen(*plane_);
@@ -120,7 +123,9 @@ private:
     bool moves_unseen(u32 index) {
         if (op_.element_bytes != 4 || op_.access == AccessKind::Atomic || warp_.running_block.is_observed) return false;
         choose(index);
-        if (plane_ != nullptr || limit_ < bytes_ || !is_allowed() || storage_->array.contents.kind != Contents::Kind::Zeros) return false;
+        if (plane_ != nullptr || limit_ < bytes_ || !is_allowed() ||
+            storage_->array.contents.kind != Contents::Kind::Zeros)
+            return false;
         const u64 base = storage_->array.base;
         bool are_inside = true;
         for (const u32 lane : each_lane(warp_.active()))
@@ -131,9 +136,11 @@ private:
         for (const Register value : op_.values) {
             u32* const lanes = warp_.file<u32>(value);
             if (reads_only())
-                for (const u32 lane : each_lane(warp_.active())) std::memcpy(&lanes[lane], word + (addresses_[lane] - base), 4);
+                for (const u32 lane : each_lane(warp_.active()))
+                    std::memcpy(&lanes[lane], word + (addresses_[lane] - base), 4);
             else
-                for (const u32 lane : each_lane(warp_.active())) std::memcpy(word + (addresses_[lane] - base), &lanes[lane], 4);
+                for (const u32 lane : each_lane(warp_.active()))
+                    std::memcpy(word + (addresses_[lane] - base), &lanes[lane], 4);
             word += 4;
         }
         return true;
@@ -143,11 +150,12 @@ private:
         index_ = index;
         storage_ = &machine_.arrays[index];
         const Array& array = storage_->array;
-        limit_ = array.space == Space::Shared ? warp_.running_block.shared_bytes(index)
-                                  : (array.segments > 1 ? storage_->bytes / array.segments : storage_->bytes);
+        limit_ = array.space == Space::Shared
+                     ? warp_.running_block.shared_bytes(index)
+                     : (array.segments > 1 ? storage_->bytes / array.segments : storage_->bytes);
         if (warp_.interpreter.notes.tallies.size() <= index) warp_.interpreter.notes.tallies.resize(index + 1);
         tally_ = &warp_.interpreter.notes.tallies[index];
- tally_->is_read |= !writes_only();
+        tally_->is_read |= !writes_only();
         plane_ = array.space == Space::Shared && warp_.block != 0
                      ? nullptr
                      : (reads_only() ? storage_->reads : storage_->writes).get();

@@ -103,8 +103,7 @@ void Decoder::decode_function(int index) {
 void Decoder::decode_instruction() {
     const ptx::Instruction& instruction = *instruction_;
     if (options_.reports_instructions) emit(report_instruction);
-    
-    
+
     try {
         if (!instruction.guard) return decode_unguarded();
         const Register guard = program_.functions[function_].registers[instruction.guard->index];

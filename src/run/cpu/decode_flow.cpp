@@ -150,7 +150,7 @@ void Decoder::call(int index, const Call& parts) {
                                   : "the function " + debug::qualified_name(callee.name) +
                                         " is called, but is not defined here");
         Op& op = emit(call_external, results.empty() ? Register{} : results[0]);
-        
+
         op.text = callee.name;
         for (const Operand& argument : parts.arguments)
             op.values.insert(op.values.end(), own.words[argument.index].begin(), own.words[argument.index].end());

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/progress.hpp"
-#include "run/record/record.hpp"
 #include "run/record/effects.hpp"
+#include "run/record/record.hpp"
 
 namespace threadmap::cpu {
 

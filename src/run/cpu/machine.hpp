@@ -75,6 +75,6 @@ struct Machine {
     std::atomic<bool> has_ended = false;
     /// Counts the times that some warp got anywhere; while it stands still, polling is in vain.
     std::atomic<u64> advances = 0;
-    };
+};
 
 } // namespace threadmap::cpu

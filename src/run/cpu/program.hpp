@@ -80,7 +80,7 @@ struct Program {
 
 struct DecodeOptions {
     bool reports_instructions = false;
-    };
+};
 
 /// `kernel` is into ptx::Module::functions. Throws a Refusal for an instruction that is not supported.
 Program decode(const Plan& plan, int kernel, DecodeOptions options);

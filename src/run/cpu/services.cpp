@@ -24,7 +24,7 @@ void test_space(const Op& op, Warp& warp) {
     const std::deque<Storage>& arrays = warp.interpreter.machine.arrays;
     for (const u32 lane : each_lane(warp.active())) {
         const u64 address = warp.get(op.inputs[0], lane);
- const u32 index = warp.interpreter.machine.plan.array_at(address);
+        const u32 index = warp.interpreter.machine.plan.array_at(address);
         const ptx::Space space = index < arrays.size()
                                      ? spaces[static_cast<u8>(arrays[index].array.space)]
                                      : (is_local_address(address) ? ptx::Space::Local : ptx::Space::Global);
@@ -43,7 +43,7 @@ void call_external(const Op& op, Warp& warp) {
             const u8* const byte = warp.byte_at(at, lane);
             return byte == nullptr ? std::nullopt : std::optional(*byte);
         };
-        
+
         if (op.text == "__assertfail") {
             warp.fault(Fault::Kind::Assertion, op, lane_bits[lane], 0, string_at(address(0), read));
         } else if (notes.printed_bytes >= machine.limits.printed_bytes) {
@@ -55,7 +55,6 @@ void call_external(const Op& op, Warp& warp) {
                 1;
         }
         warp.set(op.result, lane, 0);
-        
     }
 }
 

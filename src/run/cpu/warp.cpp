@@ -146,8 +146,7 @@ bool Warp::enter(const Op& op) {
              call().frame_end + interpreter.program.functions.at(static_cast<int>(op.target)).frame.bytes,
              interpreter.program.functions.at(static_cast<int>(op.target)).entry});
     const CallNode& callee = interpreter.calls[entry->second];
-    if (callee.depth > interpreter.machine.limits.call_depth ||
-        callee.frame_end > max_stack_bytes) {
+    if (callee.depth > interpreter.machine.limits.call_depth || callee.frame_end > max_stack_bytes) {
         fault(Fault::Kind::CallDepth, op, active());
         return false;
     }

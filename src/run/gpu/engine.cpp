@@ -52,15 +52,15 @@ struct Engine::State {
     RecorderCompiler compiler;
     std::shared_ptr<Device> device;
     std::mutex mutex;
- std::map<std::pair<bool, recorder::Variant>, std::string> recorders; ///< by whether all arrays are plain
+    std::map<std::pair<bool, recorder::Variant>, std::string> recorders; ///< by whether all arrays are plain
     std::optional<Module> totals;
     std::list<Loaded> loaded;
 
     Loaded& load(const Plan& plan, int kernel, recorder::Variant variant, const RunLimits& limits, Progress& progress) {
         std::vector<u64> addresses = plan.variable_addresses;
         const bool is_plain = variant == recorder::LiveOnly || std::ranges::all_of(plan.arrays, [](const Array& array) {
-            return array.segments == 1 && (array.is_internal || array.even_cell_size() != 0);
-        });
+                                  return array.segments == 1 && (array.is_internal || array.even_cell_size() != 0);
+                              });
         addresses.insert(addresses.end(), {plan.grid_workspace, limits.call_depth, is_plain ? 1U : 0U, variant});
         const auto found = std::ranges::find_if(loaded, [&](const Loaded& l) {
             return l.code == plan.code && l.kernel == kernel && l.addresses == addresses;
@@ -110,7 +110,8 @@ Record Engine::run(const std::shared_ptr<const Plan>& plan, const RunLimits& lim
     for (const Launch& launch : plan->launches)
         if (!kernels.contains(launch.kernel))
             kernels[launch.kernel] = state_->load(*plan, launch.kernel, variant, limits, progress).module;
-    double& slots_a_thread = state_->load(*plan, plan->launches.front().kernel, variant, limits, progress).spare_slots_a_thread;
+    double& slots_a_thread =
+        state_->load(*plan, plan->launches.front().kernel, variant, limits, progress).spare_slots_a_thread;
     if (std::vector<Fault> faults = rehearse_for_deadlock(*plan, progress); !faults.empty())
         return record_of_faults(*plan, std::move(faults));
 
@@ -152,7 +153,8 @@ void LiveEngine::take_new_arrays() {
     engine_->device->enter();
     while (contents_.size() < plan_.arrays.size()) {
         const Array& array = plan_.arrays[contents_.size()];
-        contents_.push_back(array.space == Space::Shared ? nullptr : std::make_shared<DeviceContents>(engine_->device, array));
+        contents_.push_back(array.space == Space::Shared ? nullptr
+                                                         : std::make_shared<DeviceContents>(engine_->device, array));
     }
 }
 

@@ -6,11 +6,11 @@
 #include "code/source/source.hpp"
 #include "run/record/record.hpp"
 
+#include "run/record/effects.hpp"
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
-#include "run/record/effects.hpp"
-#include <map>
 
 namespace threadmap::gpu {
 

@@ -12,7 +12,8 @@ std::string compile_recorder(const RecorderCompiler& compiler, const std::string
     // Relocatable code keeps the functions that nothing calls yet.
     const std::string ptx =
         compiler({name, std::string(resource("kernels/recorder/" + name))},
-                 {"-arch=compute_75", "-std=c++17", "-rdc=true", fmt::format("-DPLAIN_ARRAYS={}", plain_arrays), fmt::format("-DVARIANT={}", +variant)},
+                 {"-arch=compute_75", "-std=c++17", "-rdc=true", fmt::format("-DPLAIN_ARRAYS={}", plain_arrays),
+                  fmt::format("-DVARIANT={}", +variant)},
                  {{"layout.h", std::string(resource("kernels/recorder/layout.h"))}}, progress);
     return replace_all(ptx.substr(ptx.find('\n', ptx.find(".address_size"))), ".visible .func", ".func");
 }

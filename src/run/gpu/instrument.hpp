@@ -5,10 +5,10 @@
 #pragma once
 
 #include "base/progress.hpp"
+#include "recorder/layout.h"
 #include "run/gpu/engine.hpp"
 #include "run/record/frames.hpp"
 #include "run/record/record.hpp"
-#include "recorder/layout.h"
 
 namespace threadmap::gpu {
 

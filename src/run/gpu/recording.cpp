@@ -72,21 +72,25 @@ Recording::Recording(std::shared_ptr<Device> device, const Plan& plan, u64 spare
         buffer_ = device_->take(pool_offset_ + slots_ * slot_bytes);
     }
     take_buffers_for_results();
-for (const Array& array : plan.arrays)
+    for (const Array& array : plan.arrays)
         contents_.push_back(array.space == Space::Shared ? nullptr : std::make_shared<DeviceContents>(device_, array));
     device_->map(*buffer_);
 }
 
-Recording::Recording(std::shared_ptr<Device> device, const Plan& plan, std::vector<std::shared_ptr<DeviceContents>> contents)
+Recording::Recording(std::shared_ptr<Device> device, const Plan& plan,
+                     std::vector<std::shared_ptr<DeviceContents>> contents)
     : device_(std::move(device)), plan_(plan), variant_(recorder::LiveOnly), contents_(std::move(contents)) {
     take_buffers_for_results();
 }
 
-Recording::~Recording() { if (buffer_) device_->unmap(*buffer_); }
+Recording::~Recording() {
+    if (buffer_) device_->unmap(*buffer_);
+}
 
 void Recording::take_buffers_for_results() {
     device_results_ = device_->take(sizeof(recorder::Results) + plan_.arrays.size() * sizeof(recorder::ArrayResult));
-    if (plan_.code->module.find_function("vprintf") >= 0) prints_ = device_->take(recorder::most_prints * sizeof(recorder::Print));
+    if (plan_.code->module.find_function("vprintf") >= 0)
+        prints_ = device_->take(recorder::most_prints * sizeof(recorder::Print));
 }
 
 void Recording::describe_arrays() {
@@ -102,7 +106,7 @@ void Recording::describe_arrays() {
         const Array& array = plan_.arrays[i];
         const bool is_shared = array.space == Space::Shared;
         const bool has_memory = contents_[i] != nullptr;
- recorder::Array& described = arrays_.emplace_back() = {
+        recorder::Array& described = arrays_.emplace_back() = {
             .base = array.base,
             .data = has_memory ? contents_[i]->address() : 0,
             .limit = has_memory ? array.bytes() / array.segments : 0,
@@ -121,11 +125,12 @@ void Recording::describe_arrays() {
         for (int reads = 0; reads < 2 && !array.is_internal && buffer_; ++reads)
             described.pages[reads] = buffer_->address + tables_[i][reads];
         next_field += array.fields.size() * sizeof(recorder::Field);
-        }
+    }
     if (variant_ == recorder::Direct) return;
     const std::vector<u32>& table = plan_.array_in_place;
     places_ = device_->take(table.size() * sizeof(u32));
-    if (!table.empty()) CUDA_CALL(cuMemcpyHtoDAsync, places_->address, table.data(), table.size() * sizeof(u32), device_->stream);
+    if (!table.empty())
+        CUDA_CALL(cuMemcpyHtoDAsync, places_->address, table.data(), table.size() * sizeof(u32), device_->stream);
     placed_arrays_ = device_->take(arrays_.size() * sizeof(recorder::Array));
     described_->places = table.size();
     described_->array_in_place = places_->address;
@@ -136,7 +141,8 @@ void Recording::describe_arrays() {
 void Recording::lay_out_shared_arrays(const Launch& launch) {
     const auto [entry, is_new] = shared_arrays_.try_emplace(launch.kernel);
     if (is_new)
-        for (const int variable : ptx::reach_of(plan_.code->module, plan_.code->kernels[launch.kernel].function).variables)
+        for (const int variable :
+             ptx::reach_of(plan_.code->module, plan_.code->kernels[launch.kernel].function).variables)
             entry->second.insert(plan_.array_at(plan_.variable_addresses[variable]));
     u64 bytes = 0;
     for (u32 i = 0; i < plan_.arrays.size(); ++i) {
@@ -146,7 +152,8 @@ void Recording::lay_out_shared_arrays(const Launch& launch) {
         arrays_[i].limit = entry->second.contains(i) ? size : 0;
         arrays_[i].data = std::exchange(bytes, bytes + round_up<u64>(arrays_[i].limit, 32));
     }
-    if (bytes > device_->most_shared_bytes) throw Refusal("the kernel's shared arrays are more than this GPU gives a block");
+    if (bytes > device_->most_shared_bytes)
+        throw Refusal("the kernel's shared arrays are more than this GPU gives a block");
     described_->shared_bytes = bytes;
 }
 
@@ -168,7 +175,8 @@ void Recording::launch(const Launch& launch, const Module& module) {
     else if (!arrays_.empty())
         CUDA_CALL(cuMemcpyHtoDAsync, placed_arrays_->address, arrays_.data(), bytes_of_arrays, device_->stream);
     CUDA_CALL(cuMemcpyHtoDAsync, module.variable("threadmap_launch"), described_.get(),
-              offsetof(recorder::Launch, arrays) + (variant_ == recorder::Direct ? bytes_of_arrays : 0), device_->stream);
+              offsetof(recorder::Launch, arrays) + (variant_ == recorder::Direct ? bytes_of_arrays : 0),
+              device_->stream);
 
     std::vector<u8> words;
     for (const std::vector<u8>& argument : launch.arguments) {
@@ -207,7 +215,8 @@ void Recording::read_results(Progress& progress) {
     device_->read(*device_results_, sizeof(recorder::Results), std::as_writable_bytes(std::span(array_results_)));
 }
 
-void Recording::run(const std::map<int, std::shared_ptr<const Module>>& kernels, const Module& totals, u64 loop_budget, Progress& progress) {
+void Recording::run(const std::map<int, std::shared_ptr<const Module>>& kernels, const Module& totals, u64 loop_budget,
+                    Progress& progress) {
     prepare(loop_budget);
     const CUdeviceptr results = described_->results;
     const CUdeviceptr pool = described_->pool;
@@ -215,8 +224,7 @@ void Recording::run(const std::map<int, std::shared_ptr<const Module>>& kernels,
     CUDA_CALL(cuMemsetD32Async, results + offsetof(recorder::Results, slots_taken), assigned_slots_, 1,
               device_->stream);
     for (u64 i = 0, slot = 0; i < plan_.arrays.size(); ++i)
-        if (const recorder::Array& array = arrays_[i];
-            const u64 pages = pages_assigned(plan_, plan_.arrays[i]))
+        if (const recorder::Array& array = arrays_[i]; const u64 pages = pages_assigned(plan_, plan_.arrays[i]))
             launch_helper(totals.function("assign_pages"), pages,
                           {array.pages[0] + array.margin / page_cells * 2 * sizeof(u32), pages,
                            std::exchange(slot, slot + pages)});

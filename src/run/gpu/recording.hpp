@@ -4,9 +4,9 @@
 #include "recorder/layout.h"
 #include "run/gpu/device_record.hpp"
 
-#include <map>
 #include "run/record/effects.hpp"
 #include "run/record/printing.hpp"
+#include <map>
 #include <set>
 
 namespace threadmap::gpu {
@@ -56,10 +56,10 @@ private:
     u64 assigned_slots_ = 0;
     u64 slots_ = 0;
     std::shared_ptr<Buffer> buffer_, device_results_, fields_, prints_, places_, placed_arrays_;
- recorder::Variant variant_;
- std::vector<recorder::Array> arrays_;
- std::vector<recorder::ArrayResult> array_results_;
- std::map<int, std::set<u32>> shared_arrays_; ///< by kernel
+    recorder::Variant variant_;
+    std::vector<recorder::Array> arrays_;
+    std::vector<recorder::ArrayResult> array_results_;
+    std::map<int, std::set<u32>> shared_arrays_; ///< by kernel
     std::vector<std::shared_ptr<DeviceContents>> contents_;
     std::unique_ptr<recorder::Launch> described_ = std::make_unique<recorder::Launch>();
     std::unique_ptr<recorder::Results> results_ = std::make_unique<recorder::Results>();

@@ -26,7 +26,8 @@ std::optional<Clash> clash_from(const recorder::Clash& clash) {
 /// Reads the final contents, a page at a time, for the strings that printf and assert name.
 class StringReader {
 public:
-    StringReader(const Plan& plan, const std::vector<std::shared_ptr<DeviceContents>>& contents) : plan_(plan), contents_(contents) {}
+    StringReader(const Plan& plan, const std::vector<std::shared_ptr<DeviceContents>>& contents)
+        : plan_(plan), contents_(contents) {}
 
     std::optional<u8> operator()(u64 address) {
         constexpr u64 page = 4096;
@@ -55,7 +56,8 @@ std::vector<Fault> Recording::faults() const {
     std::vector<Fault> found;
     for (const recorder::Fault& slot : results_->faults) {
         if (slot.key == 0) continue;
-        Fault fault{static_cast<Fault::Kind>((slot.key >> 32U) - 1), static_cast<int>(slot.key & 0xFFFFFFFFU), slot.count, ~slot.inverted_thread, slot.address};
+        Fault fault{static_cast<Fault::Kind>((slot.key >> 32U) - 1), static_cast<int>(slot.key & 0xFFFFFFFFU),
+                    slot.count, ~slot.inverted_thread, slot.address};
         if (fault.kind == Fault::Kind::Assertion) fault.text = string_at(std::exchange(fault.address, 0), strings);
         add_fault(found, std::move(fault));
     }
@@ -69,19 +71,24 @@ std::vector<PrintedText> Recording::prints() const {
     std::vector<PrintedText> printed;
     printed.reserve(calls.size());
     for (const recorder::Print& call : calls) {
-        const auto byte_at = [&](u64 at) { return at - call.arguments < sizeof call.bytes ? call.bytes[at - call.arguments] : strings(at); };
+        const auto byte_at = [&](u64 at) {
+            return at - call.arguments < sizeof call.bytes ? call.bytes[at - call.arguments] : strings(at);
+        };
         printed.push_back({call.thread, formatted(call.format, call.arguments, byte_at)});
     }
     return printed;
 }
 
 Record Recording::record(const RunLimits& limits) const {
-    Record record{.backend = Backend::Cuda, .faults = faults(), .printed = prints(), .ended_early = results_->must_stop != 0};
+    Record record{
+        .backend = Backend::Cuda, .faults = faults(), .printed = prints(), .ended_early = results_->must_stop != 0};
     for (std::size_t i = 0; i < plan_.arrays.size(); ++i) {
         const recorder::ArrayResult& result = array_results_[i];
         const auto plane = [&](int reads) -> std::shared_ptr<const Plane> {
             if (plan_.arrays[i].is_internal) return std::make_shared<CpuPlane>(0);
-            auto made = std::make_shared<DevicePlane>(device_, buffer_, PlaneInGl{buffer_->gl_name, tables_[i][reads], pool_offset_, slots_}, plan_.arrays[i].cells());
+            auto made = std::make_shared<DevicePlane>(
+                device_, buffer_, PlaneInGl{buffer_->gl_name, tables_[i][reads], pool_offset_, slots_},
+                plan_.arrays[i].cells());
             made->totals = totals_from(result.totals[reads]);
             return made;
         };

@@ -30,10 +30,12 @@ constexpr u32 window_at(u64 generic_address) {
     return static_cast<u32>((generic_address + (u64{1} << 55U)) >> 56U) - first_window;
 }
 
-constexpr bool is_local_address(u64 generic_address) { return window_at(generic_address) == window_at(local_base); }
+constexpr bool is_local_address(u64 generic_address) {
+    return window_at(generic_address) == window_at(local_base);
+}
 
-// A program's further arrays, and those that its host code can reach, lie in plots: addresses that a process can map, but
-// that Linux gives to nothing unasked. The large plots come first.
+// A program's further arrays, and those that its host code can reach, lie in plots: addresses that a process can map,
+// but that Linux gives to nothing unasked. The large plots come first.
 constexpr u64 plots_start = u64{1} << 44U;
 constexpr u64 bytes_of_a_plot_size = u64{1} << 45U;
 constexpr u64 large_plot_bytes = u64{1} << 35U;
@@ -58,7 +60,8 @@ constexpr u64 base_of_place(u32 place) {
     const u64 scatter = (place * 0x9E3779B97F4A7C15ULL >> 52U) << 12U;
     if (place < first_small_plot)
         return plots_start + (place - first_large_plot) * large_plot_bytes + large_plot_bytes / 4 + scatter;
-    return plots_start + bytes_of_a_plot_size + (place - first_small_plot) * small_plot_bytes + small_plot_bytes / 4 + scatter;
+    return plots_start + bytes_of_a_plot_size + (place - first_small_plot) * small_plot_bytes + small_plot_bytes / 4 +
+           scatter;
 }
 
 /// Where a process has its stack, heap and static data.
@@ -66,11 +69,14 @@ constexpr bool is_host_address(u64 address) {
     return address >= u64{1} << 22U && address < u64{1} << 47U && place_at(address) >= place_count;
 }
 
-constexpr u32 shared_base_of_window(u32 window) { return (window + first_window) << 24U; }
+constexpr u32 shared_base_of_window(u32 window) {
+    return (window + first_window) << 24U;
+}
 
 constexpr u64 shared_to_generic(u32 shared_address) {
     const u32 window = ((shared_address + (1U << 23U)) >> 24U) - first_window;
-    return base_of_window(window) + static_cast<u64>(s64{static_cast<s32>(shared_address - shared_base_of_window(window))});
+    return base_of_window(window) +
+           static_cast<u64>(s64{static_cast<s32>(shared_address - shared_base_of_window(window))});
 }
 
 constexpr u32 generic_to_shared(u64 generic_address) {

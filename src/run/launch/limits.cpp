@@ -37,9 +37,13 @@ std::string why_cuda_refuses(const Compiled& code, const Launch& launch, u64 sta
             block[axis] != required)
             return fmt::format("blockDim.{} is {}, and the kernel requires {}", "xyz"[axis], block[axis], required);
     if (const std::optional<u64> most = launch.most_dynamic_shared_bytes; most && *most != 0)
-        return launch.dynamic_shared_bytes <= *most ? "" : fmt::format("a block asks for {} bytes of dynamic shared memory, and the "
-                         "program set the kernel's cudaFuncAttributeMaxDynamicSharedMemorySize to {}", grouped(launch.dynamic_shared_bytes), grouped(*most));
-    const bool asks_for_more = !launch.most_dynamic_shared_bytes && code.request.source.text.contains("cudaFuncAttributeMaxDynamicSharedMemorySize") &&
+        return launch.dynamic_shared_bytes <= *most
+                   ? ""
+                   : fmt::format("a block asks for {} bytes of dynamic shared memory, and the "
+                                 "program set the kernel's cudaFuncAttributeMaxDynamicSharedMemorySize to {}",
+                                 grouped(launch.dynamic_shared_bytes), grouped(*most));
+    const bool asks_for_more = !launch.most_dynamic_shared_bytes &&
+                               code.request.source.text.contains("cudaFuncAttributeMaxDynamicSharedMemorySize") &&
                                static_shared <= default_shared_bytes;
     const u64 limit = asks_for_more ? most_shared_bytes : default_shared_bytes;
     if (static_shared + launch.dynamic_shared_bytes > limit)

@@ -37,8 +37,8 @@ Dim3 dim3_from(const std::string& text, const Sizes& sizes, std::string_view fla
 void require_known_arrays(const Plan& plan, const LaunchSpec& spec) {
     std::set<std::string> known;
     if (!plan.launches.empty())
-    for (const Slot& slot : slots_of(*plan.code, plan.code->kernels[plan.launches.front().kernel]))
-        if (slot.is_array()) known.insert({slot.name, slot.position});
+        for (const Slot& slot : slots_of(*plan.code, plan.code->kernels[plan.launches.front().kernel]))
+            if (slot.is_array()) known.insert({slot.name, slot.position});
     for (const debug::Variable& variable : plan.code->debug.variables) known.insert(variable.name);
     for (const auto& [flag, settings] : {std::pair{"--array", &spec.arrays}, {"--fill", &spec.fills}})
         for (const Setting& setting : *settings)

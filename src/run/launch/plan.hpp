@@ -4,13 +4,13 @@
 #include "base/dim3.hpp"
 #include "run/launch/array.hpp"
 
+#include "code/source/source.hpp"
 #include "run/launch/address.hpp"
+#include "run/launch/program_run.hpp"
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
-#include "run/launch/program_run.hpp"
-#include "code/source/source.hpp"
 
 namespace threadmap {
 
@@ -51,7 +51,8 @@ struct Launch {
     int line = 0; ///< of the <<<>>>, if it came from main
     /// Why CUDA would refuse it, naming the limit and the number. A refused launch has no threads.
     std::string refusal;
-    /// What a program allowed this kernel, or 0 if it did not say. Unset without a program, where the text tells whether it asks for more.
+    /// What a program allowed this kernel, or 0 if it did not say. Unset without a program, where the text tells
+    /// whether it asks for more.
     std::optional<u64> most_dynamic_shared_bytes;
     u32 device = 0;
 
@@ -68,7 +69,9 @@ constexpr u32 no_array = ~u32{0};
 
 /// More than a source can have.
 constexpr int lines_a_source = 10'000'000;
-constexpr int line_within(int line) { return line % lines_a_source; }
+constexpr int line_within(int line) {
+    return line % lines_a_source;
+}
 
 struct Plan {
     std::shared_ptr<const Compiled> code;

@@ -33,11 +33,14 @@ public:
         if (!kernels.empty()) sizes_ = sizes_of(code_, code_.kernels[*kernels.begin()], spec_).each_launch().front();
         plan_.variable_addresses.resize(code_.module.variables.size());
         add_targets_of_initialisers(reached);
-        std::erase_if(reached, [&](int variable) { return plan_.variable_addresses[variable] != 0 || takes_its_array(variable); });
+        std::erase_if(reached, [&](int variable) {
+            return plan_.variable_addresses[variable] != 0 || takes_its_array(variable);
+        });
         for (const int variable : reached) plan_.variable_addresses[variable] = address_for(variable);
         for (const int variable : reached) initialise(variable);
         // grid.sync() counts arrivals, with that atomic, in memory that the driver names in those registers.
-        if (plan_.grid_workspace == 0 && code_.module.text.contains("%envreg") && code_.module.text.contains("atom.add.release.gpu")) {
+        if (plan_.grid_workspace == 0 && code_.module.text.contains("%envreg") &&
+            code_.module.text.contains("atom.add.release.gpu")) {
             Array workspace{.name = "grid_barrier", .axes = {{"x", 2}}};
             set_element(workspace, "uint");
             plan_.grid_workspace = plan_.arrays[add_array(plan_, std::move(workspace))].base;
@@ -50,7 +53,8 @@ private:
             const ptx::Variable& variable = code_.module.variables[unread.back()];
             unread.pop_back();
             for (const ptx::Relocation& relocation : variable.relocations)
-                if (const int target = code_.module.find_variable(relocation.symbol); target >= 0 && variables.insert(target).second)
+                if (const int target = code_.module.find_variable(relocation.symbol);
+                    target >= 0 && variables.insert(target).second)
                     unread.push_back(target);
         }
     }
@@ -62,7 +66,8 @@ private:
             return is_dynamic ? array.is_dynamic : array.symbol == variable.name;
         });
         if (found == plan_.arrays.end()) return false;
-        if (is_dynamic || found->name == "probe" || found->bytes() == round_up<u64>(variable.size, found->element_size)) {
+        if (is_dynamic || found->name == "probe" ||
+            found->bytes() == round_up<u64>(variable.size, found->element_size)) {
             plan_.variable_addresses[index] = found->base;
             return true;
         }
@@ -90,7 +95,7 @@ private:
                                  ? Space::Shared
                                  : (variable.space == ptx::Space::Const ? Space::Constant : Space::Global)};
         array.is_dynamic = is_dynamic;
- array.symbol = variable.name;
+        array.symbol = variable.name;
         std::vector<u64> extents = set_element(array, code_.debug, described.type);
         if (extents.empty()) extents.push_back(1);
         u64 bytes = variable.size;
@@ -169,7 +174,8 @@ private:
 
 } // namespace
 
-void add_variables(Plan& plan, const LaunchSpec& spec, const std::vector<int>& also) { VariablePlanner(plan, spec).add_all(also);
+void add_variables(Plan& plan, const LaunchSpec& spec, const std::vector<int>& also) {
+    VariablePlanner(plan, spec).add_all(also);
 }
 
 } // namespace threadmap

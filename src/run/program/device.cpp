@@ -16,7 +16,8 @@ using Kind = ProgramStep::Kind;
 void each_row(const Device::Rows& rows, const std::function<void(u64, u64)>& visit) {
     if (rows.bytes() == rows.range.size()) return visit(0, rows.bytes());
     for (u64 layer = 0; layer < rows.box.layers; ++layer)
-        for (u64 row = 0; row < rows.box.rows; ++row) visit(layer * rows.box.layer_pitch + row * rows.box.pitch, rows.box.row_bytes);
+        for (u64 row = 0; row < rows.box.rows; ++row)
+            visit(layer * rows.box.layer_pitch + row * rows.box.pitch, rows.box.row_bytes);
 }
 
 } // namespace
@@ -48,13 +49,15 @@ std::optional<u32> Device::allocate(Allocation allocation, Descriptor& shared) {
     if (!array) return std::nullopt;
     const u64 bytes = plan_.arrays[*array].bytes();
     history_.uses[*array].launches_before = history_.launches.size();
-    if (allocation.kind == wire::Memory::Managed || allocation.kind == wire::Memory::Pinned) shared = memory_.share(*array);
+    if (allocation.kind == wire::Memory::Managed || allocation.kind == wire::Memory::Pinned)
+        shared = memory_.share(*array);
     if (allocation.kind != wire::Memory::Descriptor && allocation.kind != wire::Memory::Pinned)
         history_.add_step({.kind = Kind::Allocate, .line = site_, .device = device_, .array = array, .bytes = bytes});
 
     const auto given = std::ranges::find(setup_.entry_arrays, allocation.name, &Array::name);
     if (given != setup_.entry_arrays.end() && given->bytes() == bytes && given->contents.kind != Contents::Kind::Zeros)
-        write(rows_of({plan_.arrays[*array].base, bytes, 1, 1, bytes}), wire::Purpose::Own, {}, [&](std::span<u8> out) { given->starting_bytes(0, out); });
+        write(rows_of({plan_.arrays[*array].base, bytes, 1, 1, bytes}), wire::Purpose::Own, {},
+              [&](std::span<u8> out) { given->starting_bytes(0, out); });
     return array;
 }
 
@@ -66,7 +69,11 @@ void Device::free(u64 address) {
     history_.forget_writes_to(array);
     history_.uses[array].launches_at_free = history_.launches.size();
     if (allocation->kind != wire::Memory::Descriptor && allocation->kind != wire::Memory::Pinned)
-        history_.add_step({.kind = Kind::Free, .line = site_, .device = device_, .array = array, .bytes = plan_.arrays[array].bytes()});
+        history_.add_step({.kind = Kind::Free,
+                           .line = site_,
+                           .device = device_,
+                           .array = array,
+                           .bytes = plan_.arrays[array].bytes()});
     memory_.free(array, site_);
     repeats_.set_state(array, hash_of({address, repeats_.state_of(array)}));
 }
@@ -74,8 +81,11 @@ void Device::free(u64 address) {
 u32 Device::variable(const std::string& name, Descriptor& shared) {
     const std::map<std::string, int>& variables = setup_.code.variables;
     const auto found = variables.find(name);
-    if (found == variables.end()) throw Refusal("it uses the variable " + printable(debug::demangled(name)) + ", which its device code lacks");
-    const auto is_a_namesake = [&](const auto& other) { return other.first.starts_with(name + std::string(repeated_name_mark)); };
+    if (found == variables.end())
+        throw Refusal("it uses the variable " + printable(debug::demangled(name)) + ", which its device code lacks");
+    const auto is_a_namesake = [&](const auto& other) {
+        return other.first.starts_with(name + std::string(repeated_name_mark));
+    };
     if (std::ranges::any_of(variables, is_a_namesake))
         throw Refusal("it uses the variable " + debug::demangled(name) + ", of which several sources have their own");
     plan_.launches.clear();
@@ -91,7 +101,8 @@ u32 Device::variable(const std::string& name, Descriptor& shared) {
 int Device::kernel(const std::string& name) const {
     const auto found = setup_.code.kernels.find(name);
     if (found == setup_.code.kernels.end())
-        throw Refusal("it uses the kernel " + printable(debug::qualified_name(name)) + ", whose PTX is not in the executable");
+        throw Refusal("it uses the kernel " + printable(debug::qualified_name(name)) +
+                      ", whose PTX is not in the executable");
     return found->second;
 }
 
@@ -124,14 +135,16 @@ Device::Rows Device::rows_of(const wire::Box& box) const {
 
     u64 span = box.row_bytes;
     for (const auto& [count, pitch] : {std::pair{box.rows, box.pitch}, {box.layers, box.layer_pitch}}) {
-        if (count == 0 || span == 0 || span > size || (count > 1 && (pitch < span || count - 1 > size / pitch))) throw BadRequest();
+        if (count == 0 || span == 0 || span > size || (count > 1 && (pitch < span || count - 1 > size / pitch)))
+            throw BadRequest();
         span += (count - 1) * pitch;
     }
     if (span > size - begin) throw BadRequest();
     return {index, {begin, begin + span}, box};
 }
 
-void Device::write(const Rows& to, wire::Purpose purpose, ProgramStep step, const std::function<void(std::span<u8>)>& fill) {
+void Device::write(const Rows& to, wire::Purpose purpose, ProgramStep step,
+                   const std::function<void(std::span<u8>)>& fill) {
     if (memory_.allocation_of(to.array) == nullptr) swap_variables(device_);
     const std::span<u8> bytes = memory_.bytes(to.array, to.range, to.bytes() == to.range.size());
     each_row(to, [&](u64 offset, u64 size) { fill(bytes.subspan(offset, size)); });
@@ -143,7 +156,8 @@ void Device::write(const Rows& to, wire::Purpose purpose, ProgramStep step, cons
     const bool is_a_copy = purpose == wire::Purpose::Program && step.kind == Kind::ToDevice;
     use.copied_in = {std::max(use.copied_in.end, is_a_copy ? to.range.end : plan_.arrays[to.array].bytes()), site_};
     use.result_replaced_at.reset();
-    if (is_a_copy && use.unread_result_of && to.range.size() == plan_.arrays[to.array].bytes()) use.result_replaced_at = site_;
+    if (is_a_copy && use.unread_result_of && to.range.size() == plan_.arrays[to.array].bytes())
+        use.result_replaced_at = site_;
     if (purpose == wire::Purpose::Library) {
         use.has_unrecorded_writes = true;
         step.kind = Kind::Library;
@@ -168,7 +182,8 @@ void Device::note_copy_to_host(const Rows& from, wire::Purpose purpose) {
     if (purpose != wire::Purpose::Program) return;
     ArrayUse::Copies& copies = history_.uses[from.array].copied_out;
     copies = {std::max(copies.end, from.range.end), site_};
-    history_.add_step({.kind = Kind::ToHost, .line = site_, .device = device_, .array = from.array, .bytes = from.bytes()});
+    history_.add_step(
+        {.kind = Kind::ToHost, .line = site_, .device = device_, .array = from.array, .bytes = from.bytes()});
 }
 
 } // namespace threadmap

@@ -28,8 +28,9 @@ bool has_a_loop(const Compiled& code, int kernel) {
 }
 
 u64 hash_of_shape(const Launch& launch) {
-    return hash_of({static_cast<u64>(launch.kernel), launch.grid.x, launch.grid.y, launch.grid.z, launch.block.x, launch.block.y,
-                    launch.block.z, launch.dynamic_shared_bytes, launch.most_dynamic_shared_bytes.value_or(0), launch.device});
+    return hash_of({static_cast<u64>(launch.kernel), launch.grid.x, launch.grid.y, launch.grid.z, launch.block.x,
+                    launch.block.y, launch.block.z, launch.dynamic_shared_bytes,
+                    launch.most_dynamic_shared_bytes.value_or(0), launch.device});
 }
 
 u64 call_of(const Launch& launch) {
@@ -40,8 +41,8 @@ u64 call_of(const Launch& launch) {
 
 } // namespace
 
-/// An address counts as the place that allocated its array, its size and the offset, so that a loop which allocates anew
-/// in each round is seen to repeat itself. Two pointers into one array are told from two into different ones.
+/// An address counts as the place that allocated its array, its size and the offset, so that a loop which allocates
+/// anew in each round is seen to repeat itself. Two pointers into one array are told from two into different ones.
 u64 Device::form_of(const Launch& launch) const {
     u64 hash = hash_of_shape(launch);
     std::vector<u32> arrays;
@@ -53,7 +54,10 @@ u64 Device::form_of(const Launch& launch) const {
             if (allocation == nullptr || address - plan_.arrays[array].base > plan_.arrays[array].bytes()) continue;
             arrays.push_back(array);
             const u64 first_use = std::ranges::find(arrays, array) - arrays.begin();
-            store_bits(Scalar::Pointer, hash_of({static_cast<u64>(allocation->site), plan_.arrays[array].bytes(), address - plan_.arrays[array].base, first_use}), &argument[at]);
+            store_bits(Scalar::Pointer,
+                       hash_of({static_cast<u64>(allocation->site), plan_.arrays[array].bytes(),
+                                address - plan_.arrays[array].base, first_use}),
+                       &argument[at]);
         }
         hash = hash_of(argument, hash);
     }
@@ -87,13 +91,15 @@ Effects Device::run(const Launch& launch, bool is_recorded, u64 form, u64 earlie
     };
     const Effects* const last = earlier_runs == 1 || earlier_runs == 2 ? repeats_.last_effects(call) : nullptr;
     const bool is_compared = last != nullptr && std::ranges::all_of(last->uses, [&](const Effects::Use& use) {
-        return plan_.arrays[use.array].bytes() / 1024 <= launch.threads();
-    });
+                                 return plan_.arrays[use.array].bytes() / 1024 <= launch.threads();
+                             });
     const u64 before = is_compared ? contents(*last) : 0;
 
-    Effects effects = memory_.launch(setup_.runs_small_launches_on_cpu && launch.threads() <= threads_of_a_small_launch);
+    Effects effects =
+        memory_.launch(setup_.runs_small_launches_on_cpu && launch.threads() <= threads_of_a_small_launch);
     Effects lasting = effects;
-    std::erase_if(lasting.uses, [&](const Effects::Use& use) { return plan_.arrays[use.array].space == Space::Shared; });
+    std::erase_if(lasting.uses,
+                  [&](const Effects::Use& use) { return plan_.arrays[use.array].space == Space::Shared; });
     const bool has_the_same_input = repeats_.note(call, form, lasting);
     const bool is_unchanged = is_compared && contents(lasting) == before;
     if (is_unchanged) repeats_.note_unchanged(call);
@@ -103,7 +109,8 @@ Effects Device::run(const Launch& launch, bool is_recorded, u64 form, u64 earlie
         if (!use.writes || is_recorded || is_unchanged) continue;
         history_.note_unrecorded_write(use.array, {0, plan_.arrays[use.array].bytes()});
         // An exact repeat writes the cells that the recorded launch did.
-        history_.uses[use.array].has_unrecorded_writes |= !is_counted || !has_the_same_input || !history_.uses[use.array].is_in_a_recorded_launch;
+        history_.uses[use.array].has_unrecorded_writes |=
+            !is_counted || !has_the_same_input || !history_.uses[use.array].is_in_a_recorded_launch;
     }
     return effects;
 }
@@ -129,10 +136,18 @@ wire::Failure Device::note_faults(const Effects& effects, const std::string& ker
     for (const Fault& fault : effects.faults) {
         switch (fault.kind) {
         case Fault::Kind::WildRead:
-        case Fault::Kind::WildWrite: note(HostFault::Kind::OutOfBounds, IllegalAddress, "uses an address that is in no array"); break;
-        case Fault::Kind::LocalOutOfBounds: note(HostFault::Kind::OutOfBounds, None, "indexes outside its local variables"); break;
-        case Fault::Kind::Misaligned: note(HostFault::Kind::Misaligned, MisalignedAddress, "uses a misaligned address"); break;
-        case Fault::Kind::Assertion: note(HostFault::Kind::Assertion, fault.text.empty() ? Trap : Assertion, "fails an assertion"); break;
+        case Fault::Kind::WildWrite:
+            note(HostFault::Kind::OutOfBounds, IllegalAddress, "uses an address that is in no array");
+            break;
+        case Fault::Kind::LocalOutOfBounds:
+            note(HostFault::Kind::OutOfBounds, None, "indexes outside its local variables");
+            break;
+        case Fault::Kind::Misaligned:
+            note(HostFault::Kind::Misaligned, MisalignedAddress, "uses a misaligned address");
+            break;
+        case Fault::Kind::Assertion:
+            note(HostFault::Kind::Assertion, fault.text.empty() ? Trap : Assertion, "fails an assertion");
+            break;
         case Fault::Kind::BarrierDivergence: break;
         default: note(HostFault::Kind::EndlessKernel, None, "does not end");
         }
@@ -141,7 +156,8 @@ wire::Failure Device::note_faults(const Effects& effects, const std::string& ker
         if (use.strays.strays == 0 || history_.uses[use.array].launches_at_free) continue;
         const Array& array = plan_.arrays[use.array];
         const s64 margin = bytes_to_an_unmapped_page / array.element_size;
-        const bool is_far = use.strays.lowest_stray < -margin || use.strays.highest_stray - margin > static_cast<s64>(array.cells());
+        const bool is_far =
+            use.strays.lowest_stray < -margin || use.strays.highest_stray - margin > static_cast<s64>(array.cells());
         note(HostFault::Kind::OutOfBounds, is_far ? IllegalAddress : None, "goes outside an array", use.array);
     }
     return failure;

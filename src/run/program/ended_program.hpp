@@ -32,10 +32,12 @@ struct EndedProgram {
 /// With a hint at how the kernels can be run without main.
 Refusal program_refusal(Diagnostic why);
 
-/// Throws a Refusal if there is nothing to show: the program was stopped before a launch, or launches none of its kernels.
+/// Throws a Refusal if there is nothing to show: the program was stopped before a launch, or launches none of its
+/// kernels.
 Plan plan_of(EndedProgram& program, Progress& progress);
 
 /// The mistakes of the host. `array_of` leads from the live plan's arrays to those of `plan`.
-std::vector<HostFault> host_faults(const Plan& plan, EndedProgram& program, Lines& lines, const std::vector<u32>& array_of);
+std::vector<HostFault> host_faults(const Plan& plan, EndedProgram& program, Lines& lines,
+                                   const std::vector<u32>& array_of);
 
 } // namespace threadmap

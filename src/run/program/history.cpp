@@ -40,7 +40,8 @@ void History::keep(u32 array, ByteRange range) {
 }
 
 void History::note_write(u32 array, ByteRange range) {
-    const bool is_in_timeline = run.steps.size() < max_steps && written_bytes_ + range.size() <= most_bytes_kept_in_order;
+    const bool is_in_timeline =
+        run.steps.size() < max_steps && written_bytes_ + range.size() <= most_bytes_kept_in_order;
     if (is_in_timeline && unkept_.empty())
         keep(array, range);
     else
@@ -57,7 +58,8 @@ void History::keep_the_rest() {
 }
 
 bool History::has_room_for_a_launch() const {
-    return launches.size() < max_launches && distinct_bytes_ < usable_memory() / 4 && written_bytes_ < most_bytes_replayed;
+    return launches.size() < max_launches && distinct_bytes_ < usable_memory() / 4 &&
+           written_bytes_ < most_bytes_replayed;
 }
 
 u32 History::record(Launch launch) {
@@ -81,7 +83,9 @@ void History::add_step(ProgramStep step) {
     step.launches_done = launches.size();
     step.writes_done = pending.size();
     step.is_exact = unkept_.empty();
-    const auto key = [](const ProgramStep& s) { return std::tie(s.kind, s.line, s.device, s.array, s.source, s.bytes, s.launch, s.kernel); };
+    const auto key = [](const ProgramStep& s) {
+        return std::tie(s.kind, s.line, s.device, s.array, s.source, s.bytes, s.launch, s.kernel);
+    };
     if (!run.steps.empty() && run.steps_left_out == 0 && key(run.steps.back()) == key(step)) {
         step.times += run.steps.back().times;
         run.steps.back() = step;
@@ -93,7 +97,8 @@ void History::add_step(ProgramStep step) {
 }
 
 void History::add_fault(const HostFault& fault) {
-    const auto same = std::ranges::find_if(run.faults, [&](const HostFault& earlier) { return earlier.kind == fault.kind && earlier.line == fault.line; });
+    const auto same = std::ranges::find_if(
+        run.faults, [&](const HostFault& earlier) { return earlier.kind == fault.kind && earlier.line == fault.line; });
     if (same != run.faults.end())
         ++same->count;
     else if (run.faults.size() < most_faults || !std::ranges::contains(run.faults, fault.kind, &HostFault::kind))

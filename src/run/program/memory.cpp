@@ -17,13 +17,15 @@ constexpr u64 compared_at_once = 4096;
 constexpr u64 most_searched_bytes = 1 << 20;
 
 u64 bytes_of(const wire::Box& sizes) {
-    const double bytes = static_cast<double>(sizes.pitch) * static_cast<double>(sizes.rows) * static_cast<double>(sizes.layers);
+    const double bytes =
+        static_cast<double>(sizes.pitch) * static_cast<double>(sizes.rows) * static_cast<double>(sizes.layers);
     return bytes > device_memory_bytes ? device_memory_bytes + 1 : sizes.pitch * sizes.rows * sizes.layers;
 }
 
 } // namespace
 
-Memory::Memory(Plan& plan, const gpu::Engine* gpu, const RunLimits& limits, Progress& progress) : plan_(plan), cpu_(plan, limits, progress) {
+Memory::Memory(Plan& plan, const gpu::Engine* gpu, const RunLimits& limits, Progress& progress)
+    : plan_(plan), cpu_(plan, limits, progress) {
     if (gpu != nullptr) gpu_.emplace(*gpu, plan, limits, progress);
 }
 
@@ -43,13 +45,15 @@ void Memory::count_as_filled(Held& array, u64 bytes) {
     filled_bytes_ += bytes - std::exchange(array.filled_bytes, bytes);
     // The plan keeps a copy, and the record another.
     if (const u64 room = usable_memory() / 3; filled_bytes_ > room)
-        throw Refusal(fmt::format("it fills more than the {} of device memory that this machine has room for", byte_size(room)));
+        throw Refusal(
+            fmt::format("it fills more than the {} of device memory that this machine has room for", byte_size(room)));
 }
 
 std::optional<u32> Memory::allocate(const Allocation& allocation) {
     const u64 bytes = bytes_of(allocation.sizes);
     if (bytes > device_memory_bytes - used_bytes_[allocation.device]) return std::nullopt;
-    if (++allocations_ > max_allocations) throw Refusal(fmt::format("it makes more than {} allocations", grouped(max_allocations)));
+    if (++allocations_ > max_allocations)
+        throw Refusal(fmt::format("it makes more than {} allocations", grouped(max_allocations)));
     Array array{.axes = {{"x", bytes}}};
     set_element(array, "uchar");
     const bool is_for_the_host = allocation.kind == wire::Memory::Managed || allocation.kind == wire::Memory::Pinned;
@@ -99,7 +103,8 @@ std::span<u8> Memory::last_known_bytes(u32 array) {
 }
 
 std::span<u8> Memory::bytes(u32 array, ByteRange range, bool is_overwritten) {
-    if (is_overwritten) count_as_filled(held(array), std::min(held(array).filled_bytes + range.size(), plan_.arrays[array].bytes()));
+    if (is_overwritten)
+        count_as_filled(held(array), std::min(held(array).filled_bytes + range.size(), plan_.arrays[array].bytes()));
     if (is_overwritten && range.size() == plan_.arrays[array].bytes()) held(array).is_newer_on_gpu = false;
     take_host_changes(array, range);
     return last_known_bytes(array).subspan(range.begin, range.size());
@@ -136,7 +141,8 @@ void Memory::take_host_changes() {
     for (const bool is_pinned : {false, true})
         for (const u32 array : host_views_) {
             const Allocation* const allocation = allocation_of(array);
-            if ((allocation != nullptr && allocation->kind == wire::Memory::Pinned) == is_pinned && can_be_reached(array))
+            if ((allocation != nullptr && allocation->kind == wire::Memory::Pinned) == is_pinned &&
+                can_be_reached(array))
                 take_host_changes(array, {0, plan_.arrays[array].bytes()});
         }
 }

@@ -1,5 +1,6 @@
-// A running program's device memory. Each array has its bytes on the CPU, and on the GPU too once a launch runs there; the
-// newer side is copied over when the other is needed. The program's own view of managed and pinned memory is a third copy.
+// A running program's device memory. Each array has its bytes on the CPU, and on the GPU too once a launch runs there;
+// the newer side is copied over when the other is needed. The program's own view of managed and pinned memory is a
+// third copy.
 #pragma once
 
 #include "run/cpu/engine.hpp"
@@ -21,7 +22,9 @@ struct ByteRange {
     u64 end = 0;
 
     u64 size() const { return end - begin; }
-    void widen(ByteRange other) { *this = size() == 0 ? other : ByteRange{std::min(begin, other.begin), std::max(end, other.end)}; }
+    void widen(ByteRange other) {
+        *this = size() == 0 ? other : ByteRange{std::min(begin, other.begin), std::max(end, other.end)};
+    }
 };
 
 /// Numbers the distinct call stacks of a run. 0 is an unknown one.

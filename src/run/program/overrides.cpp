@@ -11,7 +11,8 @@ namespace threadmap {
 bool is_named(const Kernel& kernel, const std::string& flag) {
     const std::string wanted = replace_all(flag, " ", "");
     const std::string plain = kernel.name.substr(0, kernel.name.find('<'));
-    return flag.empty() || replace_all(kernel.name, " ", "") == wanted || plain == wanted || plain.ends_with("::" + wanted);
+    return flag.empty() || replace_all(kernel.name, " ", "") == wanted || plain == wanted ||
+           plain.ends_with("::" + wanted);
 }
 
 Sizes sizes_in(const Compiled& code, const Launch& launch, LaunchSpec spec) {
@@ -30,7 +31,8 @@ void override_launch(Plan& plan, Launch& launch, const LaunchSpec& spec, const N
     for (const Slot& slot : slots_of(*plan.code, plan.code->kernels[launch.kernel])) {
         if (slot.is_array() || slot.given_in(given) == nullptr) continue;
         const u64 bits = scalar_argument(slot, sizes.find(slot.name).value_or(Number{}));
-        if (slot.is_integer() && bits != slot.bits_in(launch.arguments) && !std::ranges::contains(plan.overridden, slot.name))
+        if (slot.is_integer() && bits != slot.bits_in(launch.arguments) &&
+            !std::ranges::contains(plan.overridden, slot.name))
             plan.overridden.push_back(slot.name);
         store_bits(slot.scalar, bits, &launch.arguments[slot.parameter][slot.offset]);
     }

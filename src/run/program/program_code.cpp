@@ -23,19 +23,22 @@ bool is_the_users(const Compiled& code, int variable) {
     const ptx::Variable& declared = code.module.variables[variable];
     const std::string name = debug::demangled(declared.name);
     const auto is_in = [&](const char* library) { return name.starts_with(library); };
-    return declared.space != ptx::Space::Shared && !declared.is_extern && !code.debug.variables[variable].name.empty() &&
+    return declared.space != ptx::Space::Shared && !declared.is_extern &&
+           !code.debug.variables[variable].name.empty() &&
            std::ranges::none_of(std::array{"__", "cuda::", "thrust::", "cub::", "cooperative_groups::"}, is_in);
 }
 
 std::vector<u64> parameter_sizes(const Compiled& code, const Kernel& kernel) {
     const ptx::Function& function = code.module.functions[kernel.function];
     std::vector<u64> sizes(function.parameters.size());
-    std::ranges::transform(function.parameters, sizes.begin(), [&](int index) { return function.variables[index].size; });
+    std::ranges::transform(function.parameters, sizes.begin(),
+                           [&](int index) { return function.variables[index].size; });
     return sizes;
 }
 
 /// The one of `count` things that has the same symbol, or else the only one that is alike; -1 if there is none.
-int counterpart(std::size_t count, const std::function<bool(int)>& has_the_symbol, const std::function<bool(int)>& is_alike) {
+int counterpart(std::size_t count, const std::function<bool(int)>& has_the_symbol,
+                const std::function<bool(int)>& is_alike) {
     std::vector<int> alike;
     for (int i = 0; std::cmp_less(i, count); ++i) {
         if (!is_alike(i)) continue;
@@ -51,8 +54,12 @@ std::optional<NamedCode> named_as(const Compiled& built, const std::shared_ptr<c
     for (const Kernel& kernel : built.kernels) {
         const std::string& symbol = built.module.functions[kernel.function].name;
         const int found = counterpart(
-            code->kernels.size(), [&](int i) { return code->module.functions[code->kernels[i].function].name == symbol; },
-            [&](int i) { return code->kernels[i].name == kernel.name && parameter_sizes(*code, code->kernels[i]) == parameter_sizes(built, kernel); });
+            code->kernels.size(),
+            [&](int i) { return code->module.functions[code->kernels[i].function].name == symbol; },
+            [&](int i) {
+                return code->kernels[i].name == kernel.name &&
+                       parameter_sizes(*code, code->kernels[i]) == parameter_sizes(built, kernel);
+            });
         if (found < 0 && !is_a_placeholder(kernel)) return std::nullopt;
         if (found >= 0) named.kernels[symbol] = found;
     }
@@ -60,10 +67,13 @@ std::optional<NamedCode> named_as(const Compiled& built, const std::shared_ptr<c
         if (!is_the_users(built, index)) continue;
         const ptx::Variable& variable = built.module.variables[index];
         const std::vector<ptx::Variable>& others = code->module.variables;
-        const int found = counterpart(others.size(), [&](int i) { return others[i].name == variable.name; }, [&](int i) {
-            return others[i].space == variable.space && others[i].size == variable.size && others[i].is_managed == variable.is_managed &&
-                   code->debug.variables[i].name == built.debug.variables[index].name;
-        });
+        const int found = counterpart(
+            others.size(), [&](int i) { return others[i].name == variable.name; },
+            [&](int i) {
+                return others[i].space == variable.space && others[i].size == variable.size &&
+                       others[i].is_managed == variable.is_managed &&
+                       code->debug.variables[i].name == built.debug.variables[index].name;
+            });
         if (found < 0) return std::nullopt;
         named.variables[variable.name] = found;
     }
@@ -75,7 +85,8 @@ bool can_stand_in(const Compiled& optimized, const Compiled& as_written) {
     return !as_written.module.text.contains(".callprototype") && !optimized.module.text.contains(".callprototype");
 }
 
-NamedCode live_code(const Compiled& built, const NamedCode& as_written, const std::shared_ptr<const Compiled>& optimized) {
+NamedCode live_code(const Compiled& built, const NamedCode& as_written,
+                    const std::shared_ptr<const Compiled>& optimized) {
     if (!optimized || !can_stand_in(*optimized, *as_written.code)) return as_written;
     return named_as(built, optimized).value_or(as_written);
 }
@@ -85,7 +96,8 @@ std::shared_ptr<const Compiled> linked(const CompileRequest& request, const std:
     std::vector<LinkedPart> parts;
     for (const DeviceCode& part : device_code) {
         const auto other = std::ranges::find(others, part.path, &Source::path);
-        parts.push_back({part.ptx, part.ptx_file, other == others.end() ? 0 : static_cast<int>(other - others.begin() + 1) * lines_a_source});
+        parts.push_back({part.ptx, part.ptx_file,
+                         other == others.end() ? 0 : static_cast<int>(other - others.begin() + 1) * lines_a_source});
     }
     return link(request, parts, debug_build);
 }
@@ -108,7 +120,8 @@ template <typename Work> auto started(Work work) {
 
 } // namespace
 
-std::optional<ProgramCompiler::Built> ProgramCompiler::recall(const BuildRequest& request, const HostText& host, bool takes_an_edit) {
+std::optional<ProgramCompiler::Built> ProgramCompiler::recall(const BuildRequest& request, const HostText& host,
+                                                              bool takes_an_edit) {
     const std::scoped_lock lock(mutex_);
     const auto found = std::ranges::find_if(recent_, [&](const Built& built) {
         if (!takes_an_edit) return built.request == request;
@@ -129,7 +142,8 @@ void ProgramCompiler::remember(Built built) {
     if (recent_.size() > remembered_builds) recent_.pop_back();
 }
 
-std::optional<ProgramCode> ProgramCompiler::through_nvrtc(const Built& built, CompileRequest kernels, Progress& progress) {
+std::optional<ProgramCode> ProgramCompiler::through_nvrtc(const Built& built, CompileRequest kernels,
+                                                          Progress& progress) {
     Names instances;
     for (const Kernel& kernel : built.linked->kernels) {
         if (kernel.is_of_a_library && !is_a_placeholder(kernel)) return std::nullopt;
@@ -146,7 +160,8 @@ std::optional<ProgramCode> ProgramCompiler::through_nvrtc(const Built& built, Co
         const std::optional<NamedCode> recorded = named_as(*built.linked, compiler_.compile(kernels, progress));
         const std::optional<NamedCode> plain = named_as(*built.linked, compiler_.compile(unprobed, progress));
         if (!recorded || !plain) return std::nullopt;
-        return ProgramCode{built.executable, *recorded, live_code(*built.linked, *plain, fast.get()), nullptr, built.request.others};
+        return ProgramCode{built.executable, *recorded, live_code(*built.linked, *plain, fast.get()), nullptr,
+                           built.request.others};
     } catch (const Refusal&) {
         return std::nullopt;
     }
@@ -155,7 +170,8 @@ std::optional<ProgramCode> ProgramCompiler::through_nvrtc(const Built& built, Co
 ProgramCode ProgramCompiler::compile(const BuildRequest& request, const CompileRequest& kernels, Progress& progress) {
     const HostText host(request.source.text);
     // Asking for the earlier build again shows whether a header has changed since.
-    if (const std::optional<Built> earlier = recall(request, host, true); earlier && builder_.build(earlier->request, progress) == earlier->executable)
+    if (const std::optional<Built> earlier = recall(request, host, true);
+        earlier && builder_.build(earlier->request, progress) == earlier->executable)
         if (std::optional<ProgramCode> code = through_nvrtc(*earlier, kernels, progress)) {
             code->edit = {earlier->host, host};
             return *code;
@@ -180,7 +196,8 @@ ProgramCode ProgramCompiler::compile(const BuildRequest& request, const CompileR
         return *code;
     }
     if (!kernels.probe.empty())
-        throw Refusal("--probe needs kernels that compile by themselves, in the program's only source", "Write to an array with the index.");
+        throw Refusal("--probe needs kernels that compile by themselves, in the program's only source",
+                      "Write to an array with the index.");
 
     if (!built.optimized && !request.options.optimized) {
         const std::vector<DeviceCode> parts = (optimized.valid() ? std::move(optimized) : started(optimize)).get();
@@ -189,7 +206,8 @@ ProgramCode ProgramCompiler::compile(const BuildRequest& request, const CompileR
     }
     remember(built);
     const NamedCode as_written = named_as(*built.linked, built.linked).value_or(NamedCode{built.linked});
-    return {built.executable, as_written, live_code(*built.linked, as_written, built.optimized), built.optimized, request.others};
+    return {built.executable, as_written, live_code(*built.linked, as_written, built.optimized), built.optimized,
+            request.others};
 }
 
 ProgramCode ProgramCompiler::adopt(const std::string& path, bool is_confined, Progress& progress) {

@@ -16,10 +16,10 @@ struct Channel {
 
 struct Served {
     enum class End : u8 {
-        Closed,      ///< by the program
-        Refused,     ///< it needs what threadmap cannot do; `why` says what, to follow "then"
-        TooLong,     ///< it passed a limit on its calls; likewise
-        Stuck,       ///< in a kernel
+        Closed,  ///< by the program
+        Refused, ///< it needs what threadmap cannot do; `why` says what, to follow "then"
+        TooLong, ///< it passed a limit on its calls; likewise
+        Stuck,   ///< in a kernel
         Garbled,
         WantsDevices, ///< it takes `devices` for granted
     };

@@ -1,6 +1,7 @@
-// The channel between a program's process and threadmap: a stream socket on which the program asks and threadmap answers.
-// Each Request is followed by its payload, and each Reply by its own. A request is carried out before it is answered, so
-// streams, events, graphs and error codes exist only in the runtime library. threadmap trusts nothing that it is sent.
+// The channel between a program's process and threadmap: a stream socket on which the program asks and threadmap
+// answers. Each Request is followed by its payload, and each Reply by its own. A request is carried out before it is
+// answered, so streams, events, graphs and error codes exist only in the runtime library. threadmap trusts nothing that
+// it is sent.
 #pragma once
 
 #include <array>
@@ -26,7 +27,8 @@ enum class Op : std::uint32_t {
     /// The payload is the device name of a __device__, __constant__ or __managed__ variable. The reply's value is its
     /// address, and its payload is its size as 8 bytes. A managed one comes with a descriptor, as from Allocate.
     Variable,
-    /// The payload is a kernel's device name. The reply's payload is KernelFacts, then the size of each parameter as 4 bytes.
+    /// The payload is a kernel's device name. The reply's payload is KernelFacts, then the size of each parameter as 4
+    /// bytes.
     Kernel,
     /// The payload is the rows of `to`, packed. `flag` is a Purpose, here and in the next three.
     Write,
@@ -36,14 +38,17 @@ enum class Op : std::uint32_t {
     Copy,
     /// Each byte of `to` becomes `value`.
     Set,
-    /// `value` is what Kernel replied. The payload is a LaunchShape, then the parameters, packed. The reply's value is a
+    /// `value` is what Kernel replied. The payload is a LaunchShape, then the parameters, packed. The reply's value is
+    /// a
     /// Failure, and its payload what the kernel printed. Status::Refused means that CUDA would not start it.
     Launch,
     /// A call failed. `flag` is a Mistake, and the payload says what and why, in whole sentences.
     Report,
-    /// The program called what the runtime lacks; the payload names it, to follow "it uses". There is no reply: the program is stopped.
+    /// The program called what the runtime lacks; the payload names it, to follow "it uses". There is no reply: the
+    /// program is stopped.
     Unsupported,
-    /// A fatal signal, or an answer to SIGXCPU. `value` is the signal, and the payload is 8-byte words: si_addr, then the
+    /// A fatal signal, or an answer to SIGXCPU. `value` is the signal, and the payload is 8-byte words: si_addr, then
+    /// the
     /// general registers. After the reply the program dies by the signal.
     Crash,
     /// The program called exit() with the status `value`, or returned it from main, and that is not 0.
