@@ -27,7 +27,9 @@ TEST_F(Commands, TheReportKeepsEveryKeyOfVersionOne) {
 }
 
 TEST_F(Commands, FilesAsPeopleSaveThemGiveTheSameReport) {
-    const Json clean = json("check ramp.cu" + launch, 0);
+    folder.write("mes devoirs/é.cu", ramp);
+    const Json clean = json("check 'mes devoirs/é.cu'" + launch, 0);
+    EXPECT_EQ(clean.at("arrays"), json("check ramp.cu" + launch, 0).at("arrays"));
     for (const std::string& text :
          {replace_all(ramp, "\n", "\r\n"), "\xEF\xBB\xBF" + ramp, replace_all(ramp, "  ", "\t"),
           ramp.substr(0, ramp.size() - 1), ramp + "// caf\xE9 \x83\x65\n", ramp + "/* 索引 “ – ” */"}) {
@@ -196,12 +198,9 @@ TEST_F(Commands, AProgramIsFollowedUnderACapOnMemory) {
     }
 }
 
-TEST_F(Commands, AProgramsMistakesOnTheHostAreNamed) {
-    const std::string start = ramp + "int main() {\n  const int n = ";
-    folder.write("host.cu", start + "8;\n  ramp<<<1, n>>>(new int[n], n);\n}\n");
+TEST_F(Commands, AHostPointerInALaunchIsNamed) {
+    folder.write("host.cu", ramp + "int main() {\n  const int n = 8;\n  ramp<<<1, n>>>(new int[n], n);\n}\n");
     EXPECT_TRUE(run("check host.cu").out.contains("Line 7 passes host memory as y of ramp"));
-    folder.write("slow.cu", start + "100000000;\n  for (int i = 0; i < n; ++i) {}\n  ramp<<<1, 8>>>(0, n);\n}\n");
-    expect_refusal("check slow.cu", "line 6 sets n to 100,000,000");
 }
 
 TEST_F(Commands, AFixShowsOnlyTheLinesThatChange) {

@@ -70,7 +70,7 @@ TEST_F(Status, AProvenSlipStillSaysWhatWasSampled) {
 
 TEST_F(Status, AProgramThatWasNotFollowedToItsEndIsIncomplete) {
     const std::string start = ramp + "int main() { int* y; cudaMalloc(&y, 32); ";
-    folder.write("late.cu", start + "ramp<<<1, 8>>>(y, 8); unknown_library(); ramp<<<1, 9>>>(y, 9); }");
+    folder.write("late.cu", start + "ramp<<<1, 8>>>(y, 8); cudaIpcCloseMemHandle(y); ramp<<<1, 9>>>(y, 9); }");
     expect_incomplete("check late.cu", "after 1 launch", "--grid");
     folder.write("early.cu", start + "unknown_library(); ramp<<<1, 8>>>(y, 8); }");
     expect_incomplete("check early.cu --guess", "own launches", "--grid");
@@ -112,7 +112,8 @@ TEST_F(Status, EachKeyOfTheReportHoldsTheTruth) {
     EXPECT_EQ(report.at("backend"), "cpu");
     EXPECT_EQ(report.at("engine"), "CPU");
     EXPECT_EQ(report.at("threads"), 8);
-    EXPECT_EQ(report.at("launches"), R"([{"kernel": "k", "grid": [1, 2, 1], "block": [4, 1, 1], "shared": 16}])"_json);
+    EXPECT_EQ(report.at("launches"), R"([{"kernel": "k", "grid": [1, 2, 1], "block": [4, 1, 1], "shared": 16,
+        "device": 0, "file": null, "line": null}])"_json);
     Json out = report.at("arrays").at("out");
     EXPECT_EQ(out.erase("digest"), 1U);
     EXPECT_EQ(out, R"({"space": "global", "type": "short2", "shape": [3, 2], "cells": 6, "writes": 6, "unwritten": 3,

@@ -15,7 +15,8 @@ protected:
         folder.write("src/room/inner.hpp", "");
         folder.write("src/room/outer.hpp", "#include \"room/inner.hpp\"\n");
         folder.write("app/user.cpp", "#include \"room/outer.hpp\"\n");
-        for (const char* const name : {"tests/pair.hpp", "tests/pair.cpp", "bench/alone.cpp", ".clang-tidy"})
+        for (const char* const name :
+             {"tests/pair.hpp", "tests/pair.cpp", "bench/alone.cpp", "runtime/unused.hpp", ".clang-tidy"})
             folder.write(name, "");
         after(
             "git init -q && git add . && git -c user.name=test -c user.email= -c commit.gpgsign=false commit -qm first"

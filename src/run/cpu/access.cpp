@@ -1,5 +1,5 @@
-// Loads, stores and atomics: each lane's address is checked, recorded, and only then followed.
-#include "run/cpu/warp.hpp"
+// Any load, store or atomic, a lane at a time: each address is checked, recorded, and only then followed.
+#include "run/cpu/array_access.hpp"
 #include "run/launch/address.hpp"
 
 #include <cstring>
@@ -55,12 +55,6 @@ public:
 
     void run() {
         warp_.has_polled |= op_.polls;
-        const u32 first = std::countr_zero(warp_.active());
-        const Plan& plan = machine_.plan;
-        if (is_local_address(addresses_[first]) && moves_whole_stack_words(addresses_[first] - local_base)) return;
-        if (const u32 index = plan.array_at(addresses_[first]);
-            index != no_array && (moves_a_row(index) || moves_unseen(index)))
-            return;
         for (LaneMask left = warp_.active(); left != 0;) {
             const u64 address = addresses_[std::countr_zero(left)];
             LaneMask lanes = 0;
@@ -77,98 +71,10 @@ private:
     bool writes_only() const { return op_.access == AccessKind::Write; }
     bool reads_only() const { return op_.access == AccessKind::Read; }
 
-    /// Lane n is `step` * n bytes after `first`.
-    bool are_evenly_spaced(u64 first, u64 step) const {
-        u64 differences = 0;
-        for (u64 lane = 0, expected = first; lane < warp_size; ++lane, expected += step)
-            differences |= addresses_[lane] ^ expected;
-        return differences == 0;
-    }
-
-    /// A variable of the thread's own: its words lie like a register's lanes.
-    bool moves_whole_stack_words(u64 offset) {
-        if (bytes_ != 4 || op_.element_bytes != 4 || op_.access == AccessKind::Atomic || offset % 4 != 0 ||
-            offset >= warp_.call().frame_end || !warp_.is_whole() || !are_evenly_spaced(offset + local_base, 0))
-            return false;
-        void* const stack = warp_.stack_byte(offset, 0);
-        void* const value = warp_.file<u32>(op_.values[0]);
-        std::memcpy(reads_only() ? value : stack, reads_only() ? stack : value, warp_size * 4);
-        return true;
-    }
-
-    /// The usual case: 32 lanes on 32 consecutive cells.
-    bool moves_a_row(u32 index) {
-        if (warp_.active() != ~LaneMask{0} || bytes_ != 4 || op_.element_bytes != 4 ||
-            op_.access == AccessKind::Atomic || warp_.running_block.is_observed)
-            return false;
-        choose(index);
-        const u64 offset = addresses_[0] - storage_->array.base;
-        constexpr u64 row_bytes = warp_size * 4;
-        if ((plane_ != nullptr && storage_->cell_shift != 2) || offset % 4 != 0 || offset > limit_ ||
-            offset + row_bytes > limit_ || !is_allowed() || !are_evenly_spaced(addresses_[0], 4))
-            return false;
-        if (plane_ != nullptr) {
-            CpuPlane::Pen pen(*plane_);
-            if (!pen.add_fresh_run(static_cast<s64>(offset / 4), mark(0)))
-                for (u32 lane = 0; lane < warp_size; ++lane) record(pen, lane, static_cast<s64>(offset / 4 + lane));
-        }
-        if (writes_only()) tally_->record.has_plain_writes = true;
-        void* const value = warp_.file<u32>(op_.values[0]);
-        std::memcpy(reads_only() ? value : memory(offset, row_bytes), reads_only() ? memory(offset, row_bytes) : value,
-                    row_bytes);
-        return true;
-    }
-
-    /// Words within one array, which nobody records or watches.
-    bool moves_unseen(u32 index) {
-        if (op_.element_bytes != 4 || op_.access == AccessKind::Atomic || warp_.running_block.is_observed) return false;
-        choose(index);
-        if (plane_ != nullptr || limit_ < bytes_ || !is_allowed() ||
-            storage_->array.contents.kind != Contents::Kind::Zeros)
-            return false;
-        const u64 base = storage_->array.base;
-        bool are_inside = true;
-        for (const u32 lane : each_lane(warp_.active()))
-            are_inside &= addresses_[lane] - base <= limit_ - bytes_ && (addresses_[lane] & (bytes_ - 1)) == 0;
-        if (!are_inside || std::ranges::any_of(op_.values, [](Register value) { return value.is_wide; })) return false;
-        if (writes_only()) tally_->record.has_plain_writes = true;
-        u8* word = memory(0, limit_);
-        for (const Register value : op_.values) {
-            u32* const lanes = warp_.file<u32>(value);
-            if (reads_only())
-                for (const u32 lane : each_lane(warp_.active()))
-                    std::memcpy(&lanes[lane], word + (addresses_[lane] - base), 4);
-            else
-                for (const u32 lane : each_lane(warp_.active()))
-                    std::memcpy(word + (addresses_[lane] - base), &lanes[lane], 4);
-            word += 4;
-        }
-        return true;
-    }
-
-    void choose(u32 index) {
-        index_ = index;
-        storage_ = &machine_.arrays[index];
-        const Array& array = storage_->array;
-        limit_ = array.space == Space::Shared
-                     ? warp_.running_block.shared_bytes(index)
-                     : (array.segments > 1 ? storage_->bytes / array.segments : storage_->bytes);
-        if (warp_.interpreter.notes.tallies.size() <= index) warp_.interpreter.notes.tallies.resize(index + 1);
-        tally_ = &warp_.interpreter.notes.tallies[index];
-        tally_->is_read |= !writes_only();
-        plane_ = array.space == Space::Shared && warp_.block != 0
-                     ? nullptr
-                     : (reads_only() ? storage_->reads : storage_->writes).get();
-    }
-
-    bool is_allowed() const {
-        return (!op_.is_shared || storage_->array.space == Space::Shared) &&
-               (reads_only() || storage_->array.space != Space::Constant);
-    }
     u8* memory(u64 offset, u64 size) const {
-        return storage_->contents ? storage_->contents->at(offset, size) : &warp_.running_block.shared[index_][offset];
+        return array_->storage.contents ? array_->storage.contents->at(offset, size)
+                                        : &warp_.running_block.shared[index_][offset];
     }
-    u64 mark(u32 lane) const { return mark_of(warp_.first_thread + lane, writes_only()); }
 
     void drop(Kind kind, u32 lane) {
         warp_.fault(kind, op_, lane_bits[lane], addresses_[lane]);
@@ -179,8 +85,8 @@ private:
     void access_place(u64 address, LaneMask lanes) {
         const u32 index = machine_.plan.array_at(address);
         const bool is_local = is_local_address(address) && op_.access != AccessKind::Atomic;
-        if (index < machine_.arrays.size()) choose(index);
-        const bool is_wild = !is_local && (index >= machine_.arrays.size() || !is_allowed());
+        if (index < machine_.arrays.size()) array_.emplace(op_, warp_, index_ = index);
+        const bool is_wild = !is_local && (index >= machine_.arrays.size() || !array_->is_allowed());
         for (const u32 lane : each_lane(lanes)) {
             if (is_wild || (addresses_[lane] & (bytes_ - 1)) != 0) {
                 drop(is_wild ? (reads_only() ? Kind::WildRead : Kind::WildWrite) : Kind::Misaligned, lane);
@@ -209,14 +115,14 @@ private:
     }
 
     void access_array(LaneMask lanes) {
-        const Array& array = storage_->array;
+        const Array& array = array_->storage.array;
         const bool is_observed = warp_.running_block.is_observed && !array.is_internal;
-        const bool fills_cells = storage_->cell_shift >= 0 && bytes_ >> storage_->cell_shift != 0;
+        const bool fills_cells = array_->storage.cell_shift >= 0 && bytes_ >> array_->storage.cell_shift != 0;
         Access& seen = warp_.interpreter.seen;
         seen.strays = 0;
-        if (!reads_only()) (writes_only() ? tally_->record.has_plain_writes : tally_->record.has_atomic_writes) = true;
+        array_->note_that_it_writes();
         std::optional<CpuPlane::Pen> pen;
-        if (plane_ != nullptr) pen.emplace(*plane_);
+        if (array_->plane != nullptr) pen.emplace(*array_->plane);
         for (const u32 lane : each_lane(lanes)) {
             auto offset = static_cast<s64>(addresses_[lane] - array.base);
             s64 start = 0; // of the segment
@@ -224,15 +130,15 @@ private:
                 const auto stride = static_cast<s64>(array.segment_stride);
                 const s64 segment =
                     std::clamp<s64>((offset + stride / 2) / stride, 0, static_cast<s64>(array.segments) - 1);
-                start = segment * static_cast<s64>(limit_);
+                start = segment * static_cast<s64>(array_->limit);
                 offset += start - segment * stride;
             }
             const u32 inside =
-                offset < start ? 0 : std::clamp<s64>(start + static_cast<s64>(limit_) - offset, 0, bytes_);
+                offset < start ? 0 : std::clamp<s64>(start + static_cast<s64>(array_->limit) - offset, 0, bytes_);
             if (inside != bytes_) seen.strays |= lane_bits[lane];
             if (inside == bytes_ && fills_cells) {
-                for (u32 i = 0; pen && i < bytes_ >> storage_->cell_shift; ++i)
-                    record(*pen, lane, (offset >> storage_->cell_shift) + i);
+                for (u32 i = 0; pen && i < bytes_ >> array_->storage.cell_shift; ++i)
+                    array_->record(*pen, lane, (offset >> array_->storage.cell_shift) + i);
             } else if (!array.is_internal) {
                 record_cell_by_cell(pen, lane, offset, inside);
             }
@@ -286,18 +192,6 @@ private:
         }
     }
 
-    void record(CpuPlane::Pen& pen, u32 lane, s64 cell) {
-        const u64 old = pen.add(cell, mark(lane));
-        if (old == 0 || reads_only() || (!writes_only() && old % 2 == 0)) return;
-        const ThreadId other = thread_of_mark(old);
-        const ThreadId thread = warp_.first_thread + lane;
-        if (other == thread || other < warp_.interpreter.launch.first_thread || !storage_->contents) return;
-        const bool is_within_block = other - warp_.running_block.first_thread < warp_.interpreter.launch.block.volume();
-        std::optional<Clash>& clash =
-            is_within_block ? tally_->record.clash_within_block : tally_->record.clash_across_blocks;
-        if (!clash) clash = {cell, std::min(other, thread), std::max(other, thread)};
-    }
-
     /// Whether this piece of a cell belongs to the same access as the lane's last one.
     bool continues_piece(u32 lane, u64 cell_address, u32 byte_bits) {
         Piece& last = warp_.pieces[reads_only() ? 0 : 1][lane];
@@ -309,7 +203,7 @@ private:
     }
 
     void record_cell_by_cell(std::optional<CpuPlane::Pen>& pen, u32 lane, s64 offset, u32 inside) {
-        const Array& array = storage_->array;
+        const Array& array = array_->storage.array;
         const s64 end = offset + bytes_;
         for (s64 cell = array.cell_at(offset), start = 0; (start = array.byte_offset_of(cell)) < end; ++cell) {
             const s64 size = size_of(array.field_of(cell).type);
@@ -319,13 +213,14 @@ private:
                                continues_piece(lane, array.base + start, ((1U << (to - from)) - 1) << (from - start))))
                 continue;
             if (to <= offset + inside) {
-                if (pen) record(*pen, lane, cell);
+                if (pen) array_->record(*pen, lane, cell);
                 continue;
             }
-            add_stray(reads_only() ? tally_->stray_reads : tally_->stray_writes, warp_.first_thread + lane, cell);
+            add_stray(reads_only() ? array_->tally.stray_reads : array_->tally.stray_writes, warp_.first_thread + lane,
+                      cell);
             if (pen && array.segments == 1 && !array.is_texture && static_cast<u64>(cell) >= array.cells() &&
-                plane_->holds(cell))
-                pen->add(cell, mark(lane));
+                array_->plane->holds(cell))
+                pen->add(cell, array_->mark(lane));
         }
     }
 
@@ -337,10 +232,7 @@ private:
     std::array<std::array<u8, widest_access>, warp_size> data_;
 
     u32 index_ = 0;
-    Storage* storage_ = nullptr;
-    Tally* tally_ = nullptr;
-    CpuPlane* plane_ = nullptr;
-    u64 limit_ = 0; ///< bytes, of the array or of one segment
+    std::optional<ArrayAccess> array_;
 };
 
 } // namespace

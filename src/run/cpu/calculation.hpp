@@ -47,6 +47,9 @@ std::vector<ptx::Type> operand_types(const Calculation& calculation);
 
 Outputs evaluate(const Calculation& calculation, const Inputs& in);
 
+/// For std::fesetround.
+int host_mode_of(Rounding rounding);
+
 bool is_floating(ptx::Type type);
 bool is_signed(ptx::Type type);
 /// Sign- or zero-extends the type's bits to 64.

@@ -75,6 +75,7 @@ void Decoder::decode_function(int index) {
             store.access = AccessKind::Write;
             store.element_bytes = 4;
             store.values = {places.words[parameter][word]};
+            store.run = handler_for_access(store);
         }
 
     std::set<int> targets;

@@ -46,11 +46,7 @@ void Decoder::decode_memory() {
     if (base.kind == Kind::Local && module_.functions[function_].variables[base.index].space == ptx::Space::Param)
         return decode_parameter_access(address, values);
 
-    Op op{.run = access_memory,
-          .inputs = {input(base, U64)},
-          .offset = address.value,
-          .function = function_,
-          .instruction = instruction_};
+    Op op{.inputs = {input(base, U64)}, .offset = address.value, .function = function_, .instruction = instruction_};
     op.is_shared = instruction.space == ptx::Space::Shared ||
                    (base.kind == Kind::Variable && module_.variables[base.index].space == ptx::Space::Shared);
     op.element_bytes = size_of(type);
@@ -63,6 +59,7 @@ void Decoder::decode_memory() {
             has_result && (instruction.has("volatile") || instruction.has("acquire") || instruction.has("relaxed"));
         for (const Operand& value : values) op.values.push_back(has_result ? output(value, type) : input(value, type));
     }
+    op.run = handler_for_access(op);
     program_.ops.push_back(std::move(op));
 }
 

@@ -41,6 +41,11 @@ void require_room(const Plan& plan) {
                       "Try smaller sizes.");
 }
 
+/// A program mostly fills what it allocates, unless that is more than this machine has.
+Storage live_storage(const Array& array) {
+    return {array, false, array.bytes() <= usable_memory() / 8 ? array.cells() : 0};
+}
+
 void run_launch(Machine& machine, const Program& program, u32 index, std::vector<Notes>& notes) {
     const Launch& launch = machine.plan.launches[index];
     const u64 blocks = launch.grid.volume();
@@ -60,6 +65,7 @@ void run_launch(Machine& machine, const Program& program, u32 index, std::vector
                 }
                 return block == end ? std::nullopt : NextBlock({block++, false});
             });
+            own.reads.flush();
         } catch (...) {
             machine.has_ended = true;
             throw;
@@ -162,7 +168,7 @@ struct LiveEngine::State {
 
     void take_new_arrays() {
         while (machine.arrays.size() < machine.plan.arrays.size())
-            machine.arrays.emplace_back(machine.plan.arrays[machine.arrays.size()], false);
+            machine.arrays.push_back(live_storage(machine.plan.arrays[machine.arrays.size()]));
     }
 };
 
@@ -179,7 +185,7 @@ std::span<u8> LiveEngine::bytes_of(u32 array) {
 
 void LiveEngine::release(u32 array) {
     state_->take_new_arrays();
-    state_->machine.arrays[array] = Storage(state_->machine.plan.arrays[array], false);
+    state_->machine.arrays[array] = live_storage(state_->machine.plan.arrays[array]);
 }
 
 Effects LiveEngine::run() {

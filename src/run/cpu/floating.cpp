@@ -52,9 +52,8 @@ u64 finished(const Calculation& f, ptx::Type type, long double value) {
 
 /// The operations that IEEE 754 rounds correctly, in the host's matching mode.
 template <typename T> T correctly_rounded(const Calculation& f, double first, double second, double third) {
-    constexpr std::array modes{FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
     const volatile T a = static_cast<T>(first), b = static_cast<T>(second), c = static_cast<T>(third);
-    if (f.rounding != Rounding::Nearest) std::fesetround(modes[static_cast<u8>(f.rounding)]);
+    if (f.rounding != Rounding::Nearest) std::fesetround(host_mode_of(f.rounding));
     if (f.flushes) std::feclearexcept(FE_UNDERFLOW);
     volatile T result = 0;
     switch (f.opcode) {
@@ -100,6 +99,11 @@ u64 clamped_to(ptx::Type type, long double value) {
 }
 
 } // namespace
+
+int host_mode_of(Rounding rounding) {
+    constexpr std::array modes{FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
+    return modes[static_cast<u8>(rounding)];
+}
 
 double real_value(ptx::Type type, u64 bits, bool flushes) {
     const double value = to_double(scalar_of(type), extended(type, bits));

@@ -1,38 +1,19 @@
 // What all the blocks of a run share: the arrays, and whoever records or watches them.
 #pragma once
 
+#include "run/cpu/contents.hpp"
 #include "run/cpu/program.hpp"
+#include "run/cpu/read_buffer.hpp"
 #include "run/record/cpu_plane.hpp"
 #include "run/record/printing.hpp"
 
-#include <mutex>
+#include <deque>
 
 namespace threadmap::cpu {
 
-/// An array's bytes. Starting contents other than zeros are written a chunk at a time, when first needed.
-class CpuContents final : public FinalContents {
-public:
-    explicit CpuContents(Array array, bool is_dense = false);
-
-    void read(u64 byte_offset, std::span<u8> out) const override;
-    /// The bytes [offset, offset + size) are then ready.
-    u8* at(u64 offset, u64 size) const {
-        if (is_lazy_) fill(offset, size);
-        return bytes_.data() + offset;
-    }
-
-private:
-    void fill(u64 offset, u64 size) const;
-
-    Array array_;
-    bool is_lazy_;
-    ZeroedMemory bytes_;
-    ZeroedMemory filled_; ///< a byte a chunk
-    mutable std::mutex mutex_;
-};
-
 struct Storage {
-    Storage(Array described, bool records, u64 threads = 0);
+    /// `threads` is how many may touch it, which tells whether it is worth huge pages.
+    Storage(Array described, bool records, u64 threads);
 
     Array array;
     u64 bytes;
@@ -58,6 +39,12 @@ struct Notes {
     u64 printed_bytes = 0;
     u64 prints_left_out = 0;
     std::vector<Tally> tallies; ///< one for each array
+    ReadBuffer reads;
+
+    Tally& tally_of(u32 array) {
+        if (tallies.size() <= array) tallies.resize(array + 1);
+        return tallies[array];
+    }
 };
 
 struct Machine {

@@ -91,6 +91,9 @@ void rank_ops(std::vector<Op>& ops, u32 begin, u32 end);
 /// Vector code for the commonest calculations, and otherwise a loop over evaluate().
 Handler handler_for(const Calculation& calculation, bool has_second_result);
 
+/// Likewise for a load, a store or an atomic, which access_memory defines.
+Handler handler_for_access(const Op& op);
+
 // The handlers that are not calculations.
 void access_memory(const Op& op, Warp& warp);
 void take_local_address(const Op& op, Warp& warp);

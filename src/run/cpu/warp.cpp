@@ -1,9 +1,8 @@
 #include "run/cpu/warp.hpp"
 
+#include "run/cpu/lanes.hpp"
 #include "run/cpu/specials.hpp"
 #include "run/launch/address.hpp"
-
-#include <emmintrin.h>
 
 #include <cstring>
 
@@ -16,15 +15,6 @@ using State = Group::State;
 constexpr u32 iterations_a_turn = 1 << 14;
 constexpr u32 polls_a_turn = 64;
 constexpr u64 cost_of_recursion = 16;
-
-LaneMask mask_of(const u32* predicates) {
-    LaneMask mask = 0;
-    for (u32 lane = 0; lane < warp_size; lane += 4)
-        mask |= static_cast<u32>(_mm_movemask_ps(_mm_castsi128_ps(
-                    _mm_slli_epi32(_mm_load_si128(reinterpret_cast<const __m128i*>(predicates + lane)), 31))))
-                << lane;
-    return mask;
-}
 
 } // namespace
 

@@ -1,7 +1,8 @@
 #include "run/gpu/engine.hpp"
 
 #include "run/cpu/engine.hpp"
-#include "run/cpu/machine.hpp"
+
+#include "run/cpu/contents.hpp"
 #include "run/gpu/instrument.hpp"
 #include "run/gpu/recording.hpp"
 #include "run/gpu/rehearsal.hpp"
@@ -100,7 +101,7 @@ const DeviceInfo& Engine::info() const {
 Record Engine::run(const std::shared_ptr<const Plan>& plan, const RunLimits& limits, Progress& progress) {
     if (plan->launches.empty()) {
         Record record = cpu::run(plan, limits, progress);
-        record.why_not_on_gpu = "there is no launch to record";
+        record.backend = Backend::Cuda; // what ran unrecorded ran there
         return record;
     }
     const std::scoped_lock lock(state_->mutex);

@@ -226,6 +226,8 @@ private:
             return step.kind == ProgramStep::Kind::Launch || step.kind == ProgramStep::Kind::Library;
         };
         if (!has_kernels || std::ranges::any_of(run_->steps, is_work)) return;
+        // One that gives up before it has used the device most likely lacks an argument or a file.
+        if (run_->exit != 0 && !run_->steps.empty() && !device_.setup().needs_a_launch) return;
         if (run_->exit == 0 && !device_.setup().needs_a_launch) {
             run_->faults.push_back({HostFault::Kind::NoLaunch,
                                     plan_.code->kernels.front().line,

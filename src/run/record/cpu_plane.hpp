@@ -1,26 +1,39 @@
-// A plane in the host's memory. A cell that one access touched takes 8 bytes, and any other 24.
+// A plane in the host's memory, in two layers that add up. An entry of the first is one cell. An entry of the second is
+// a run: sixteen aligned cells that consecutive threads touched together, as most do. An entry that was touched once
+// takes 8 bytes, and any other 24.
 #pragma once
 
 #include "base/zeroed_memory.hpp"
 #include "run/record/record.hpp"
 
+#include <array>
 #include <atomic>
 
 namespace threadmap {
 
 class CpuPlane final : public Plane {
 public:
+    static constexpr u32 run_cells = 16;
+    enum Layer : u8 { Cells, Runs };
+
+    /// Several reads of one entry. The threads are those of its first cell.
+    struct Reads {
+        u64 count = 0;
+        ThreadId lowest = 0;
+        ThreadId highest = 0;
+    };
+
     explicit CpuPlane(u64 cells, bool is_dense = false);
 
     void read(s64 first, std::span<Cell> out) const override;
     std::vector<CellRange> touched_ranges() const override;
 
     bool holds(s64 cell) const { return static_cast<u64>(cell) + margin_ < cells_ + 2 * margin_; }
-    u64 bytes_used() const { return pages_used_ * page_cells * sizeof(u64); }
+    u64 bytes_used() const { return bytes_used_; }
     /// Sets all of `totals` but the strays.
     void add_up();
 
-    /// Adds accesses, and keeps other threads off the page that it is on.
+    /// Adds accesses, and keeps other threads off the page that it is on. A thread may have one at a time.
     class Pen {
     public:
         explicit Pen(CpuPlane& plane) : plane_(plane) {}
@@ -30,29 +43,51 @@ public:
 
         /// Returns the mark that the cell had.
         u64 add(s64 cell, u64 mark) {
-            const u64 index = cell + plane_.margin_;
-            if (index / page_cells != page_) hold(index / page_cells);
-            u64& kept = plane_.marks_.data<u64>()[index];
-            const u64 old = kept;
-            kept = std::max(old, mark);
-            if (old == 0) return 0;
-            Repeats& repeats = plane_.repeats_.data<Repeats>()[index];
-            ++repeats.count;
-            repeats.inverted_lowest = std::max(repeats.inverted_lowest, ~thread_of_mark(std::min(old, mark)));
-            state_ |= has_repeats;
-            return old;
+            const u64 index = turn_to(cell);
+            const u64 old = add_entry(Cells, index, mark);
+            if ((state_ & has_marks(Runs)) == 0) return old;
+            const u64 of_run = plane_.layers_[Runs].marks.data<u64>()[index / run_cells];
+            return of_run == 0 ? old : std::max(old, of_run + 2 * (index % run_cells));
         }
-        /// The usual case at once: a warp's lanes on consecutive cells. Returns false unless they were untouched.
-        bool add_fresh_run(s64 first, u64 first_mark);
+        /// Whether add_run() can tell what the cells had.
+        bool has_only_runs(s64 first_cell) {
+            turn_to(first_cell);
+            return (state_ & has_marks(Cells)) == 0;
+        }
+        /// Returns the mark that earlier runs left on its first cell.
+        u64 add_run(s64 first_cell, u64 first_mark) {
+            return add_entry(Runs, turn_to(first_cell) / run_cells, first_mark);
+        }
+        void add_reads(Layer layer, s64 first_cell, const Reads& reads);
 
     private:
+        u64 turn_to(s64 cell) {
+            const u64 index = cell + plane_.margin_;
+            if (index / page_cells != page_) hold(index / page_cells);
+            return index;
+        }
+        u64 add_entry(Layer layer, u64 entry, u64 mark) {
+            u64& kept = plane_.layers_[layer].marks.data<u64>()[entry];
+            // An untouched page is not read: that would fault it in twice.
+            const u64 old = (state_ & has_marks(layer)) == 0 ? 0 : kept;
+            kept = std::max(old, mark);
+            state_ |= has_marks(layer);
+            if (old != 0) add_repeats(layer, entry, 1, thread_of_mark(std::min(old, mark)));
+            return old;
+        }
+        void add_repeats(Layer layer, u64 entry, u64 count, ThreadId lowest) {
+            Repeats& repeats = plane_.layers_[layer].repeats.data<Repeats>()[entry];
+            repeats.count += count;
+            repeats.inverted_lowest = std::max(repeats.inverted_lowest, ~lowest);
+            state_ |= has_repeats(layer);
+        }
         void hold(u64 page);
         void release();
 
         CpuPlane& plane_;
         u64 page_ = ~u64{0};
-        u8 state_ = 0;
-        u8 state_before_ = 0;
+        std::atomic<bool>* lock_ = nullptr;
+        u32 state_ = 0;
     };
 
 private:
@@ -60,16 +95,26 @@ private:
         u64 count;
         u64 inverted_lowest;
     };
-    static constexpr u8 is_held = 1, is_touched = 2, has_repeats = 4;
+    struct Entries {
+        Entries(u64 count, bool is_dense);
+        ZeroedMemory marks;
+        ZeroedMemory repeats;
+    };
+
+    // The bits of a page's state.
+    static constexpr u32 has_marks(Layer layer) { return 1U << (2U * layer); }
+    static constexpr u32 has_repeats(Layer layer) { return 2U << (2U * layer); }
 
     u64 pages() const { return pages_of(cells_); }
+    Cell entry_at(Layer layer, u64 entry, u32 state) const;
+    /// Calls `visit(index, cell)` for each touched cell of [begin, end), which lie in one page.
+    template <typename Visit> void each_in_page(u64 begin, u64 end, const Visit& visit) const;
 
     u64 cells_;
     u64 margin_;
-    ZeroedMemory marks_;
-    ZeroedMemory repeats_;
+    std::array<Entries, 2> layers_;
     ZeroedMemory states_; ///< a byte a page
-    std::atomic<u64> pages_used_ = 0;
+    std::atomic<u64> bytes_used_ = 0;
 };
 
 } // namespace threadmap

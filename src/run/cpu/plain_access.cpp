@@ -1,0 +1,274 @@
+// The usual access, for a whole warp at once: every lane is aligned and inside one array, or inside its stack. Anything
+// else is left to access_memory.
+#include "run/cpu/array_access.hpp"
+#include "run/cpu/lanes.hpp"
+
+#include <cstring>
+
+namespace threadmap::cpu {
+namespace {
+
+/// In bytes from the start of an array or the stack. An idle lane has the first active one's.
+struct Offsets {
+    alignas(32) std::array<u32, warp_size> of;
+    bool are_equal;
+    bool are_a_row; ///< of all 32 lanes
+
+    /// Returns whether each has `bytes` aligned bytes below `limit`.
+    bool find(const Op& op, Warp& warp, u64 base, u64 limit, u32 bytes) {
+        if (limit < bytes) return false;
+        const u64* const addresses = warp.file<u64>(op.inputs[0]);
+        const u64 shift = op.offset - base;
+        alignas(32) std::array<u32, warp_size> high{};
+        for (u32 lane = 0; lane < warp_size; ++lane) of[lane] = static_cast<u32>(addresses[lane] + shift);
+        if (!op.is_shared)
+            for (u32 lane = 0; lane < warp_size; ++lane)
+                high[lane] = static_cast<u32>((addresses[lane] + shift) >> 32U);
+        const LaneMask active = warp.active();
+        const u32 first = static_cast<u32>(addresses[std::countr_zero(active)] + shift);
+        const auto last_allowed = static_cast<u32>(std::min<u64>(limit - bytes, 0xFFFF'F000));
+        u32 wrong = 0, unequal = 0, out_of_row = 0;
+        for (u32 lane = 0; lane < warp_size; ++lane) {
+            const u32 chosen = -static_cast<u32>((active & lane_bits[lane]) != 0);
+            const u32 offset = of[lane] = (of[lane] & chosen) | (first & ~chosen);
+            wrong |= (high[lane] & chosen) | (offset & (bytes - 1)) | (std::max(offset, last_allowed) ^ last_allowed);
+            unequal |= offset ^ first;
+            out_of_row |= offset ^ (first + lane * bytes);
+        }
+        are_equal = unequal == 0;
+        are_a_row = out_of_row == 0;
+        return wrong == 0;
+    }
+
+    /// The active lanes, above lane 0, that are `step` after an active one below them.
+    LaneMask following(u32 step, LaneMask active) const {
+        alignas(32) std::array<u32, warp_size> follows{};
+        for (u32 lane = 1; lane < warp_size; ++lane) follows[lane] = of[lane] - of[lane - 1] == step ? 1 : 0;
+        return mask_of(follows.data()) & active & active << 1U;
+    }
+};
+
+/// Takes lanes together where they read one cell, or touch a run of them.
+void record(const Op& op, Warp& warp, const ArrayAccess& access, const Offsets& offsets, u32 bytes) {
+    constexpr u32 run = CpuPlane::run_cells;
+    const int shift = access.storage.cell_shift;
+    const u32 cells = bytes >> shift;
+    const bool reads = op.access == AccessKind::Read;
+    LaneMask left = warp.active();
+    LaneMask starts_of_runs = 0;
+    if (cells == 1 && !offsets.are_equal) {
+        LaneMask whole = (offsets.are_a_row ? ~LaneMask{1} : offsets.following(bytes, left)) >> 1U;
+        for (const u32 reach : {1U, 2U, 4U, 7U}) whole &= whole >> reach;
+        while (whole != 0) {
+            const u32 lane = std::countr_zero(whole);
+            const u32 to_boundary = -(offsets.of[lane] >> shift) % run;
+            if (to_boundary == 0) {
+                starts_of_runs |= lane_bits[lane];
+                left &= ~(((1U << run) - 1) << lane);
+            }
+            whole &= static_cast<LaneMask>(~u64{0} << (lane + (to_boundary == 0 ? run : to_boundary)));
+        }
+    }
+
+    if (reads) {
+        ReadBuffer& buffer = warp.interpreter.notes.reads;
+        for (const u32 lane : each_lane(starts_of_runs))
+            buffer.add(*access.plane, CpuPlane::Runs, offsets.of[lane] >> shift,
+                       {1, warp.first_thread + lane, warp.first_thread + lane});
+        if (left == 0) return;
+        const LaneMask same = offsets.following(0, left);
+        for (const u32 lane : each_lane(same >> 1U & ~same)) {
+            const u32 count = std::countr_one(same >> (lane + 1)) + 1;
+            for (u32 i = 0; i < cells; ++i)
+                buffer.add(*access.plane, CpuPlane::Cells, (offsets.of[lane] >> shift) + i,
+                           {count, warp.first_thread + lane, warp.first_thread + lane + count - 1});
+        }
+        left &= ~(same | same >> 1U);
+        starts_of_runs = 0;
+    }
+
+    CpuPlane::Pen pen(*access.plane);
+    for (LaneMask todo = left | starts_of_runs; todo != 0; todo &= todo - 1) {
+        const u32 lane = std::countr_zero(todo);
+        const s64 cell = offsets.of[lane] >> shift;
+        if ((starts_of_runs & lane_bits[lane]) == 0) {
+            for (u32 i = 0; i < cells; ++i) access.record(pen, lane, cell + i);
+        } else if (!pen.has_only_runs(cell)) {
+            for (u32 i = 0; i < run; ++i) access.record(pen, lane + i, cell + i);
+        } else if (const u64 old = pen.add_run(cell, access.mark(lane)); old != 0 && old != access.mark(lane)) {
+            for (u32 i = 0; i < run; ++i) access.note_clash(old + 2 * i, lane + i, cell + i);
+        }
+    }
+}
+
+template <typename T> T load(const u8* from) {
+    T value;
+    std::memcpy(&value, from, sizeof value);
+    return value;
+}
+
+/// `Element` is how one value lies in memory.
+template <typename Element, AccessKind kind> struct Plain {
+    using Held = Word<Element>;
+    static constexpr u32 size = sizeof(Element);
+
+    static void run(const Op& op, Warp& warp, std::index_sequence<> /*no inputs*/) {
+        const u64 first = warp.file<u64>(op.inputs[0])[std::countr_zero(warp.active())] + op.offset;
+        const u64 address = op.is_shared ? shared_to_generic(static_cast<u32>(first)) : first;
+        if (!(is_local_address(address) ? access_stack(op, warp) : access_array(op, warp, address)))
+            return access_memory(op, warp);
+        warp.has_polled |= op.polls;
+    }
+
+    /// `place_of(lane)` is the lane's first element.
+    static void move(const Op& op, Warp& warp, const auto& place_of) {
+        for (u32 i = 0; i < op.values.size(); ++i) {
+            if constexpr (kind == AccessKind::Read) {
+                set_lanes<Held>(warp, op.values[i], [&](u32 lane) { return load<Element>(place_of(lane) + i * size); });
+            } else {
+                const Held* const values = warp.file<Held>(op.values[i]);
+                const auto store = [&](u32 lane) {
+                    const auto value = static_cast<Element>(values[lane]);
+                    std::memcpy(place_of(lane) + i * size, &value, size);
+                };
+                if (warp.active() == ~LaneMask{0})
+                    for (u32 lane = 0; lane < warp_size; ++lane) store(lane);
+                else
+                    for (const u32 lane : each_lane(warp.active())) store(lane);
+            }
+        }
+    }
+
+    static bool access_stack(const Op& op, Warp& warp) {
+        Offsets offsets;
+        if (kind == AccessKind::Atomic || op.is_shared || op.values.size() != 1 ||
+            !offsets.find(op, warp, local_base, warp.call().frame_end, size))
+            return false;
+        if constexpr (kind != AccessKind::Atomic && size < 8) {
+            u8* const first = warp.stack_byte(offsets.of[0], 0);
+            if (offsets.are_equal)
+                move(op, warp, [&](u64 lane) { return first + 4 * lane; });
+            else
+                move(op, warp, [&](u32 lane) { return warp.stack_byte(offsets.of[lane], lane); });
+        } else if constexpr (kind != AccessKind::Atomic) {
+            if (!offsets.are_equal) return false;
+            u32* const low = reinterpret_cast<u32*>(warp.stack_byte(offsets.of[0], 0));
+            u32* const high = low + warp_size;
+            const u64* const values = warp.file<u64>(op.values[0]);
+            if constexpr (kind == AccessKind::Read)
+                set_lanes<u64>(warp, op.values[0], [&](u32 lane) { return u64{high[lane]} << 32U | low[lane]; });
+            else
+                for (const u32 lane : each_lane(warp.active())) {
+                    low[lane] = static_cast<u32>(values[lane]);
+                    high[lane] = static_cast<u32>(values[lane] >> 32U);
+                }
+        }
+        return true;
+    }
+
+    static bool access_array(const Op& op, Warp& warp, u64 address) {
+        const u32 index = warp.interpreter.machine.plan.array_at(address);
+        if (index == no_array || warp.running_block.is_observed) return false;
+        const ArrayAccess access(op, warp, index);
+        const Storage& storage = access.storage;
+        const u32 bytes = size * op.values.size();
+        const u64 base = op.is_shared ? generic_to_shared(storage.array.base) : storage.array.base;
+        Offsets offsets;
+        if (!access.is_allowed() || storage.array.segments > 1 || !offsets.find(op, warp, base, access.limit, bytes))
+            return false;
+        if (access.plane != nullptr) {
+            if (storage.cell_shift < 0 || bytes >> storage.cell_shift == 0) return false;
+            record(op, warp, access, offsets, bytes);
+        }
+        access.note_that_it_writes();
+
+        const CpuContents* const contents = storage.contents.get();
+        u8* const whole = contents == nullptr ? warp.running_block.shared[index].data() : contents->whole();
+        const auto place_of = [&](u32 offset, u32 reach) {
+            if constexpr (kind == AccessKind::Read)
+                return whole != nullptr ? whole + offset : contents->to_read(offset);
+            else
+                return whole != nullptr ? whole + offset : contents->at(offset, reach);
+        };
+        const u32 first = offsets.of[0];
+        const bool is_in_one_piece =
+            whole != nullptr || first % CpuContents::chunk_bytes + warp_size * size <= CpuContents::chunk_bytes;
+        if constexpr (kind == AccessKind::Atomic)
+            add_atomically(op, warp, offsets, contents != nullptr, [&](u32 offset) { return place_of(offset, size); });
+        else if (offsets.are_a_row && bytes == size && is_in_one_piece)
+            move(op, warp, [row = place_of(first, warp_size * size)](u64 lane) { return row + lane * size; });
+        else if (offsets.are_equal)
+            move(op, warp, [place = place_of(first, bytes)](u32 /*lane*/) { return place; });
+        else if (whole != nullptr)
+            move(op, warp, [&](u32 lane) { return whole + offsets.of[lane]; });
+        else
+            move(op, warp, [&](u32 lane) { return place_of(offsets.of[lane], bytes); });
+        return true;
+    }
+
+    static Held sum_of(const Op& op, Held a, Held b) {
+        if constexpr (std::is_integral_v<Element>) {
+            return a + b;
+        } else {
+            const Element x = from_word<Element>(a), y = from_word<Element>(b);
+            if ((is_odd(x) | is_odd(y) | is_odd(x + y)) == 0) return to_word(x + y);
+            return static_cast<Held>(evaluate(op.calculation, {a, b}).first);
+        }
+    }
+
+    /// Neighbouring lanes on one cell take their turns in a single exchange.
+    static void add_atomically(const Op& op, Warp& warp, const Offsets& offsets, bool is_seen_by_other_cores,
+                               const auto& place_of) {
+        const Held* const operands = warp.file<Held>(op.inputs[1]);
+        std::array<Held, warp_size> found{};
+        const LaneMask same = offsets.following(0, warp.active());
+        for (const u32 first : each_lane(warp.active() & ~same)) {
+            const u32 end = first + 1 + std::countr_one(same >> first >> 1U);
+            const std::atomic_ref cell(*reinterpret_cast<Held*>(place_of(offsets.of[first])));
+            for (Held old = cell.load(std::memory_order_relaxed);;) {
+                Held sum = old;
+                for (u32 lane = first; lane < end; ++lane) {
+                    sum = sum_of(op, found[lane] = sum, operands[lane]);
+                    warp.has_polled |= operands[lane] == 0;
+                }
+                if (!is_seen_by_other_cores) cell.store(sum, std::memory_order_relaxed);
+                if (!is_seen_by_other_cores || cell.compare_exchange_weak(old, sum)) break;
+            }
+        }
+        set_lanes<Held>(warp, op.values[0], [&](u32 lane) { return found[lane]; });
+    }
+};
+
+template <typename Element> Handler moving(const Op& op) {
+    if (op.access == AccessKind::Write) return for_this_processor<Plain<Element, AccessKind::Write>>();
+    if constexpr (sizeof(Element) < 4)
+        if (op.extends_sign) return for_this_processor<Plain<std::make_signed_t<Element>, AccessKind::Read>>();
+    return for_this_processor<Plain<Element, AccessKind::Read>>();
+}
+
+Handler adding(ptx::Type type) {
+    switch (type) {
+    case ptx::Type::U32:
+    case ptx::Type::S32: return for_this_processor<Plain<u32, AccessKind::Atomic>>();
+    case ptx::Type::U64: return for_this_processor<Plain<u64, AccessKind::Atomic>>();
+    case ptx::Type::F32: return for_this_processor<Plain<float, AccessKind::Atomic>>();
+    case ptx::Type::F64: return for_this_processor<Plain<double, AccessKind::Atomic>>();
+    default: return access_memory;
+    }
+}
+
+} // namespace
+
+Handler handler_for_access(const Op& op) {
+    if (op.access == AccessKind::Atomic)
+        return op.atomic == Atomic::Compute && op.calculation.opcode == ptx::Opcode::Add ? adding(op.calculation.type)
+                                                                                         : access_memory;
+    switch (op.element_bytes) {
+    case 1: return moving<u8>(op);
+    case 2: return moving<u16>(op);
+    case 4: return moving<u32>(op);
+    default: return moving<u64>(op);
+    }
+}
+
+} // namespace threadmap::cpu
