@@ -32,6 +32,8 @@ public:
     CellWatcher(const Plan& plan, const CellQuery& query)
         : plan_(plan), query_(query), array_(plan.arrays[query.array]) {}
 
+    bool reads_variables() const override { return true; }
+
     void access(const cpu::WarpStep& step, const cpu::Access& access) override {
         if (access.array != query_.array || (array_.space == Space::Shared && step.block != query_.shared_block))
             return;
@@ -56,6 +58,8 @@ private:
 class ThreadWatcher final : public cpu::Observer {
 public:
     ThreadWatcher(const Plan& plan, ThreadId thread, u32 limit) : plan_(plan), thread_(thread), limit_(limit) {}
+
+    bool reads_variables() const override { return true; }
 
     void access(const cpu::WarpStep& step, const cpu::Access& access) override {
         const Array& array = plan_.arrays[access.array];

@@ -78,7 +78,8 @@ public:
         options_ = {.backend =
                         is_large && outcome.record->backend == Backend::Cuda ? BackendChoice::Auto : BackendChoice::Cpu,
                     .depth = Depth::Errors,
-                    .judges_probe = !outcome.analysis.has_errors() && !outcome.plan->probed_indices.empty()};
+                    .judges_probe = !outcome.analysis.has_errors() && !outcome.plan->probed_indices.empty(),
+                    .is_a_trial = true};
         options_.is_unconfined = outcome.is_unconfined;
         options_.limits.loop_budget =
             std::clamp<u64>(outcome.record->ended_early ? 0 : work_of(outcome), 1U << 17U, options_.limits.loop_budget);

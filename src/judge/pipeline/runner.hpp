@@ -30,6 +30,8 @@ struct RunOptions {
     RunLimits limits;
     /// Count the faults of a probe that was added unasked as errors.
     bool judges_probe = false;
+    /// Of a fix, which need not pay for a new build of the host just to have its printf formats checked.
+    bool is_a_trial = false;
     /// A whole program is built and run with the user's own rights. Only the command line sets it.
     bool is_unconfined = false;
     /// The CPU time that a program's host code may take.

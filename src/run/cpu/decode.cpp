@@ -39,6 +39,7 @@ Program Decoder::finish() {
         if (module_.variables[variable].space == ptx::Space::Shared)
             program_.shared_arrays.push_back(plan_.array_at(plan_.variable_addresses[variable]));
     std::ranges::sort(program_.shared_arrays);
+    if (!options_.keeps_variables && !options_.reports_instructions) simplify(program_);
     return std::move(program_);
 }
 
@@ -160,7 +161,7 @@ void Decoder::decode_unguarded() {
 
 Register Decoder::new_register(bool is_wide) {
     const Register place{program_.file_bytes, is_wide};
-    program_.file_bytes += warp_size * (is_wide ? 8 : 4);
+    program_.file_bytes += narrow_register_bytes * (is_wide ? 2 : 1);
     if (program_.file_bytes > most_file_bytes) throw Refusal("the kernel has too many registers for the CPU engine");
     return place;
 }
@@ -176,8 +177,9 @@ Register Decoder::special(const std::string& name) {
         return emit(read_clock, new_register(true)).result;
     if (!is_special_register(name)) throw Unsupported("the register " + name + " is not supported");
     const auto found = std::ranges::find(program_.specials, name, &Special::name);
-    return found != program_.specials.end() ? found->place
-                                            : program_.specials.emplace_back(name, new_register(false)).place;
+    if (found != program_.specials.end()) return found->place;
+    const bool is_a_size = name.starts_with("%ntid") || name.starts_with("%nctaid");
+    return program_.specials.emplace_back(name, new_register(false), is_a_size).place;
 }
 
 Register Decoder::input(const Operand& from, ptx::Type type) {
@@ -201,6 +203,8 @@ Register Decoder::input(const Operand& from, ptx::Type type) {
     }
     case Kind::Local:
         if (!places.frame.offsets[from.index] || !wide) refuse();
+        if (function_ == program_.kernel)
+            return constant(local_base + *places.frame.offsets[from.index] + from.value, true);
         emit(take_local_address, place = new_register(true)).offset =
             static_cast<s64>(*places.frame.offsets[from.index] + from.value);
         break;
@@ -243,8 +247,16 @@ Op& Decoder::emit(Control control, Register condition) {
 Register Decoder::compute(const Calculation& calculation, std::array<Register, 4> inputs,
                           std::optional<Register> result) {
     if (!result) result = new_register(is_wide(operand_types(calculation).front()));
-    emit(handler_for(calculation, false), *result, inputs).calculation = calculation;
+    Op& op = emit(handler_for(calculation, false), *result, inputs);
+    op.calculation = calculation;
+    op.is_pure = true;
     return *result;
+}
+
+void Decoder::emit_pure(Handler run, Register result, std::array<Register, 4> inputs) {
+    Op& op = emit(run, result, inputs);
+    op.calculation.opcode = Opcode::Unknown;
+    op.is_pure = true;
 }
 
 void Decoder::copy(Register from, Register to) {
@@ -269,6 +281,7 @@ void Decoder::decode_calculation() {
         is_pair ? output(operand(0).parts[1], Pred) : (calculation->sets_carry ? carry_ : Register{});
     Op& op = emit(handler_for(*calculation, is_pair || calculation->sets_carry), result, inputs);
     op.second_result = second;
+    op.is_pure = !is_pair && !calculation->sets_carry;
     op.calculation = *calculation;
 }
 
@@ -282,7 +295,7 @@ void Decoder::decode_move() {
     if (bits == 32 && parts.size() == 2) {
         if (packs) {
             const std::array<Register, 4> halves{input(parts[0], B32), input(parts[1], B32)};
-            emit(join_words, output(operand(0), whole), halves);
+            emit_pure(join_words, output(operand(0), whole), halves);
         } else {
             const Register from = input(operand(1), whole);
             const Register high = output(parts[1], B32);
@@ -308,8 +321,8 @@ void Decoder::decode_address_conversion() {
     else if (instruction_->space != ptx::Space::Shared)
         copy(address, output(operand(0), U64));
     else
-        emit(instruction_->has("to") ? convert_generic_to_shared : convert_shared_to_generic, output(operand(0), U64),
-             {address});
+        emit_pure(instruction_->has("to") ? convert_generic_to_shared : convert_shared_to_generic,
+                  output(operand(0), U64), {address});
 }
 
 } // namespace threadmap::cpu

@@ -100,7 +100,7 @@ void Decoder::decode_parameter_access(const Operand& address, const std::vector<
     for (const Operand& value : values) {
         const Register word = words[offset / 4];
         if (size == 8 && loads) {
-            emit(join_words, output(value, type), {word, words[offset / 4 + 1]});
+            emit_pure(join_words, output(value, type), {word, words[offset / 4 + 1]});
         } else if (size == 8) {
             const Register from = input(value, type);
             emit(split_words, word, {from}).second_result = words[offset / 4 + 1];

@@ -32,6 +32,7 @@ private:
     [[noreturn]] void refuse() const;
 
     Op& emit(Handler run, Register result = {}, std::array<Register, 4> inputs = {});
+    void emit_pure(Handler run, Register result, std::array<Register, 4> inputs);
     Op& emit(Control control, Register condition = {});
     Register compute(const Calculation& calculation, std::array<Register, 4> inputs,
                      std::optional<Register> result = {});

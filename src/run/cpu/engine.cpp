@@ -132,7 +132,8 @@ Record run(const std::shared_ptr<const Plan>& plan, const RunLimits& limits, Pro
 
 std::vector<Fault> replay(const Plan& plan, std::span<Observer* const> observers, const ReplayOptions& options,
                           Progress& progress) {
-    const Programs programs(plan, {.reports_instructions = options.every_instruction});
+    const Programs programs(plan,
+                            {options.every_instruction, std::ranges::any_of(observers, &Observer::reads_variables)});
     Machine machine(plan, false, options.limits, progress);
     machine.observers = observers;
     machine.limits.printed_bytes = 0;

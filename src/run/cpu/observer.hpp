@@ -91,6 +91,8 @@ public:
     virtual void exit(const WarpStep& /*step*/) {}
     /// Before every instruction, and only if ReplayOptions::every_instruction is set.
     virtual void instruction(const WarpStep& /*step*/) {}
+    /// Whether it calls WarpStep::read_register or read_variable, which makes a replay slower.
+    virtual bool reads_variables() const { return false; }
     /// Asked between blocks; the replay ends when every observer has seen enough.
     virtual bool has_seen_enough() const { return false; }
 };

@@ -8,36 +8,47 @@
 namespace threadmap::cpu {
 namespace {
 
+constexpr u32 half_warp = warp_size / 2;
+
 /// In bytes from the start of an array or the stack. An idle lane has the first active one's.
 struct Offsets {
     alignas(32) std::array<u32, warp_size> of;
-    bool are_equal;
-    bool are_a_row; ///< of all 32 lanes
+    /// What is not so of the lower 16 lanes, and in the next byte of the upper 16.
+    u32 irregular;
+
+    enum : u32 { Inside = 1, Equal = 2, Consecutive = 4 };
+
+    bool half_is(u32 half, u32 pattern) const { return (irregular >> (8 * half) & pattern) == 0; }
+    bool are_equal() const { return (irregular & Equal * 0x101) == 0 && of[0] == of[half_warp]; }
+    bool are_a_row(u32 bytes) const {
+        return (irregular & Consecutive * 0x101) == 0 && of[0] + half_warp * bytes == of[half_warp];
+    }
 
     /// Returns whether each has `bytes` aligned bytes below `limit`.
     bool find(const Op& op, Warp& warp, u64 base, u64 limit, u32 bytes) {
         if (limit < bytes) return false;
         const u64* const addresses = warp.file<u64>(op.inputs[0]);
         const u64 shift = op.offset - base;
-        alignas(32) std::array<u32, warp_size> high{};
-        for (u32 lane = 0; lane < warp_size; ++lane) of[lane] = static_cast<u32>(addresses[lane] + shift);
-        if (!op.is_shared)
-            for (u32 lane = 0; lane < warp_size; ++lane)
-                high[lane] = static_cast<u32>((addresses[lane] + shift) >> 32U);
         const LaneMask active = warp.active();
-        const u32 first = static_cast<u32>(addresses[std::countr_zero(active)] + shift);
+        const auto offset_of = [&](u32 lane) { return static_cast<u32>(addresses[lane] + shift); };
+        const u32 first = offset_of(std::countr_zero(active));
+        const u32 upper_first = (active & lane_bits[half_warp]) != 0 ? offset_of(half_warp) : first;
         const auto last_allowed = static_cast<u32>(std::min<u64>(limit - bytes, 0xFFFF'F000));
-        u32 wrong = 0, unequal = 0, out_of_row = 0;
+        const u32 high_bits = op.is_shared ? 0 : ~0U;
+        u32 found = 0;
+#pragma GCC unroll 4
         for (u32 lane = 0; lane < warp_size; ++lane) {
             const u32 chosen = -static_cast<u32>((active & lane_bits[lane]) != 0);
-            const u32 offset = of[lane] = (of[lane] & chosen) | (first & ~chosen);
-            wrong |= (high[lane] & chosen) | (offset & (bytes - 1)) | (std::max(offset, last_allowed) ^ last_allowed);
-            unequal |= offset ^ first;
-            out_of_row |= offset ^ (first + lane * bytes);
+            const u32 offset = of[lane] = (offset_of(lane) & chosen) | (first & ~chosen);
+            const u32 high = static_cast<u32>((addresses[lane] + shift) >> 32U) & high_bits & chosen;
+            const u32 wrong = high | (offset & (bytes - 1)) | (std::max(offset, last_allowed) ^ last_allowed);
+            const u32 distance = offset - (lane < half_warp ? first : upper_first);
+            found |= ((wrong != 0 ? Inside : 0U) | (distance != 0 ? Equal : 0U) |
+                      (distance != lane % half_warp * bytes ? Consecutive : 0U))
+                     << (lane < half_warp ? 0 : 8);
         }
-        are_equal = unequal == 0;
-        are_a_row = out_of_row == 0;
-        return wrong == 0;
+        irregular = found;
+        return (found & Inside * 0x101) == 0;
     }
 
     /// The active lanes, above lane 0, that are `step` after an active one below them.
@@ -56,8 +67,8 @@ void record(const Op& op, Warp& warp, const ArrayAccess& access, const Offsets& 
     const bool reads = op.access == AccessKind::Read;
     LaneMask left = warp.active();
     LaneMask starts_of_runs = 0;
-    if (cells == 1 && !offsets.are_equal) {
-        LaneMask whole = (offsets.are_a_row ? ~LaneMask{1} : offsets.following(bytes, left)) >> 1U;
+    if (cells == 1 && !(offsets.half_is(0, Offsets::Equal) && offsets.half_is(1, Offsets::Equal))) {
+        LaneMask whole = (offsets.are_a_row(bytes) ? ~LaneMask{1} : offsets.following(bytes, left)) >> 1U;
         for (const u32 reach : {1U, 2U, 4U, 7U}) whole &= whole >> reach;
         while (whole != 0) {
             const u32 lane = std::countr_zero(whole);
@@ -139,6 +150,24 @@ template <typename Element, AccessKind kind> struct Plain {
         }
     }
 
+    /// In a block that is 16 wide, each half of a warp mostly reads one cell, or a row of them.
+    static void load_halves(const Op& op, Warp& warp, const Offsets& offsets, const u8* memory) {
+        alignas(32) std::array<Held, warp_size> values;
+#pragma GCC unroll 2
+        for (u32 half = 0; half < 2; ++half) {
+            const u32* const places = &offsets.of[half * half_warp];
+            Held* const out = &values[half * half_warp];
+            const u8* const first = memory + places[0];
+            if (offsets.half_is(half, Offsets::Equal))
+                std::fill_n(out, half_warp, load<Element>(first));
+            else if (offsets.half_is(half, Offsets::Consecutive))
+                for (u64 i = 0; i < half_warp; ++i) out[i] = load<Element>(first + i * size);
+            else
+                for (u32 i = 0; i < half_warp; ++i) out[i] = load<Element>(memory + places[i]);
+        }
+        set_lanes<Held>(warp, op.values[0], [&](u32 lane) { return values[lane]; });
+    }
+
     static bool access_stack(const Op& op, Warp& warp) {
         Offsets offsets;
         if (kind == AccessKind::Atomic || op.is_shared || op.values.size() != 1 ||
@@ -146,12 +175,12 @@ template <typename Element, AccessKind kind> struct Plain {
             return false;
         if constexpr (kind != AccessKind::Atomic && size < 8) {
             u8* const first = warp.stack_byte(offsets.of[0], 0);
-            if (offsets.are_equal)
+            if (offsets.are_equal())
                 move(op, warp, [&](u64 lane) { return first + 4 * lane; });
             else
                 move(op, warp, [&](u32 lane) { return warp.stack_byte(offsets.of[lane], lane); });
         } else if constexpr (kind != AccessKind::Atomic) {
-            if (!offsets.are_equal) return false;
+            if (!offsets.are_equal()) return false;
             u32* const low = reinterpret_cast<u32*>(warp.stack_byte(offsets.of[0], 0));
             u32* const high = low + warp_size;
             const u64* const values = warp.file<u64>(op.values[0]);
@@ -195,10 +224,12 @@ template <typename Element, AccessKind kind> struct Plain {
             whole != nullptr || first % CpuContents::chunk_bytes + warp_size * size <= CpuContents::chunk_bytes;
         if constexpr (kind == AccessKind::Atomic)
             add_atomically(op, warp, offsets, contents != nullptr, [&](u32 offset) { return place_of(offset, size); });
-        else if (offsets.are_a_row && bytes == size && is_in_one_piece)
+        else if (offsets.are_a_row(bytes) && bytes == size && is_in_one_piece)
             move(op, warp, [row = place_of(first, warp_size * size)](u64 lane) { return row + lane * size; });
-        else if (offsets.are_equal)
+        else if (offsets.are_equal())
             move(op, warp, [place = place_of(first, bytes)](u32 /*lane*/) { return place; });
+        else if (whole != nullptr && kind == AccessKind::Read && bytes == size)
+            load_halves(op, warp, offsets, whole);
         else if (whole != nullptr)
             move(op, warp, [&](u32 lane) { return whole + offsets.of[lane]; });
         else

@@ -17,6 +17,8 @@ class Warp;
 struct Op;
 using Handler = void (*)(const Op&, Warp&);
 
+constexpr u32 narrow_register_bytes = 4 * warp_size;
+
 struct Register {
     u32 offset : 31 = 0; ///< in the register file; 0 is a place that nothing reads
     u32 is_wide : 1 = 0;
@@ -34,7 +36,9 @@ struct Op {
     bool is_negated = false; ///< a Branch's condition
     bool loops = false;      ///< it jumps backwards, or recurses
     bool is_silent = false;  ///< the decoder's own branch, which observers do not see
-    u32 target = 0;          ///< an op
+    bool is_pure = false;    ///< it only sets `result`, from `inputs` alone
+    bool is_in_a_loop = false;
+    u32 target = 0; ///< an op
     /// Where lanes that went different ways stand: the lowest runs first, so that they meet again.
     u32 rank = 0;
     s64 offset = 0;
@@ -58,6 +62,7 @@ struct Op {
 struct Special {
     std::string name;
     Register place;
+    bool is_the_same_for_all = false; ///< the threads of a launch
 };
 
 struct FunctionLayout {
@@ -71,6 +76,9 @@ struct Program {
     const ptx::Module* module = nullptr;
     int kernel = 0;
     std::vector<Op> ops;
+    /// Calculations that simplify() took out of `ops`, to run when a Warp is made and when it starts.
+    std::vector<Op> once_a_launch;
+    std::vector<Op> once_a_warp;
     std::map<int, FunctionLayout> functions;
     u32 file_bytes = 0;
     std::vector<std::pair<Register, u64>> constants;
@@ -80,12 +88,15 @@ struct Program {
 
 struct DecodeOptions {
     bool reports_instructions = false;
+    bool keeps_variables = false; ///< in the registers that the debug information names
 };
 
 /// `kernel` is into ptx::Module::functions. Throws a Refusal for an instruction that is not supported.
 Program decode(const Plan& plan, int kernel, DecodeOptions options);
 
-/// Sets Op::rank and Op::loops for the ops [begin, end) of one function.
+void simplify(Program& program);
+
+/// Sets Op::rank, Op::loops and Op::is_in_a_loop for the ops [begin, end) of one function.
 void rank_ops(std::vector<Op>& ops, u32 begin, u32 end);
 
 /// Vector code for the commonest calculations, and otherwise a loop over evaluate().

@@ -92,7 +92,12 @@ private:
             }
             Block& head = blocks_[component->back()];
             head.region = -1;
-            for (u32 i = head.begin; i < head.end; ++i) ops_[i].rank = ++ranks_;
+            const bool is_in_a_loop =
+                region != 0 || component->size() > 1 || std::ranges::contains(head.next, component->back());
+            for (u32 i = head.begin; i < head.end; ++i) {
+                ops_[i].rank = ++ranks_;
+                ops_[i].is_in_a_loop = is_in_a_loop;
+            }
             if (component->size() > 1) place(head.next, inner);
         }
     }

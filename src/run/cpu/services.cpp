@@ -1,22 +1,22 @@
 // The handlers that are neither arithmetic nor memory accesses.
-#include "run/cpu/warp.hpp"
+#include "run/cpu/lanes.hpp"
 #include "run/launch/address.hpp"
 
 namespace threadmap::cpu {
 
 void take_local_address(const Op& op, Warp& warp) {
-    for (const u32 lane : each_lane(warp.active()))
-        warp.file<u64>(op.result)[lane] = local_base + warp.call().frame + op.offset;
+    set_lanes<u64>(warp, op.result,
+                   [address = local_base + warp.call().frame + op.offset](u32 /*lane*/) { return address; });
 }
 
 void convert_shared_to_generic(const Op& op, Warp& warp) {
-    for (const u32 lane : each_lane(warp.active()))
-        warp.file<u64>(op.result)[lane] = shared_to_generic(static_cast<u32>(warp.file<u64>(op.inputs[0])[lane]));
+    static const Handler convert = exact<u64>([](u64 address) { return shared_to_generic(static_cast<u32>(address)); });
+    convert(op, warp);
 }
 
 void convert_generic_to_shared(const Op& op, Warp& warp) {
-    for (const u32 lane : each_lane(warp.active()))
-        warp.file<u64>(op.result)[lane] = generic_to_shared(warp.file<u64>(op.inputs[0])[lane]);
+    static const Handler convert = exact<u64>([](u64 address) { return u64{generic_to_shared(address)}; });
+    convert(op, warp);
 }
 
 void test_space(const Op& op, Warp& warp) {

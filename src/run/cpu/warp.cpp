@@ -36,10 +36,16 @@ Warp::Warp(Interpreter& owner, RunningBlock& place)
             set_all(words[word], bits);
         }
     }
+    for (const Special& special : program.specials)
+        if (special.is_the_same_for_all)
+            set_all(special.place, special_value(special.name, interpreter.machine.plan, interpreter.launch, 0));
+    current_.lanes = living_ = ~LaneMask{0};
+    for (const Op& op : program.once_a_launch) op.run(op, *this);
     stack_.resize(kernel.frame.bytes / 4 * warp_size);
     if (!interpreter.calls.empty()) return;
     interpreter.calls.push_back({.frame_end = kernel.frame.bytes});
     for (const Special& special : program.specials) {
+        if (special.is_the_same_for_all) continue;
         if (special.name.starts_with("%ctaid")) {
             interpreter.block_axes.emplace_back(special.place, special.name.back() - 'x');
             continue;
@@ -65,6 +71,8 @@ void Warp::start(u32 index, Dim3 block_index) {
         std::fill_n(file<u32>(place), warp_size, static_cast<u32>(block_index[axis]));
     for (const auto& [place, values] : interpreter.thread_values)
         std::memcpy(file<u32>(place), &values[index * warp_size], warp_size * sizeof(u32));
+    current_.lanes = living_;
+    for (const Op& op : interpreter.program.once_a_warp) op.run(op, *this);
     std::ranges::fill(stack_, 0);
     if (std::exchange(has_pieces, false)) pieces = {};
 }

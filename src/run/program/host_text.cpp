@@ -25,9 +25,9 @@ HostText::HostText(std::string_view source) {
         // These reach beyond the body.
         if (body.contains("#define") || body.contains("#undef") || body.contains("#include")) continue;
         text += source.substr(copied, open - copied);
-        // Only nvcc checks formats.
+
         for (std::size_t i = function.body; i < function.end; ++i)
-            if (at[i] == "printf") text += at.text_of(i, std::min(closing_bracket(at.tokens, i + 1), function.end));
+            if (at[i] == "printf") prints += at.text_of(i, std::min(closing_bracket(at.tokens, i + 1), function.end));
         copied = close;
         body_ends.push_back(at.tokens[function.end - 1].line);
     }

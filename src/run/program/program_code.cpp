@@ -121,11 +121,13 @@ template <typename Work> auto started(Work work) {
 } // namespace
 
 std::optional<ProgramCompiler::Built> ProgramCompiler::recall(const BuildRequest& request, const HostText& host,
-                                                              bool takes_an_edit) {
+                                                              Likeness likeness) {
     const std::scoped_lock lock(mutex_);
     const auto found = std::ranges::find_if(recent_, [&](const Built& built) {
-        if (!takes_an_edit) return built.request == request;
-        if (built.host.text != host.text || !built.executable->format_mismatches.empty()) return false;
+        if (likeness == Likeness::Same) return built.request == request;
+        const bool has_right_formats = built.host.prints == host.prints && built.executable->format_mismatches.empty();
+        if (built.host.text != host.text || (likeness == Likeness::ButForDeviceCode && !has_right_formats))
+            return false;
         BuildRequest edited = built.request;
         edited.source.text = request.source.text;
         return edited == request;
@@ -167,10 +169,12 @@ std::optional<ProgramCode> ProgramCompiler::through_nvrtc(const Built& built, Co
     }
 }
 
-ProgramCode ProgramCompiler::compile(const BuildRequest& request, const CompileRequest& kernels, Progress& progress) {
+ProgramCode ProgramCompiler::compile(const BuildRequest& request, const CompileRequest& kernels, bool is_a_trial,
+                                     Progress& progress) {
     const HostText host(request.source.text);
     // Asking for the earlier build again shows whether a header has changed since.
-    if (const std::optional<Built> earlier = recall(request, host, true);
+    if (const std::optional<Built> earlier =
+            recall(request, host, is_a_trial ? Likeness::ButForDeviceCodeAndPrints : Likeness::ButForDeviceCode);
         earlier && builder_.build(earlier->request, progress) == earlier->executable)
         if (std::optional<ProgramCode> code = through_nvrtc(*earlier, kernels, progress)) {
             code->edit = {earlier->host, host};
@@ -180,7 +184,7 @@ ProgramCode ProgramCompiler::compile(const BuildRequest& request, const CompileR
     BuildRequest for_speed = request;
     for_speed.options.optimized = true;
     const auto optimize = [&] { return builder_.optimized_device_code(for_speed, progress); };
-    const std::optional<Built> same = recall(request, host, false);
+    const std::optional<Built> same = recall(request, host, Likeness::Same);
     std::future<std::vector<DeviceCode>> optimized;
     if (!same && !request.options.optimized && is_beyond_nvrtc(request)) optimized = started(optimize);
 

@@ -36,8 +36,10 @@ class ProgramCompiler {
 public:
     explicit ProgramCompiler(Compiler& compiler) : compiler_(compiler) {}
 
-    /// `kernels` is the same source for NVRTC. Throws a Refusal with the compiler's errors.
-    ProgramCode compile(const BuildRequest& request, const CompileRequest& kernels, Progress& progress);
+    /// `kernels` is the same source for NVRTC. Throws a Refusal with the compiler's errors. The trial of a fix
+    /// takes the formats of printf on trust.
+    ProgramCode compile(const BuildRequest& request, const CompileRequest& kernels, bool is_a_trial,
+                        Progress& progress);
     /// For a program that the user has built.
     ProgramCode adopt(const std::string& path, bool is_confined, Progress& progress);
 
@@ -50,7 +52,9 @@ private:
         std::shared_ptr<const Compiled> optimized; ///< if NVRTC could not serve
     };
 
-    std::optional<Built> recall(const BuildRequest& request, const HostText& host, bool takes_an_edit);
+    enum class Likeness : u8 { Same, ButForDeviceCode, ButForDeviceCodeAndPrints };
+
+    std::optional<Built> recall(const BuildRequest& request, const HostText& host, Likeness likeness);
     void remember(Built built);
     std::optional<ProgramCode> through_nvrtc(const Built& built, CompileRequest kernels, Progress& progress);
 

@@ -154,9 +154,14 @@ private:
         const Device::Rows to = device_.rows_of(request_.to);
         const Device::Rows from = device_.rows_of(request_.from);
         if (to.bytes() != from.bytes()) throw BadRequest();
-        std::vector<u8> bytes;
-        device_.read(from, [&](std::span<const u8> row) { bytes.insert(bytes.end(), row.begin(), row.end()); });
-        std::span<const u8> left = bytes;
+        const bool needs_gathering = from.array == to.array || from.bytes() != from.range.size() ||
+                                     device_.memory().allocation_of(to.array) == nullptr;
+        std::vector<u8> gathered;
+        std::span<const u8> left;
+        device_.read(from, [&](std::span<const u8> row) {
+            if (needs_gathering) gathered.insert(gathered.end(), row.begin(), row.end());
+            left = needs_gathering ? gathered : row;
+        });
         device_.write(to, purpose(), {.kind = Kind::WithinDevice, .source = from.array}, [&](std::span<u8> row) {
             std::ranges::copy(left.first(row.size()), row.begin());
             left = left.subspan(row.size());
