@@ -79,7 +79,7 @@ struct Print {
 struct alignas(32) Results {
     Word zeros[4]; ///< what a stray read gives
     Word dump[4];  ///< where a stray write goes
-    unsigned must_stop;
+    unsigned must_stop; ///< 1 for all threads, and 2 for those that loop for long
     unsigned slots_taken;
     Word prints;
     Fault faults[fault_slots];

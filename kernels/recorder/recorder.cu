@@ -54,6 +54,8 @@ __device__ void raise_to(Word& most, Word value) {
 __device__ __noinline__ void fault(unsigned kind, unsigned line, Word address) {
     const Word key = Word(kind + 1) << 32 | line;
     if (kind == LoopBudget || kind == CallDepth) results().must_stop = 1;
+    // As would_have_died has it. Threads still start, and leave only if they loop for long.
+    if (variant == LiveOnly && (kind == WildRead || kind == WildWrite)) atomicCAS(&results().must_stop, 0, 2);
 #pragma unroll 1
     for (unsigned i = 0; i < fault_slots; ++i) {
         Fault& slot = results().faults[(line * 8 + kind + i) % fault_slots];
@@ -240,7 +242,7 @@ __device__ void threadmap_begin(Thread* thread, unsigned frame_bytes) {
         for (unsigned i = 16 * thread_in_block(); i < threadmap_launch.shared_bytes; i += 16 * block_size()) *(uint4*)(threadmap_shared + i) = {};
         __syncthreads();
     }
-    if (threadmap_launch.may_stop && *(volatile unsigned*)&results().must_stop) leave();
+    if (threadmap_launch.may_stop && *(volatile unsigned*)&results().must_stop == 1) leave();
 }
 
 __device__ __noinline__ void threadmap_tick(Thread* thread, unsigned iterations, unsigned line) {

@@ -1,6 +1,7 @@
 #include "run/cpu/engine.hpp"
 
 #include "run/cpu/block.hpp"
+#include "run/record/loop_budget.hpp"
 
 #include <tbb/task_arena.h>
 #include <tbb/task_group.h>
@@ -165,6 +166,7 @@ void require_supported(const Plan& plan) {
 
 struct LiveEngine::State {
     Machine machine;
+    u64 given_loop_budget;
     std::map<int, Program> programs;
 
     void take_new_arrays() {
@@ -174,7 +176,7 @@ struct LiveEngine::State {
 };
 
 LiveEngine::LiveEngine(const Plan& plan, const RunLimits& limits, Progress& progress)
-    : state_(new State{Machine(plan, false, limits, progress)}) {}
+    : state_(new State{Machine(plan, false, limits, progress), limits.loop_budget}) {}
 
 LiveEngine::~LiveEngine() = default;
 
@@ -194,6 +196,8 @@ Effects LiveEngine::run() {
     Machine& machine = state_->machine;
     const int kernel = machine.plan.launches.front().kernel;
     require_room(machine.plan);
+    machine.has_ended = false;
+    machine.limits.loop_budget = loop_budget_of(machine.plan, state_->given_loop_budget);
     if (!state_->programs.contains(kernel))
         state_->programs.emplace(kernel, decode(machine.plan, machine.plan.code->kernels[kernel].function, {}));
     std::vector<Notes> notes(tbb::this_task_arena::max_concurrency());

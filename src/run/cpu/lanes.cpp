@@ -1,5 +1,7 @@
 #include "run/cpu/lanes.hpp"
 
+#include <cfenv>
+
 namespace threadmap::cpu {
 namespace {
 
@@ -33,6 +35,14 @@ bool has_avx2() {
     static const bool has =
         __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
     return has;
+}
+
+void set_rounding(Rounding rounding) {
+    // Setting the x87 unit's mode is slow, and only the C library's stand-ins for AVX2 instructions go by it.
+    if (has_avx2())
+        _MM_SET_ROUNDING_MODE(static_cast<u32>(host_mode_of(rounding)) << 3U);
+    else
+        std::fesetround(host_mode_of(rounding));
 }
 
 Outputs evaluate_lane(const Op& op, const Warp& warp, u32 lane) {

@@ -7,7 +7,6 @@
 #include <emmintrin.h>
 
 #include <bit>
-#include <cfenv>
 #include <cmath>
 
 namespace threadmap::cpu {
@@ -18,6 +17,7 @@ Handler floating_handler(const Calculation& calculation);
 Handler conversion_handler(const Calculation& calculation);
 
 bool has_avx2();
+void set_rounding(Rounding rounding);
 /// By evaluate(), which defines every calculation.
 Outputs evaluate_lane(const Op& op, const Warp& warp, u32 lane);
 
@@ -96,14 +96,14 @@ template <auto function, typename... In> struct Ordinary {
         alignas(32) std::array<Out, warp_size> results;
         alignas(32) std::array<u32, warp_size> odd;
         const Rounding rounding = op.calculation.rounding;
-        if (rounding != Rounding::Nearest) std::fesetround(host_mode_of(rounding));
+        if (rounding != Rounding::Nearest) set_rounding(rounding);
         for (u32 lane = 0; lane < warp_size; ++lane) {
             const auto value = function(from_word<In>(std::get<index>(inputs)[lane])...);
             results[lane] = to_word(value);
             odd[lane] = (is_odd(value) | ... | is_odd(from_word<In>(std::get<index>(inputs)[lane])));
         }
         asm volatile("" : : "r"(results.data()) : "memory"); // the compiler does not know that the mode matters
-        if (rounding != Rounding::Nearest) std::fesetround(FE_TONEAREST);
+        if (rounding != Rounding::Nearest) set_rounding(Rounding::Nearest);
         for (const u32 lane : each_lane(mask_of(odd.data()) & warp.active()))
             results[lane] = static_cast<Out>(evaluate_lane(op, warp, lane).first);
         set_lanes<Out>(warp, op.result, [&](u32 lane) { return results[lane]; });

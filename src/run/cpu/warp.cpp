@@ -3,6 +3,7 @@
 #include "run/cpu/lanes.hpp"
 #include "run/cpu/specials.hpp"
 #include "run/launch/address.hpp"
+#include "run/record/loop_budget.hpp"
 
 #include <cstring>
 
@@ -160,7 +161,10 @@ bool Warp::count_iteration(const Op& op, u64 cost) {
     if (++iterations_ < (has_polled ? polls_a_turn : iterations_a_turn * turn_length_) &&
         current_.loops <= interpreter.machine.limits.loop_budget)
         return true;
-    if (current_.loops > interpreter.machine.limits.loop_budget) fault(Fault::Kind::LoopBudget, op, active());
+    if (current_.loops >= iterations_a_turn && would_have_died(interpreter.machine.plan, interpreter.notes.faults))
+        interpreter.machine.has_ended = true;
+    else if (current_.loops > interpreter.machine.limits.loop_budget)
+        fault(Fault::Kind::LoopBudget, op, active());
     interpreter.iterations += std::exchange(iterations_, 0);
     current_.state = State::Yielded;
     return false;

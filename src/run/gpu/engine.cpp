@@ -7,6 +7,7 @@
 #include "run/gpu/recording.hpp"
 #include "run/gpu/rehearsal.hpp"
 #include "run/record/cpu_plane.hpp"
+#include "run/record/loop_budget.hpp"
 
 #include <chrono>
 #include <list>
@@ -121,7 +122,8 @@ Record Engine::run(const std::shared_ptr<const Plan>& plan, const RunLimits& lim
     const auto threads = static_cast<double>(plan->threads() + 1);
     u64 spare_slots = std::max(Recording::likely_spare_slots(*plan),
                                std::min(most_slots, static_cast<u64>(slots_a_thread * threads * 1.1)));
-    for (u64 budget = std::min(limits.loop_budget, first_loop_budget);;) {
+    const u64 whole_budget = loop_budget_of(*plan, limits.loop_budget);
+    for (u64 budget = std::min(whole_budget, first_loop_budget);;) {
         const auto start = std::chrono::steady_clock::now();
         Recording recording(state_->device, *plan, spare_slots);
         recording.run(kernels, *state_->totals, budget, progress);
@@ -136,14 +138,16 @@ Record Engine::run(const std::shared_ptr<const Plan>& plan, const RunLimits& lim
             std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
         if (std::ranges::contains(record.faults, Fault::Kind::Deadlock, &Fault::kind))
             return record_of_split_warp(plan, limits, progress);
+        if (would_have_died(*plan, record.faults))
+            std::erase_if(record.faults, [](const Fault& fault) { return fault.kind == Fault::Kind::LoopBudget; });
         const auto long_loop = std::ranges::find(record.faults, Fault::Kind::LoopBudget, &Fault::kind);
-        if (long_loop == record.faults.end() || budget == limits.loop_budget) return record;
+        if (long_loop == record.faults.end() || budget == whole_budget) return record;
         if (std::vector<Fault> faults = rehearse_long_loop(*plan, long_loop->thread, limits, progress);
             !faults.empty()) {
             record.faults = std::move(faults);
             return record;
         }
-        budget = limits.loop_budget;
+        budget = whole_budget;
     }
 }
 
@@ -191,7 +195,8 @@ Effects LiveEngine::run() {
     const int kernel = plan_.launches.front().kernel;
     std::shared_ptr<const Module>& module = kernels_[kernel];
     if (!module) module = engine_->load(plan_, kernel, recorder::LiveOnly, limits_, progress_).module;
-    return Recording(engine_->device, plan_, contents_).run_live(*module, limits_.loop_budget, progress_);
+    return Recording(engine_->device, plan_, contents_)
+        .run_live(*module, loop_budget_of(plan_, limits_.loop_budget), progress_);
 }
 
 } // namespace threadmap::gpu

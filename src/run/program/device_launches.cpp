@@ -198,7 +198,7 @@ Device::Launched Device::launch(Launch launch) {
         }
         note_uses(effects, step.launch.has_value());
         launched = {false, note_faults(effects, kernel.name), std::move(effects.printed)};
-        is_stuck_ = effects.ended_early;
+        is_stuck_ = effects.ended_early && launched.failure == wire::Failure::None;
     }
     ++history_.run.launches;
     history_.add_step(step);

@@ -171,7 +171,7 @@ private:
 
     bool set() {
         device_.write(device_.rows_of(request_.to), purpose(), {.kind = Kind::Set},
-                      [&](std::span<u8> row) { std::ranges::fill(row, static_cast<u8>(request_.value)); });
+                      [&](std::span<u8> row) { std::memset(row.data(), static_cast<u8>(request_.value), row.size()); });
         return reply();
     }
 

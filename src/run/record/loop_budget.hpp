@@ -1,0 +1,23 @@
+// When a thread of a whole program is taken to loop for ever. Both engines go by this.
+#pragma once
+
+#include "run/record/record.hpp"
+
+namespace threadmap {
+
+/// Unless the user has set one, it lets a single thread walk the program's largest array, as a first exercise does.
+inline u64 loop_budget_of(const Plan& plan, u64 given) {
+    if (!plan.program || given != RunLimits{}.loop_budget) return given;
+    for (const Array& array : plan.arrays) given = std::max(given, array.bytes() / 2);
+    return given;
+}
+
+/// A GPU ends a kernel at its first wild address. Here the access is dropped, so a thread may wait for it in vain,
+/// which is no second fault.
+inline bool would_have_died(const Plan& plan, const std::vector<Fault>& faults) {
+    return plan.program && std::ranges::any_of(faults, [](const Fault& fault) {
+               return fault.kind == Fault::Kind::WildRead || fault.kind == Fault::Kind::WildWrite;
+           });
+}
+
+} // namespace threadmap
