@@ -29,7 +29,6 @@ int main() {
 
 constexpr const char* host_loop = R"(#include <cstdio>
 #include <ctime>
-#include "base/resources.hpp"
 int main() {
   unsigned state = 1;
   for (int i = 0; i < 300000000; ++i) state = state * 1664525 + 1013904223;

@@ -72,7 +72,7 @@ TEST_F(Status, AProgramThatWasNotFollowedToItsEndIsIncomplete) {
     const std::string start = ramp + "int main() { int* y; cudaMalloc(&y, 32); ";
     folder.write("late.cu", start + "ramp<<<1, 8>>>(y, 8); cudaIpcCloseMemHandle(y); ramp<<<1, 9>>>(y, 9); }");
     expect_incomplete("check late.cu", "after 1 launch", "--grid");
-    folder.write("early.cu", start + "unknown_library(); ramp<<<1, 8>>>(y, 8); }");
+    folder.write("early.cu", start + "cudaIpcCloseMemHandle(y); ramp<<<1, 8>>>(y, 8); }");
     expect_incomplete("check early.cu --guess", "own launches", "--grid");
     EXPECT_EQ(json("diff late.cu late.cu", 0).at("status"), "incomplete");
     EXPECT_FALSE(run("diff late.cu late.cu").out.contains("✓"));

@@ -76,6 +76,8 @@ BuildFolder::BuildFolder(const BuildRequest& request, const ProgramText& text) :
         scratch_->write("supplied/" + std::string(header.path.substr(stand_in_folder.size())), header.bytes);
     for (const std::string name : {"threadmap/images.h", "threadmap/legacy.h"})
         scratch_->write("supplied/" + name, resource("kernels/include/" + name));
+    // Unlike the other stand-ins, it goes before NVIDIA's, which declares functions that the runtime does not export.
+    scratch_->write("preferred/cublas.h", "#include \"../supplied/cublas.h\"\n");
 }
 
 void BuildFolder::write_headers(const Supplements& supplements) const {
@@ -100,6 +102,7 @@ void BuildFolder::write_source(std::size_t source, const Supplements& supplement
                                    "-idiraftersupplied",
                                    fmt::format("-idirafter{}", empty_headers)};
     for (std::size_t i = text_.sources.size(); i < links_.size(); ++i) flags.push_back("-I" + links_[i].name);
+    flags.emplace_back("-Ipreferred");
     for (const Link& link : links_) flags.push_back(fmt::format("-fmacro-prefix-map={}/=", link.name));
     flags.push_back(
         fmt::format("-fmacro-prefix-map={}={}", file, fs::path(text_.sources[source].path).filename().string()));

@@ -8,6 +8,7 @@
 #include "judge/pipeline/prepare.hpp"
 #include "judge/pipeline/unasked_probe.hpp"
 #include "judge/pipeline/unused_flags.hpp"
+#include "run/gpu/rehearsal.hpp"
 #include <functional>
 #include <mutex>
 
@@ -33,10 +34,13 @@ struct Runner::State {
         return *gpu;
     }
 
-    void record_on_gpu(Outcome& outcome, const RunLimits& limits, Progress& progress) {
+    void record_on_gpu(Outcome& outcome, const RunOptions& options, Progress& progress) {
         const std::scoped_lock lock(gpu_mutex);
         gpu::Engine& engine = open_gpu();
-        outcome.record = std::make_shared<const Record>(engine.run(outcome.plan, limits, progress));
+        if (options.backend == BackendChoice::Auto && outcome.plan->program &&
+            gpu::loops_long_on_few_threads(*outcome.plan, progress))
+            throw Refusal("a few threads with long loops are quicker here than on the GPU");
+        outcome.record = std::make_shared<const Record>(engine.run(outcome.plan, options.limits, progress));
         if (outcome.record->backend == Backend::Cpu) {
             outcome.engine = "CPU (" + outcome.record->why_not_on_gpu + ")";
             return;
@@ -90,7 +94,7 @@ void Runner::record(Outcome& outcome, const RunOptions& options, Progress& progr
     outcome.engine = "CPU";
     if (options.backend != BackendChoice::Cpu) {
         try {
-            state_->record_on_gpu(outcome, options.limits, progress);
+            state_->record_on_gpu(outcome, options, progress);
             return;
         } catch (const Refusal& refusal) {
             if (options.backend == BackendChoice::Cuda) throw;

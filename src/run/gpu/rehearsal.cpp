@@ -46,6 +46,19 @@ bool can_loop(const Plan& plan) {
         plan, [](const ptx::Instruction& i, int index) { return i.opcode == Opcode::Call || jumps_back(i, index); });
 }
 
+bool loops_long_on_few_threads(const Plan& plan, Progress& progress) {
+    constexpr u64 few_threads = 256;
+    constexpr u64 most_threads_for_the_cpu = u64{1} << 26U;
+    const auto has_few = [](const Launch& launch) { return launch.threads() <= few_threads; };
+    if (plan.threads() > most_threads_for_the_cpu || std::ranges::none_of(plan.launches, has_few) || !can_loop(plan))
+        return false;
+    cpu::ReplayOptions options{.limits = {.loop_budget = 16 * short_loop_budget}};
+    options.blocks = [&](u32 launch) {
+        return std::vector{cpu::BlockRun{0, has_few(plan.launches[launch]) ? 1U : 0U, cpu::BlockRole::Run}};
+    };
+    return std::ranges::contains(cpu::replay(plan, {}, options, progress), Fault::Kind::LoopBudget, &Fault::kind);
+}
+
 std::vector<Fault> rehearse_for_deadlock(const Plan& plan, Progress& progress) {
     const auto can_wait_for_ever = [](const ptx::Instruction& i, int /*index*/) {
         const bool is_barrier = i.opcode == Opcode::Bar || i.opcode == Opcode::Barrier;

@@ -9,6 +9,8 @@ namespace threadmap::gpu {
 
 /// Whether some kernel of the plan has a loop or a call.
 bool can_loop(const Plan& plan);
+/// One thread of a GPU is many times slower than the CPU engine.
+bool loops_long_on_few_threads(const Plan& plan, Progress& progress);
 
 /// The deadlock of a kernel that waits for lanes of a warp or for a counted barrier; empty if none shows.
 std::vector<Fault> rehearse_for_deadlock(const Plan& plan, Progress& progress);

@@ -18,11 +18,11 @@ int main(int count, char**) {
     cublasHandle_t handle;
     cublasCreate_v2(&handle);
     float x = 3, y = 4, cosine, sine, first = 1, second = 1, rotation[5] = {-1, 1, 2, 3, 4};
-    cublasSrotg(handle, &x, &y, &cosine, &sine);
-    cublasSrotm(handle, 1, a, 1, a + 1, 1, rotation);
+    cublasSrotg_v2(handle, &x, &y, &cosine, &sine);
+    cublasSrotm_v2(handle, 1, a, 1, a + 1, 1, rotation);
     cublasGetVector(2, sizeof(float), a, 1, back, 1);
     y = 2.5f;
-    cublasSrotmg(handle, &first, &second, &x, &y, rotation);
+    cublasSrotmg_v2(handle, &first, &second, &x, &y, rotation);
     printf("%g %g, %g %g, %g %g\n", cosine, sine, back[0], back[1], first, x);
     if (count > 1) cublasHgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
     cublasFree(a);
