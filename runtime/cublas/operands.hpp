@@ -17,7 +17,9 @@ template <class T> struct Matrix {
     int columns = 0;
     int step = 0;
 
-    Operand operand() const { return {name, cells, rows * sizeof(T), static_cast<u64>(columns), step * sizeof(T)}; }
+    Operand operand() const {
+        return {name, static_cast<const void*>(cells), rows * sizeof(T), static_cast<u64>(columns), step * sizeof(T)};
+    }
     /// What is multiplied by 0 is not read, and may be unset or null.
     std::vector<T> load(T factor = 1) const {
         std::vector<T> packed(static_cast<u64>(rows) * columns);

@@ -51,6 +51,12 @@ TEST_F(Programs, AFaultInAnotherSourceIsAtItsOwnLine) {
     EXPECT_EQ(report.at("arrays").at("y").at("writes"), 8);
 }
 
+TEST_F(Programs, AKernelOfAHeaderNeedNotBeLaunched) {
+    folder.write("book.h", "__global__ void k(int* y) { *y = 1; }\n");
+    folder.write("query.cu", "#include \"book.h\"\nint main() { int count; return cudaGetDeviceCount(&count); }\n");
+    EXPECT_EQ(json("check query.cu", 0).at("status"), "incomplete");
+}
+
 TEST_F(Programs, ReadsItsArgumentsItsInputAndItsFolder) {
     folder.write("data.txt", "100");
     folder.write("typed.txt", "20");

@@ -26,7 +26,7 @@ template <typename Visit> Handler as_host_type(ptx::Type type, const Visit& visi
 /// Towards zero. A NaN gives 0.
 template <typename To, typename From> To clamped(From a) {
     using Limits = std::numeric_limits<To>;
-    constexpr From too_large = static_cast<From>(Limits::max() / 2 + 1) * 2;
+    constexpr From too_large = static_cast<From>(To{1} << (Limits::digits - 1)) * 2;
     const From inside = a >= too_large || std::isnan(a) ? 0 : std::max(a, static_cast<From>(Limits::min()));
     return a >= too_large ? Limits::max() : static_cast<To>(inside);
 }

@@ -112,10 +112,10 @@ void record(const Op& op, Warp& warp, const ArrayAccess& access, const Offsets& 
     }
 }
 
-template <typename T> T load(const u8* from) {
+template <typename T> Word<T> load(const u8* from) {
     T value;
     std::memcpy(&value, from, sizeof value);
-    return value;
+    return value; // NOLINT(bugprone-signed-char-misuse): a signed load extends its sign
 }
 
 /// `Element` is how one value lies in memory.

@@ -213,6 +213,12 @@ private:
         throw program_refusal(std::move(why));
     }
 
+    /// A course's common header has kernels that most of its programs leave alone.
+    bool is_in_a_source(const Kernel& kernel) const {
+        const std::string_view name = std::string_view(kernel.name).substr(0, kernel.name.find('<'));
+        return Outline(plan_.source_of(kernel.line).text).function_named(name.substr(name.rfind(':') + 1)) != nullptr;
+    }
+
     void require_something_to_show() {
         if (!plan_.launches.empty()) return;
         if (const std::optional<Diagnostic> why = why_stopped()) refuse(*why);
@@ -229,10 +235,13 @@ private:
         // One that gives up before it has used the device most likely lacks an argument or a file.
         if (run_->exit != 0 && !run_->steps.empty() && !device_.setup().needs_a_launch) return;
         if (run_->exit == 0 && !device_.setup().needs_a_launch) {
-            run_->faults.push_back({HostFault::Kind::NoLaunch,
-                                    plan_.code->kernels.front().line,
-                                    {},
-                                    "The program ends without launching any of its kernels."});
+            const auto idle =
+                std::ranges::find_if(plan_.code->kernels, std::bind_front(&Planner::is_in_a_source, this));
+            if (idle != plan_.code->kernels.end())
+                run_->faults.push_back({HostFault::Kind::NoLaunch,
+                                        idle->line,
+                                        {},
+                                        "The program ends without launching any of its kernels."});
             return;
         }
 
