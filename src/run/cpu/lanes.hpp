@@ -24,6 +24,7 @@ Outputs evaluate_lane(const Op& op, const Warp& warp, u32 lane);
 /// Of 32 aligned words that are 0 or 1.
 [[gnu::always_inline]] inline LaneMask mask_of(const u32* truths) {
     LaneMask mask = 0;
+#pragma GCC unroll 8
     for (u32 lane = 0; lane < warp_size; lane += 4)
         mask |= static_cast<u32>(_mm_movemask_ps(_mm_castsi128_ps(
                     _mm_slli_epi32(_mm_load_si128(reinterpret_cast<const __m128i*>(truths + lane)), 31))))
@@ -81,10 +82,14 @@ template <auto function, typename... In> struct Exact {
 
 /// A NaN, or so near zero that flushing might change it.
 template <typename T> [[gnu::always_inline]] inline u32 is_odd(T value) {
-    if constexpr (std::is_floating_point_v<T>)
-        return u32{value != 0} & u32{!(std::abs(value) >= 2 * std::numeric_limits<T>::min())};
-    else
+    if constexpr (std::is_floating_point_v<T>) {
+        constexpr auto least_ordinary = std::bit_cast<Word<T>>(2 * std::numeric_limits<T>::min());
+        constexpr auto infinity = std::bit_cast<Word<T>>(std::numeric_limits<T>::infinity());
+        const auto size = std::bit_cast<Word<T>>(std::abs(value));
+        return size != 0 && size - least_ordinary > infinity - least_ordinary ? 1 : 0;
+    } else {
         return 0;
+    }
 }
 
 /// For a function that is right for ordinary numbers, in the calculation's rounding mode. A lane that meets an odd one
@@ -97,6 +102,7 @@ template <auto function, typename... In> struct Ordinary {
         alignas(32) std::array<u32, warp_size> odd;
         const Rounding rounding = op.calculation.rounding;
         if (rounding != Rounding::Nearest) set_rounding(rounding);
+#pragma GCC ivdep
         for (u32 lane = 0; lane < warp_size; ++lane) {
             const auto value = function(from_word<In>(std::get<index>(inputs)[lane])...);
             results[lane] = to_word(value);

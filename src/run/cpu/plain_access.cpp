@@ -10,6 +10,13 @@ namespace {
 
 constexpr u32 half_warp = warp_size / 2;
 
+bool are_all_the_same(const u64* addresses) {
+    u64 differences = 0;
+#pragma GCC unroll 8
+    for (u32 lane = 0; lane < warp_size; ++lane) differences |= addresses[lane] ^ addresses[0];
+    return differences == 0;
+}
+
 /// In bytes from the start of an array or the stack. An idle lane has the first active one's.
 struct Offsets {
     alignas(32) std::array<u32, warp_size> of;
@@ -35,7 +42,14 @@ struct Offsets {
         const u32 upper_first = (active & lane_bits[half_warp]) != 0 ? offset_of(half_warp) : first;
         const auto last_allowed = static_cast<u32>(std::min<u64>(limit - bytes, 0xFFFF'F000));
         const u32 high_bits = op.is_shared ? 0 : ~0U;
+        if (std::has_single_bit(active) || (base == local_base && are_all_the_same(addresses))) {
+            of.fill(first);
+            irregular = Consecutive * 0x101;
+            const auto high = static_cast<u32>((addresses[std::countr_zero(active)] + shift) >> 32U);
+            return ((high & high_bits) | (first & (bytes - 1))) == 0 && first <= last_allowed;
+        }
         u32 found = 0;
+#pragma GCC ivdep
 #pragma GCC unroll 4
         for (u32 lane = 0; lane < warp_size; ++lane) {
             const u32 chosen = -static_cast<u32>((active & lane_bits[lane]) != 0);
@@ -53,8 +67,10 @@ struct Offsets {
 
     /// The active lanes, above lane 0, that are `step` after an active one below them.
     LaneMask following(u32 step, LaneMask active) const {
-        alignas(32) std::array<u32, warp_size> follows{};
-        for (u32 lane = 1; lane < warp_size; ++lane) follows[lane] = of[lane] - of[lane - 1] == step ? 1 : 0;
+        std::array<u32, warp_size + 1> below{};
+        std::memcpy(&below[1], of.data(), sizeof of);
+        alignas(32) std::array<u32, warp_size> follows;
+        for (u32 lane = 0; lane < warp_size; ++lane) follows[lane] = of[lane] - below[lane] == step ? 1 : 0;
         return mask_of(follows.data()) & active & active << 1U;
     }
 };
