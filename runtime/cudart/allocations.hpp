@@ -5,6 +5,8 @@
 
 namespace threadmap::runtime {
 
+constexpr u64 page_bytes = 4096;
+
 enum class Kind { Device, Managed, Pinned, Registered, Image, Descriptor };
 
 struct Allocation {

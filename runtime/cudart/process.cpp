@@ -1,11 +1,14 @@
 // How the process ends, and what it may not start.
+#include "allocations.hpp"
 #include "calls.hpp"
 #include "frames.hpp"
 
 #include <strings.h>
+#include <sys/mman.h>
 #include <ucontext.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <csetjmp>
 #include <csignal>
 #include <cstdio>
@@ -34,7 +37,8 @@ void undo_call(mcontext_t& machine) {
     machine.gregs[REG_RSP] += sizeof(greg_t);
 }
 
-void report_crash(int signal, const siginfo_t& cause, ucontext_t& context) {
+/// Returns whether the program may go on.
+bool report_crash(int signal, const siginfo_t& cause, ucontext_t& context) {
     std::array<u64, 1 + general_registers> words{reinterpret_cast<u64>(cause.si_addr)};
     std::copy_n(context.uc_mcontext.gregs, general_registers, words.begin() + 1);
     wire::Request request{.op = wire::Op::Crash, .value = static_cast<u64>(signal)};
@@ -43,13 +47,18 @@ void report_crash(int signal, const siginfo_t& cause, ucontext_t& context) {
             undo_call(context.uc_mcontext);
         find_frames(request.frames);
     });
-    exchange(request, bytes_of(words));
+    if (exchange(request, bytes_of(words)).value != 1) return false;
+    void* const page = pointer_to(words.front() / page_bytes * page_bytes);
+    // Another thread may have been first.
+    return mmap(page, page_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) ==
+               page ||
+           (errno == EEXIST && cause.si_code == SEGV_MAPERR);
 }
 
 void on_signal(int signal, siginfo_t* cause, void* context) {
     if (recovery != nullptr) siglongjmp(*recovery, 1); // NOLINT(*-avoid-setjmp-longjmp)
     if (signal == SIGXCPU && is_exchanging()) return raise_after_exchange(signal);
-    if (!is_exchanging()) report_crash(signal, *cause, *static_cast<ucontext_t*>(context));
+    if (!is_exchanging() && report_crash(signal, *cause, *static_cast<ucontext_t*>(context))) return;
     attempt([] { fflush_unlocked(stdout); });
     std::signal(signal, SIG_DFL);
     std::raise(signal);

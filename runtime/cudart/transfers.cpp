@@ -9,8 +9,6 @@
 namespace threadmap::runtime {
 namespace {
 
-constexpr u64 page_bytes = 4096;
-
 wire::Box box_of(const Side& side, const cudaExtent& extent) {
     const u64 pitch = extent.height > 1 ? side.pitch : extent.width;
     const u64 layer_pitch = extent.depth > 1 ? side.layer_pitch : pitch * extent.height;

@@ -51,6 +51,22 @@ TEST_F(Programs, AFaultInAnotherSourceIsAtItsOwnLine) {
     EXPECT_EQ(report.at("arrays").at("y").at("writes"), 8);
 }
 
+TEST_F(Programs, ALoopThatRunsFarOffItsArrayIsAnIllegalAccessOnTheCpu) {
+    folder.write("away.cu", R"(#include <cstdio>
+__global__ void fill(int* y, size_t n) { for (size_t i = 0; i < n; ++i) y[i] = 1; }
+int main() {
+  int* y;
+  cudaMalloc(&y, 64);
+  fill<<<1, 1>>>(y, -1);
+  puts(cudaGetErrorName(cudaDeviceSynchronize()));
+})");
+    const Json report = json("check away.cu --backend cpu --map-only", 1);
+    EXPECT_EQ(report.at("program").at("stdout"), "cudaErrorIllegalAddress\n");
+    ASSERT_EQ(report.at("findings").size(), 1U);
+    EXPECT_EQ(report.at("findings").at(0).at("kind"), "out_of_bounds");
+    EXPECT_EQ(report.at("findings").at(0).at("line"), 2);
+}
+
 TEST_F(Programs, AKernelOfAHeaderNeedNotBeLaunched) {
     folder.write("book.h", "__global__ void k(int* y) { *y = 1; }\n");
     folder.write("query.cu", "#include \"book.h\"\nint main() { int count; return cudaGetDeviceCount(&count); }\n");

@@ -12,6 +12,7 @@
 #include "judge/analysis/unchecked.hpp"
 #include "judge/analysis/unset_reads.hpp"
 #include "run/launch/slots.hpp"
+#include "run/record/loop_budget.hpp"
 #include <fmt/format.h>
 
 namespace threadmap {
@@ -48,7 +49,7 @@ void add_replayed_findings(const Plan& plan, const Record& record, const Analysi
     const bool wants_many = needs_replay && !options.map_only;
     const Sample sample =
         sample_blocks(plan, record, wants_many ? options.replay_budget : options.replay_budget / 64, witnesses);
-    const bool replays = !record.ended_early && (wants_many || !witnesses.empty());
+    const bool replays = (!record.ended_early || ran_away(record)) && (wants_many || !witnesses.empty());
 
     SiteFinder sites;
     RaceFinder races(plan, record);

@@ -2,6 +2,7 @@
 
 #include "judge/analysis/region.hpp"
 #include "run/launch/slots.hpp"
+#include "run/record/loop_budget.hpp"
 
 #include <fmt/format.h>
 
@@ -184,7 +185,7 @@ std::vector<Finding> map_findings(const Plan& plan, const Record& record, const 
     const bool ran_whole =
         found.empty() && !record.ended_early && !std::ranges::contains(faults, Fault::Kind::Assertion, &Fault::kind);
     for (const Fault& fault : faults) found.push_back(fault_finding(plan, fault));
-    for (u32 index = 0; index < plan.arrays.size() && !record.ended_early; ++index) {
+    for (u32 index = 0; index < plan.arrays.size() && (!record.ended_early || ran_away(record)); ++index) {
         const Array& array = plan.arrays[index];
         const ArrayRecord& seen = record.arrays[index];
         if (seen.writes->totals.strays > 0)

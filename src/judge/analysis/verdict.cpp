@@ -43,7 +43,7 @@ std::string verdict_on_errors(const Plan& plan, const Record& record, const std:
         case Assertion: parts.push_back(counted(finding.count, "failed assertion")); break;
         case WrongValue: parts.push_back(counted(finding.count, "wrong value")); break;
         case ApiError: parts.emplace_back("CUDA refuses a call"); break;
-        case HostAccess: parts.emplace_back("the host follows a device pointer"); break;
+        case HostAccess: parts.push_back("the host has a bad access to " + (name.empty() ? "an array" : name)); break;
         case UseAfterFree: parts.push_back((name.empty() ? "memory" : name) + " is used after it is freed"); break;
         case ShortCopy: parts.push_back("only part of " + name + " is copied"); break;
         case PrintfFormat: parts.emplace_back("a format does not fit its arguments"); break;

@@ -17,6 +17,20 @@ constexpr u32 iterations_a_turn = 1 << 14;
 constexpr u32 polls_a_turn = 64;
 constexpr u64 cost_of_recursion = 16;
 
+/// A program's loop that has left its array far behind would soon meet an unmapped page on a GPU.
+bool has_run_away(const Interpreter& interpreter) {
+    constexpr s64 large_page_bytes = 2 << 20;
+    for (u32 i = 0; interpreter.machine.plan.program && i < interpreter.notes.tallies.size(); ++i) {
+        const Array& array = interpreter.machine.arrays[i].array;
+        const s64 margin = large_page_bytes / array.element_size;
+        for (const Totals& strays :
+             {interpreter.notes.tallies[i].stray_reads, interpreter.notes.tallies[i].stray_writes})
+            if (strays.lowest_stray < -margin || strays.highest_stray - margin > static_cast<s64>(array.cells()))
+                return true;
+    }
+    return false;
+}
+
 } // namespace
 
 Warp::Warp(Interpreter& owner, RunningBlock& place)
@@ -161,7 +175,8 @@ bool Warp::count_iteration(const Op& op, u64 cost) {
     if (++iterations_ < (has_polled ? polls_a_turn : iterations_a_turn * turn_length_) &&
         current_.loops <= interpreter.machine.limits.loop_budget)
         return true;
-    if (current_.loops >= iterations_a_turn && would_have_died(interpreter.machine.plan, interpreter.notes.faults))
+    if (current_.loops >= iterations_a_turn &&
+        (would_have_died(interpreter.machine.plan, interpreter.notes.faults) || has_run_away(interpreter)))
         interpreter.machine.has_ended = true;
     else if (current_.loops > interpreter.machine.limits.loop_budget)
         fault(Fault::Kind::LoopBudget, op, active());

@@ -158,7 +158,9 @@ wire::Failure Device::note_faults(const Effects& effects, const std::string& ker
         const s64 margin = bytes_to_an_unmapped_page / array.element_size;
         const bool is_far =
             use.strays.lowest_stray < -margin || use.strays.highest_stray - margin > static_cast<s64>(array.cells());
-        note(HostFault::Kind::OutOfBounds, is_far ? IllegalAddress : None, "goes outside an array", use.array);
+        const bool has_run_away = effects.ended_early && effects.faults.empty();
+        note(HostFault::Kind::OutOfBounds, is_far || has_run_away ? IllegalAddress : None, "goes outside an array",
+             use.array);
     }
     return failure;
 }

@@ -27,6 +27,7 @@ struct ArrayUse {
     std::optional<CallSite>
         result_replaced_at; ///< a copy from the host then replaced all of it, and nothing has used it since
     std::optional<CallSite> used_after_free_at;
+    std::optional<CallSite> overrun_by_the_host_at;
     /// How many launches had been recorded when it was allocated, and when it was freed.
     std::size_t launches_before = 0;
     std::optional<std::size_t> launches_at_free;

@@ -80,6 +80,10 @@ private:
             add({Kind::UseAfterFree, lines_.of(*use.used_after_free_at), kept(index),
                  fmt::format("This launch uses {}, which {} has freed.", name_of(index),
                              where(*allocation->freed_at))});
+        if (use.overrun_by_the_host_at)
+            add({Kind::HostAccess, lines_.of(*use.overrun_by_the_host_at), kept(index),
+                 fmt::format("The host goes past the end of {}, which has {}.", name_of(index),
+                             counted(program_.device.plan().arrays[index].bytes(), "byte"))});
         if (array_of_[index] == no_array || plan_.arrays[array_of_[index]].is_internal) return;
         const Array& array = plan_.arrays[array_of_[index]];
 

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstring>
 
 namespace threadmap {
@@ -228,9 +229,23 @@ private:
         return reply();
     }
 
+    /// CUDA maps managed and pinned memory in large pages, so a host that overruns it a little goes on there too.
+    bool is_a_near_miss(u64 address) {
+        constexpr u64 large_page_bytes = 2 << 20;
+        const u32 index = device_.plan().array_at(address);
+        if (index == no_array || !device_.memory().is_shared_with_host(index)) return false;
+        const Array& array = device_.plan().arrays[index];
+        if (address - array.base < array.bytes() || address - array.base >= round_up(array.bytes(), large_page_bytes))
+            return false;
+        std::optional<CallSite>& first = device_.history().uses[index].overrun_by_the_host_at;
+        first = first.value_or(device_.site());
+        return true;
+    }
+
     bool crash(const std::string& payload) {
         std::vector<u64> words(payload.size() / sizeof(u64));
         std::copy_n(payload.begin(), words.size() * sizeof(u64), reinterpret_cast<char*>(words.data()));
+        if (request_.value == SIGSEGV && !words.empty() && is_a_near_miss(words.front())) return reply({.value = 1});
         device_.history().crash = {static_cast<int>(request_.value % 128), device_.site(), std::move(words)};
         return reply();
     }

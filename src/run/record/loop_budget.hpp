@@ -20,4 +20,9 @@ inline bool would_have_died(const Plan& plan, const std::vector<Fault>& faults) 
            });
 }
 
+/// It was ended by a loop that ran far off an array, and not by a fault that makes its stray accesses meaningless.
+inline bool ran_away(const Record& record) {
+    return record.ended_early && record.faults.empty();
+}
+
 } // namespace threadmap

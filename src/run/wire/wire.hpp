@@ -49,7 +49,8 @@ enum class Op : std::uint32_t {
     Unsupported,
     /// A fatal signal, or an answer to SIGXCPU. `value` is the signal, and the payload is 8-byte words: si_addr, then
     /// the
-    /// general registers. After the reply the program dies by the signal.
+    /// general registers. If the reply has the value 1, the program maps a page there and goes on.
+    /// Otherwise it dies by the signal.
     Crash,
     /// The program called exit() with the status `value`, or returned it from main, and that is not 0.
     Exit,
