@@ -19,14 +19,12 @@ constexpr u64 cost_of_recursion = 16;
 
 /// A program's loop that has left its array far behind would soon meet an unmapped page on a GPU.
 bool has_run_away(const Interpreter& interpreter) {
-    constexpr s64 large_page_bytes = 2 << 20;
-    for (u32 i = 0; interpreter.machine.plan.program && i < interpreter.notes.tallies.size(); ++i) {
-        const Array& array = interpreter.machine.arrays[i].array;
-        const s64 margin = large_page_bytes / array.element_size;
-        for (const Totals& strays :
-             {interpreter.notes.tallies[i].stray_reads, interpreter.notes.tallies[i].stray_writes})
-            if (strays.lowest_stray < -margin || strays.highest_stray - margin > static_cast<s64>(array.cells()))
-                return true;
+    if (!interpreter.machine.plan.program) return false;
+    for (u32 i = 0; const Tally& tally : interpreter.notes.tallies) {
+        const Array& array = interpreter.machine.arrays[i++].array;
+        if (strays_beyond(array, tally.stray_reads, large_page_bytes) ||
+            strays_beyond(array, tally.stray_writes, large_page_bytes))
+            return true;
     }
     return false;
 }

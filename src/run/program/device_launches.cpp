@@ -3,6 +3,7 @@
 #include "run/launch/variables.hpp"
 #include "run/program/device.hpp"
 #include "run/program/overrides.hpp"
+#include "run/record/loop_budget.hpp"
 
 #include <fmt/format.h>
 
@@ -154,10 +155,7 @@ wire::Failure Device::note_faults(const Effects& effects, const std::string& ker
     }
     for (const Effects::Use& use : effects.uses) {
         if (use.strays.strays == 0 || history_.uses[use.array].launches_at_free) continue;
-        const Array& array = plan_.arrays[use.array];
-        const s64 margin = bytes_to_an_unmapped_page / array.element_size;
-        const bool is_far =
-            use.strays.lowest_stray < -margin || use.strays.highest_stray - margin > static_cast<s64>(array.cells());
+        const bool is_far = strays_beyond(plan_.arrays[use.array], use.strays, bytes_to_an_unmapped_page);
         const bool has_run_away = effects.ended_early && effects.faults.empty();
         note(HostFault::Kind::OutOfBounds, is_far || has_run_away ? IllegalAddress : None, "goes outside an array",
              use.array);

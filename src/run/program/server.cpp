@@ -2,6 +2,7 @@
 
 #include "run/launch/limits.hpp"
 #include "run/record/frames.hpp"
+#include "run/record/loop_budget.hpp"
 
 #include <fmt/format.h>
 
@@ -231,7 +232,6 @@ private:
 
     /// CUDA maps managed and pinned memory in large pages, so a host that overruns it a little goes on there too.
     bool is_a_near_miss(u64 address) {
-        constexpr u64 large_page_bytes = 2 << 20;
         const u32 index = device_.plan().array_at(address);
         if (index == no_array || !device_.memory().is_shared_with_host(index)) return false;
         const Array& array = device_.plan().arrays[index];

@@ -1,9 +1,18 @@
-// When a thread of a whole program is taken to loop for ever. Both engines go by this.
+// When a whole program is taken to loop for ever, or to meet an address that a GPU has not mapped.
 #pragma once
 
 #include "run/record/record.hpp"
 
 namespace threadmap {
+
+/// CUDA maps memory in pages of this size.
+constexpr u64 large_page_bytes = 2 << 20;
+
+/// Whether an access lay more than `bytes` beyond either end of the array.
+inline bool strays_beyond(const Array& array, const Totals& totals, s64 bytes) {
+    const s64 margin = bytes / array.element_size;
+    return totals.lowest_stray < -margin || totals.highest_stray - margin > static_cast<s64>(array.cells());
+}
 
 /// Unless the user has set one, it lets a single thread walk the program's largest array, as a first exercise does.
 inline u64 loop_budget_of(const Plan& plan, u64 given) {
