@@ -32,7 +32,7 @@ layout(std140, binding = 0) uniform Settings {
 };
 layout(location = 1) uniform uint query_count;
 layout(location = 2) uniform int coarseness; // the side of the square of pixels that share their rays
-layout(location = 3) uniform int first_row;
+layout(location = 3) uniform int first_row; // of the canvas, where `picture` starts
 
 const uint hollow_states = 1u << hollow | 1u << gap | 1u << padding;
 
@@ -179,7 +179,8 @@ void answer_query(uint i) {
     queries[i].code = front.code;
 }
 
-void paint(ivec2 pixel) {
+void paint(ivec2 place) {
+    ivec2 pixel = place + ivec2(0, first_row);
     bool is_inside = all(greaterThanEqual(vec2(pixel), clip_low)) && all(lessThan(vec2(pixel), clip_high));
     int samples = is_inside ? samples_a_side : 0;
     vec4 sum = vec4(0);
@@ -193,8 +194,8 @@ void paint(ivec2 pixel) {
     vec4 behind = over(sum, vec4(background.rgb, 1) * background.a);
     for (int y = 0; y < coarseness; ++y)
         for (int x = 0; x < coarseness; ++x) {
-            vec4 whole = over(imageLoad(picture, pixel + ivec2(x, y)), behind);
-            imageStore(picture, pixel + ivec2(x, y), vec4(whole.rgb / max(whole.a, 1e-4), whole.a));
+            vec4 whole = over(imageLoad(picture, place + ivec2(x, y)), behind);
+            imageStore(picture, place + ivec2(x, y), vec4(whole.rgb / max(whole.a, 1e-4), whole.a));
         }
 }
 
@@ -204,6 +205,6 @@ void main() {
         if (i < query_count) answer_query(i);
         return;
     }
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy) * coarseness + ivec2(0, first_row);
-    if (all(lessThan(pixel, imageSize(picture)))) paint(pixel);
+    ivec2 place = ivec2(gl_GlobalInvocationID.xy) * coarseness;
+    if (all(lessThan(place, imageSize(picture)))) paint(place);
 }

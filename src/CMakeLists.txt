@@ -3,8 +3,8 @@ foreach(room
     base confine
     code/source code/ptx code/debug code/module code/compile code/build
     run/wire run/launch run/record run/cpu run/gpu run/program
-    judge/analysis judge/pipeline judge/diagnose
-    draw/view draw/panes draw/render draw/figures
+    judge/analysis judge/trace judge/pipeline judge/diagnose
+    draw/view draw/panes draw/diagrams draw/plates draw/render draw/figures
     work/formula work/scene work/grade work/report work/workspace)
   add_subdirectory(${room})
 endforeach()

@@ -147,6 +147,11 @@ void add_view_flags(CLI::App& app, Arguments& arguments) {
             app.add_flag_function(
                 "--" + flag + ",!--no-" + flag,
                 [key, &arguments](s64 count) { put_setting(arguments.view, key, count > 0 ? "true" : "false"); }, help);
+        } else if (setting.kind == ViewSetting::Kind::Lines) {
+            add_repeated(app, "--" + flag, "TEXT", help, [key, &arguments](const std::string& line) {
+                const std::string* const earlier = find_setting(arguments.view, key);
+                put_setting(arguments.view, key, earlier != nullptr ? *earlier + "\n" + line : line);
+            });
         } else {
             app.add_option_function<std::string>(
                    "--" + flag,
@@ -182,6 +187,8 @@ void add_check_flags(CLI::App& app, Arguments& arguments) {
     app.add_flag("--strict", arguments.strict, "Exit with 2 if anything was stopped, sampled or only printed");
     add_settings(app, "--dump", "ARRAY=FILE.npy", "Save an array's final contents", arguments.dumps,
                  &arguments.warnings);
+    app.add_option("--trace", arguments.trace, "Say what a cell, such as c[2][3], was computed from and what it feeds")
+        ->option_text("CELL");
     app.add_option("--junit", arguments.junit, "Also write the results as JUnit XML")->option_text("FILE");
     add_run_flags(app, arguments);
 }

@@ -23,6 +23,7 @@ struct Arguments {
     bool strict = false;
     std::vector<Setting> dumps;
     std::string junit;
+    std::string trace;
 
     std::string output;
     std::string size;

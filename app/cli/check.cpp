@@ -8,6 +8,7 @@
 #include "work/report/text.hpp"
 
 #include "cli/outputs.hpp"
+#include "judge/analysis/excerpt.hpp"
 #include <algorithm>
 
 namespace threadmap::cli {
@@ -24,7 +25,17 @@ Status check_one(const Arguments& arguments, Runner& runner, Terminal& terminal)
         write_file(file, to_npy(final_cells(plan, *checked.own.record, array_named(plan, array, "--dump"))));
 
     const std::optional<Refusal> too_partial = arguments.strict ? strict_refusal(outcome.analysis) : std::nullopt;
-    terminal.print(arguments.json ? report::as_json(outcome, too_partial) : report::as_text(outcome, ink_for(stdout)));
+    std::optional<Trace> trace;
+    if (!arguments.trace.empty()) {
+        const Plan& reported = *outcome.plan;
+        const CellRef cell = cell_named(reported, arguments.trace, "--trace");
+        terminal.progress().begin("Tracing");
+        trace = trace_of(reported, *outcome.record, cell, first_user_of(reported, *outcome.record, cell.array),
+                         terminal.progress());
+    }
+    terminal.print(arguments.json ? report::as_json(outcome, too_partial, trace)
+                                  : report::as_text(outcome, ink_for(stdout)) +
+                                        (trace ? "\n" + printable(trace_text(*outcome.plan, *trace)) + "\n" : ""));
     if (too_partial && !arguments.json) throw Refusal(*too_partial);
     if (too_partial) return Status::Refused;
     return outcome.analysis.has_errors() ? Status::Failed : Status::Passed;
@@ -32,6 +43,7 @@ Status check_one(const Arguments& arguments, Runner& runner, Terminal& terminal)
 
 Status check_many(const Arguments& arguments, Runner& runner, Terminal& terminal) {
     if (!arguments.dumps.empty()) throw Refusal("--dump takes one input, and no --junit");
+    if (!arguments.trace.empty()) throw Refusal("--trace takes one input, and no --junit");
     Progress& progress = terminal.progress();
     std::vector<std::string> inputs = arguments.inputs;
     std::string suite = "threadmap";

@@ -1,5 +1,6 @@
 #include "cli/idle_view_flags.hpp"
 
+#include "draw/diagrams/diagram.hpp"
 #include "draw/panes/axis_roles.hpp"
 
 #include <fmt/format.h>
@@ -22,6 +23,21 @@ public:
                                 "play_by", "play_step"})
             idle_if(true, key, "the picture shows threads, not an array");
         beyond("frame", view_.frame, std::ssize(picture_.plan().launches), "the last launch");
+    }
+
+    void check_diagram(const render::Diagram& diagram) {
+        for (const char* key : {"axes", "cut", "wrap", "frame", "all_frames", "block_gap", "layer_gap", "yaw", "pitch",
+                                "only_faults", "play_by", "play_step", "shared_interval"})
+            idle_if(diagram.panes.empty(), key, "this layout draws no whole array");
+        if (view_.block_step >= 0) beyond("block_step", view_.block_step, diagram.block_steps(), "the last step");
+        for (const char* key : {"trace", "line"})
+            idle_if(view_.block_step >= 0 && (diagram.requests.empty() || key == std::string_view("trace")), key,
+                    "--block-step takes its place");
+        if (!diagram.requests.empty())
+            beyond(
+                "iteration", view_.iteration,
+                static_cast<s64>(std::ranges::max(diagram.requests, {}, &render::RequestShown::iterations).iterations),
+                "the last request");
     }
 
     void check_axes() {
@@ -100,7 +116,15 @@ std::vector<Diagnostic> idle_view_flags(const render::Picture& picture, const Vi
     checker.idle_if(picture.subject.contents && view.color != ColorBy::Value && view.color != ColorBy::Auto, "color",
                     "no thread touched the array, so its contents are drawn");
     checker.idle_if(view.layout == Layout::Launch && !picture.threads, "layout", "there is no launch");
-    if (picture.threads) {
+    checker.idle_if(!picture.diagram || picture.diagram->requests.empty(), "iteration", "the picture shows no request");
+    checker.idle_if(view.block_step < 0 && format != render::Format::Gif, "block_step_by", "there is no --block-step");
+    const std::string why_plain = picture.threads ? "the picture shows only threads" : "no launch ran to its end";
+    checker.idle_if(!picture.diagram && view.layout > Layout::Launch && view.layout != Layout::Auto, "layout",
+                    why_plain);
+    for (const char* key : {"trace", "note", "block_step"}) checker.idle_if(!picture.diagram, key, why_plain);
+    if (picture.diagram) {
+        checker.check_diagram(*picture.diagram);
+    } else if (picture.threads) {
         checker.check_launch_layout();
     } else {
         checker.check_axes();

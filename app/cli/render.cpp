@@ -1,4 +1,4 @@
-#include "base/files.hpp"
+#include "base/file_draft.hpp"
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
 #include "draw/figures/figure.hpp"
@@ -9,6 +9,7 @@
 
 #include "cli/idle_view_flags.hpp"
 #include "cli/outputs.hpp"
+#include "draw/diagrams/choice.hpp"
 #include <algorithm>
 
 namespace threadmap::cli {
@@ -42,7 +43,7 @@ View view_from(const Scene& scene, const Arguments& arguments) {
 void require_known_names(const render::Picture& picture, const View& view) {
     if (view.selection && view.line == 0 && !render::valid_selection(picture.plan(), view))
         throw Refusal("--select: the launch has no such block, warp or thread");
-    if (picture.threads) return;
+    if (picture.threads || (picture.diagram && picture.diagram->arrays.size() > 1)) return;
     const std::vector<render::AxisRole> axes = render::axis_roles(picture.array(), view);
     std::vector<std::string> names = view.axes;
     for (const Cut& cut : view.cuts) names.push_back(cut.axis);
@@ -76,23 +77,28 @@ Status render(const Arguments& arguments) {
     const render::HeadlessGl gl;
     Runner runner(gl.for_engine());
     RunOptions options = arguments.run;
-    options.depth = Depth::Errors;
+    options.depth = view.layout == Layout::Auto ? Depth::Full : Depth::Errors; // a bank conflict chooses a layout
     Outcome outcome = runner.run(job_of(scene), options, terminal.progress());
     account_for_flags(outcome, arguments, terminal);
     if (const std::optional<std::size_t> step = render::valid_step(*outcome.plan, view))
         outcome = runner.at_step(outcome, outcome.plan->program->steps[*step], options, terminal.progress());
     else if (view.step >= 0 && find_setting(arguments.view, "step") != nullptr)
         throw unknown_step(*outcome.plan, view.step);
-    if (!view.array.empty()) view.array = outcome.plan->arrays[array_named(*outcome.plan, view.array, "--show")].name;
+    if (!view.array.empty() && !render::names_several(*outcome.plan, view))
+        view.array = outcome.plan->arrays[array_named(*outcome.plan, view.array, "--show")].name;
     terminal.progress().begin("Drawing");
-    const render::PicturePtr picture = render::gather(outcome, view, terminal.progress());
+    const render::PicturePtr picture = render::gather_with_diagram(outcome, view, runner, terminal.progress());
     require_known_names(*picture, view);
     terminal.warn(idle_view_flags(*picture, view, arguments.view, format));
     const auto motion = arguments.animate == "orbit" ? render::Motion::Orbit : render::Motion::Playback;
-    render::Figure figure(picture, view, size, format, motion, terminal.progress());
-    while (figure.advance(terminal.progress())) {
-    }
-    write_file(arguments.output, figure.finish());
+    render::Figure figure(picture, view, size, format, motion, runner, terminal.progress());
+    FileDraft file(arguments.output);
+    for (bool has_more = true; has_more; file.append(figure.take_bytes()))
+        has_more = figure.advance(terminal.progress());
+    file.finish();
+    for (const std::string& note : figure.lost_notes())
+        terminal.warn({{.message = "the note '" + note + "' is left out, as the picture does not show what it is about",
+                        .is_warning = true}});
     return Status::Passed;
 }
 

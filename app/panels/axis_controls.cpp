@@ -1,5 +1,6 @@
 #include "panels/axis_controls.hpp"
 
+#include "draw/diagrams/diagram.hpp"
 #include "draw/panes/axis_roles.hpp"
 #include "draw/panes/camera.hpp"
 #include "widgets/widgets.hpp"
@@ -41,7 +42,9 @@ void draw_cut(View& view, const AxisRole& axis) {
 }
 
 std::vector<AxisRole> axes_of(const View& view, const render::PicturePtr& picture) {
-    if (!picture || picture->subject.launch || view.layout != Layout::Array) return {};
+    if (!picture || picture->subject.launch || view.layout == Layout::Memory ||
+        (picture->diagram && picture->diagram->layout != Layout::Array))
+        return {};
     std::vector<AxisRole> axes = render::axis_roles(picture->array(), view);
     std::erase_if(axes, [](const AxisRole& axis) { return axis.role == Role::Fields; });
     std::ranges::reverse(axes);

@@ -1,6 +1,5 @@
 #include "panels/export_sheet.hpp"
 
-#include "base/files.hpp"
 #include "widgets/widgets.hpp"
 
 #include <fmt/format.h>
@@ -116,14 +115,18 @@ void ExportSheet::save(const std::string& path) {
     if (!run_.picture()) return;
     auto making = std::make_unique<FigureInProgress>();
     making->path = path;
-    making->figure.emplace(run_.picture(), figure_view(), size(), render::format_of(path), motion_, making->progress);
+    making->figure.emplace(run_.picture(), figure_view(), size(), render::format_of(path), motion_, runner_,
+                           making->progress);
+    making->file.emplace(path);
     making_ = std::move(making);
     is_open_ = true;
 }
 
 void ExportSheet::make_a_step() {
-    if (making_->figure->advance(making_->progress)) return;
-    write_file(making_->path, making_->figure->finish());
+    const bool has_more = making_->figure->advance(making_->progress);
+    making_->file->append(making_->figure->take_bytes());
+    if (has_more) return;
+    making_->file->finish();
     notices_.tell("Saved " + making_->path);
     is_open_ = false;
     making_.reset();

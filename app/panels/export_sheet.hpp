@@ -1,6 +1,7 @@
 // Saves a figure, with a preview. It goes through the same calls as `threadmap render`.
 #pragma once
 
+#include "base/file_draft.hpp"
 #include "draw/figures/figure.hpp"
 #include "state/file_chooser.hpp"
 #include "work/workspace/live_run.hpp"
@@ -10,8 +11,9 @@ namespace threadmap::window {
 class ExportSheet {
 public:
     /// The figure's title and parts are kept in `view`.
-    ExportSheet(bool& is_open, View& view, const workspace::LiveRun& run, FileChooser& chooser, Notices& notices)
-        : is_open_(is_open), view_(view), run_(run), chooser_(chooser), notices_(notices) {}
+    ExportSheet(bool& is_open, View& view, const workspace::LiveRun& run, Runner& runner, FileChooser& chooser,
+                Notices& notices)
+        : is_open_(is_open), view_(view), run_(run), runner_(runner), chooser_(chooser), notices_(notices) {}
 
     /// `usual_title` stands in for an empty one, and `file_stem` is offered as the file's name.
     void draw(const std::string& usual_title, const std::string& file_stem);
@@ -22,6 +24,7 @@ private:
         std::string path;
         Progress progress;
         std::optional<render::Figure> figure;
+        std::optional<FileDraft> file;
     };
     View figure_view() const;
     render::Size size() const { return {static_cast<int>(width_), static_cast<int>(height_)}; }
@@ -33,6 +36,7 @@ private:
     bool& is_open_;
     View& view_;
     const workspace::LiveRun& run_;
+    Runner& runner_;
     FileChooser& chooser_;
     Notices& notices_;
     std::string usual_title_;

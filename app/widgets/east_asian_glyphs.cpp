@@ -36,7 +36,7 @@ bool load_glyph(ImFontAtlas* atlas, ImFontConfig* source, ImFontBaked* font, voi
     // One pixel of margin, and the whole height of a line.
     const render::Size size{static_cast<int>(text.width()) + 3, static_cast<int>(font->Size * density) + 3};
     text.at = {1, 1 + std::round(font->Ascent * density) - text.baseline()};
-    const std::vector<u32> pixels = render::to_pixels({size, {text}});
+    const std::vector<u32> pixels = render::to_pixels({size, {text}}, 0, size.height);
     std::vector<u8> coverage(pixels.size());
     std::ranges::transform(pixels, coverage.begin(), [](u32 pixel) { return pixel >> 24U; });
 

@@ -57,7 +57,7 @@ Application::Application(const Start& start, Platform platform, workspace::Store
     : desk_(start, std::move(platform), std::move(state)),
       source_(desk_.run, desk_.editing, desk_.focus, desk_.notices), pictures_(desk_), side_(desk_),
       gallery_(desk_.background(), desk_.notices),
-      export_(desk_.arrangement.shows_export, desk_.view(), desk_.run, desk_.chooser, desk_.notices) {
+      export_(desk_.arrangement.shows_export, desk_.view(), desk_.run, desk_.runner, desk_.chooser, desk_.notices) {
     ImGuiIO& io = ImGui::GetIO();
     io.IniFilename = nullptr;
     io.ConfigDragClickToInputText = true;

@@ -1,6 +1,7 @@
 #include "base/files.hpp"
 
 #include "base/diagnostic.hpp"
+#include "base/file_draft.hpp"
 
 #include <fmt/format.h>
 #include <sys/stat.h>
@@ -25,10 +26,6 @@ using File = std::unique_ptr<std::FILE, CloseFile>;
 
 Refusal failure(std::string_view verb, const std::string& path, int error) {
     return Refusal(fmt::format("cannot {} '{}': {}", verb, path, std::generic_category().message(error)));
-}
-
-bool put(std::FILE* file, std::string_view bytes) {
-    return std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size() && std::fflush(file) == 0;
 }
 
 /// Unlike fs::canonical, it also follows a link to a file that is not there yet.
@@ -92,26 +89,39 @@ void require_writable(const std::string& path) {
                       "Choose another name, or make it writable.");
 }
 
-void write_file(const std::string& path, std::string_view bytes) {
-    require_writable(path);
+FileDraft::FileDraft(std::string path)
+    : path_(std::move(path)), file_(nullptr, [](std::FILE* file) { CloseFile()(file); }) {
+    require_writable(path_);
     struct stat old{};
-    const bool exists = stat(path.c_str(), &old) == 0;
-    if (exists && !S_ISREG(old.st_mode)) { // a pipe or a device must not be replaced
-        const File file(std::fopen(path.c_str(), "wbe"));
-        if (!file || !put(file.get(), bytes)) throw failure("write", path, errno);
-        return;
-    }
-    const fs::path target = behind_links(path);
-    const fs::path draft = target.parent_path() / fmt::format(".threadmap-{:08x}.tmp", std::random_device()());
-    const File file(std::fopen(draft.c_str(), "wbxe"));
-    if (!file) throw failure("write", path, errno);
-    if (exists) copy_owner_and_mode(old, file.get());
-    if (put(file.get(), bytes) && fsync(fileno(file.get())) == 0 && std::rename(draft.c_str(), target.c_str()) == 0)
-        return;
-    const int error = errno;
+    const bool exists = stat(path_.c_str(), &old) == 0;
+    if (!exists || S_ISREG(old.st_mode))
+        draft_ = behind_links(path_).parent_path() / fmt::format(".threadmap-{:08x}.tmp", std::random_device()());
+    file_.reset(draft_.empty() ? std::fopen(path_.c_str(), "wbe") : std::fopen(draft_.c_str(), "wbxe"));
+    if (!file_) throw failure("write", path_, errno);
+    if (exists && !draft_.empty()) copy_owner_and_mode(old, file_.get());
+}
+
+FileDraft::~FileDraft() {
     std::error_code ignored;
-    fs::remove(draft, ignored);
-    throw failure("write", path, error);
+    if (!draft_.empty()) fs::remove(draft_, ignored);
+}
+
+void FileDraft::append(std::string_view bytes) {
+    if (std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size() || std::fflush(file_.get()) != 0)
+        throw failure("write", path_, errno);
+}
+
+void FileDraft::finish() {
+    if (draft_.empty()) return;
+    if (fsync(fileno(file_.get())) != 0 || std::rename(draft_.c_str(), behind_links(path_).c_str()) != 0)
+        throw failure("write", path_, errno);
+    draft_.clear();
+}
+
+void write_file(const std::string& path, std::string_view bytes) {
+    FileDraft draft(path);
+    draft.append(bytes);
+    draft.finish();
 }
 
 std::string whole_path(const std::string& path) {

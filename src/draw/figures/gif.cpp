@@ -9,12 +9,22 @@
 
 namespace threadmap::render {
 
-GifWriter::GifWriter(Size size) : size_(size) {
+namespace {
+
+constexpr std::size_t bin_count = 1 << 15;
+
+std::size_t bin_of(const u8* pixel) {
+    return pixel[0] >> 3U << 10U | pixel[1] >> 3U << 5U | pixel[2] >> 3U;
+}
+
+} // namespace
+
+GifWriter::GifWriter(Size size, std::string& bytes) : size_(size) {
     const auto append = [](GifFileType* file, const GifByteType* data, int count) {
         static_cast<std::string*>(file->UserData)->append(reinterpret_cast<const char*>(data), count);
         return count;
     };
-    file_.reset(EGifOpen(&bytes_, append, nullptr));
+    file_.reset(EGifOpen(&bytes, append, nullptr));
     if (!file_) throw std::bad_alloc();
     EGifSetGifVersion(file_.get(), true);
     check(EGifPutScreenDesc(file_.get(), size.width, size.height, 8, 0, nullptr));
@@ -33,37 +43,26 @@ void GifWriter::check(int result) const {
     if (result == GIF_ERROR) throw Refusal(std::string("cannot encode the GIF: ") + GifErrorString(file_->Error));
 }
 
-void GifWriter::add_frame(std::span<const u8> pixels, int hundredths) {
+void GifWriter::begin_frame(std::span<const u8> sample, int hundredths) {
     struct Bin {
         u64 count = 0;
         std::array<u64, 3> sum{};
-        int nearest = -1;
     };
-    std::vector<Bin> bins(1 << 15);
-    const auto bin_of = [&](std::size_t pixel) -> Bin& {
-        return bins[pixels[4 * pixel] >> 3U << 10U | pixels[4 * pixel + 1] >> 3U << 5U | pixels[4 * pixel + 2] >> 3U];
-    };
-    std::vector<GifPixelType> indices(pixels.size() / 4);
-    for (std::size_t pixel = 0; pixel < indices.size(); ++pixel) {
-        ++bin_of(pixel).count;
-        for (int channel = 0; channel < 3; ++channel) bin_of(pixel).sum[channel] += pixels[4 * pixel + channel];
+    std::vector<Bin> bins(bin_count);
+    for (std::size_t at = 0; at < sample.size(); at += 4) {
+        Bin& bin = bins[bin_of(&sample[at])];
+        ++bin.count;
+        for (int channel = 0; channel < 3; ++channel) bin.sum[channel] += sample[at + channel];
     }
-    const auto mean = [](const Bin& bin, int channel) {
-        return static_cast<GifByteType>(bin.sum[channel] / std::max<u64>(bin.count, 1));
-    };
     std::array<Bin, 256> commonest;
     std::ranges::partial_sort_copy(bins, commonest, std::greater(), &Bin::count, &Bin::count);
     std::array<GifColorType, 256> colors{};
-    std::ranges::transform(commonest, colors.begin(),
-                           [&](const Bin& bin) { return GifColorType{mean(bin, 0), mean(bin, 1), mean(bin, 2)}; });
-    for (std::size_t pixel = 0; pixel < indices.size(); ++pixel) {
-        Bin& bin = bin_of(pixel);
-        const auto distance = [&](const GifColorType& c) {
-            return std::abs(c.Red - mean(bin, 0)) + std::abs(c.Green - mean(bin, 1)) + std::abs(c.Blue - mean(bin, 2));
-        };
-        if (bin.nearest < 0)
-            bin.nearest = static_cast<int>(std::ranges::min_element(colors, {}, distance) - colors.begin());
-        indices[pixel] = bin.nearest;
+    colors_.clear();
+    nearest_.assign(bin_count, -1);
+    for (const Bin& bin : commonest) {
+        const auto mean = [&](int channel) { return static_cast<u8>(bin.sum[channel] / std::max<u64>(bin.count, 1)); };
+        colors[colors_.size()] = {mean(0), mean(1), mean(2)};
+        colors_.push_back({mean(0), mean(1), mean(2)});
     }
     const GraphicsControlBlock control{DISPOSE_DO_NOT, false, hundredths, NO_TRANSPARENT_COLOR};
     std::array<GifByteType, 4> extension{};
@@ -71,12 +70,20 @@ void GifWriter::add_frame(std::span<const u8> pixels, int hundredths) {
                            static_cast<int>(EGifGCBToExtension(&control, extension.data())), extension.data()));
     const ColorMapObject map{256, 8, false, colors.data()};
     check(EGifPutImageDesc(file_.get(), 0, 0, size_.width, size_.height, false, &map));
-    check(EGifPutLine(file_.get(), indices.data(), static_cast<int>(indices.size())));
 }
 
-std::string GifWriter::finish() {
-    file_.reset();
-    return std::move(bytes_);
+void GifWriter::add_rows(std::span<const u8> pixels) {
+    std::vector<GifPixelType> indices(pixels.size() / 4);
+    for (std::size_t i = 0; i < indices.size(); ++i) {
+        const u8* const pixel = &pixels[4 * i];
+        const auto distance = [&](const std::array<u8, 3>& color) {
+            return std::abs(color[0] - pixel[0]) + std::abs(color[1] - pixel[1]) + std::abs(color[2] - pixel[2]);
+        };
+        int& nearest = nearest_[bin_of(pixel)];
+        if (nearest < 0) nearest = static_cast<int>(std::ranges::min_element(colors_, {}, distance) - colors_.begin());
+        indices[i] = nearest;
+    }
+    check(EGifPutLine(file_.get(), indices.data(), static_cast<int>(indices.size())));
 }
 
 } // namespace threadmap::render

@@ -1,12 +1,14 @@
-// An animated GIF that loops, in memory.
+// An animated GIF that loops, a few rows at a time.
 #pragma once
 
 #include "base/numbers.hpp"
 #include "draw/panes/geometry.hpp"
 
+#include <array>
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 struct GifFileType;
 
@@ -14,13 +16,16 @@ namespace threadmap::render {
 
 class GifWriter {
 public:
-    explicit GifWriter(Size size);
+    /// It appends to `bytes`, which may be emptied between calls.
+    GifWriter(Size size, std::string& bytes);
     GifWriter(const GifWriter&) = delete;
     GifWriter& operator=(const GifWriter&) = delete;
 
-    /// RGBA. Each pixel takes the nearest of the frame's commonest colours, which are found at five bits a channel.
-    void add_frame(std::span<const u8> pixels, int hundredths);
-    std::string finish();
+    /// The frame's colours are the commonest of `sample`, a small picture of it, found at five bits a channel.
+    void begin_frame(std::span<const u8> sample, int hundredths);
+    /// RGBA, from the top down. Each pixel takes the nearest of those colours.
+    void add_rows(std::span<const u8> pixels);
+    void finish() { file_.reset(); }
 
 private:
     struct Close {
@@ -29,7 +34,8 @@ private:
     void check(int result) const;
 
     Size size_;
-    std::string bytes_;
+    std::vector<std::array<u8, 3>> colors_;
+    std::vector<int> nearest_; ///< for each bin; -1 until it is needed
     std::unique_ptr<GifFileType, Close> file_;
 };
 

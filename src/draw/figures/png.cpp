@@ -10,7 +10,7 @@ PngWriter::Handles::~Handles() {
     png_destroy_write_struct(&png, &info);
 }
 
-PngWriter::PngWriter(Size size) : row_bytes_(std::size_t{4} * size.width) {
+PngWriter::PngWriter(Size size, std::string& bytes) : row_bytes_(std::size_t{4} * size.width) {
     const auto refuse = [](png_structp /*png*/, const char* why) {
         throw Refusal(std::string("cannot encode the PNG: ") + why);
     };
@@ -21,7 +21,7 @@ PngWriter::PngWriter(Size size) : row_bytes_(std::size_t{4} * size.width) {
     png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, refuse, nullptr);
     info = png_create_info_struct(png);
     if (info == nullptr) throw std::bad_alloc();
-    png_set_write_fn(png, &bytes_, append, [](png_structp /*png*/) {});
+    png_set_write_fn(png, &bytes, append, [](png_structp /*png*/) {});
     png_set_IHDR(png, info, size.width, size.height, 8, PNG_COLOR_TYPE_RGBA, PNG_INTERLACE_NONE,
                  PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     png_set_sRGB(png, info, PNG_sRGB_INTENT_PERCEPTUAL);
@@ -32,9 +32,8 @@ void PngWriter::add_rows(std::span<const u8> pixels) {
     for (; !pixels.empty(); pixels = pixels.subspan(row_bytes_)) png_write_row(handles_.png, pixels.data());
 }
 
-std::string PngWriter::finish() {
+void PngWriter::finish() {
     png_write_end(handles_.png, handles_.info);
-    return std::move(bytes_);
 }
 
 } // namespace threadmap::render

@@ -1,4 +1,4 @@
-// A PNG in memory, a few rows at a time, so that only its compressed form is ever whole.
+// A PNG, a few rows at a time.
 #pragma once
 
 #include "base/numbers.hpp"
@@ -14,13 +14,14 @@ namespace threadmap::render {
 
 class PngWriter {
 public:
-    explicit PngWriter(Size size);
+    /// It appends to `bytes`, which may be emptied between calls.
+    PngWriter(Size size, std::string& bytes);
     PngWriter(const PngWriter&) = delete;
     PngWriter& operator=(const PngWriter&) = delete;
 
     /// RGBA, from the top down.
     void add_rows(std::span<const u8> pixels);
-    std::string finish();
+    void finish();
 
 private:
     struct Handles {
@@ -30,7 +31,7 @@ private:
     };
 
     std::size_t row_bytes_;
-    std::string bytes_;
+
     Handles handles_;
 };
 

@@ -4,6 +4,7 @@
 #include <tbb/parallel_for.h>
 
 #include "draw/panes/host_contents.hpp"
+#include "judge/analysis/requests.hpp"
 #include <cmath>
 #include <cstring>
 #include <unordered_map>
@@ -66,7 +67,7 @@ private:
         constexpr std::array states{State::Padding, State::Hollow, State::Solid, State::Ghost};
         const State state = states[static_cast<u8>(
             picture_.threads->at(number / launch.block.volume(), number % launch.block.volume()))];
-        return Code::of(state, is_selected(thread), state == State::Solid ? color_of_thread(thread) : 0);
+        return Code::of(state, is_selected(thread), state == State::Solid ? thread_colors_.of(thread) : 0);
     }
 
     Code of_cell(s64 index, Cell cell) {
@@ -97,7 +98,12 @@ private:
                                     static_cast<double>(plan_.arrays[origin->array].cells() - 1))
                           : neutral;
         }
-        if (coloring_.by != ColorBy::Value) return color_of_thread(cell.highest);
+        if (coloring_.by == ColorBy::Bank)
+            return on_ramp(static_cast<double>(memory_unit_of(picture_.array(), index, coloring_.by)) /
+                           (bank_count - 1));
+        if (coloring_.by == ColorBy::Sector) return memory_unit_of(picture_.array(), index, coloring_.by) % categories;
+        if (coloring_.greys_shared_cells && !thread_colors_.are_in_one_block(cell.highest, cell.lowest)) return neutral;
+        if (coloring_.by != ColorBy::Value) return thread_colors_.of(cell.highest);
         if (!picture_.contents) return neutral;
         const Scalar type = picture_.array().field_of(index).type;
         u64 bits = 0;
@@ -109,23 +115,6 @@ private:
                    : on_ramp((value - picture_.least_value) / (picture_.most_value - picture_.least_value));
     }
 
-    u32 color_of_thread(ThreadId thread) {
-        if (thread - block_start_ >= block_size_) {
-            const ThreadPlace place = plan_.place_of(thread);
-            block_start_ = thread - place.thread;
-            block_size_ = plan_.launches[place.launch].block.volume();
-            block_color_ = color_of_block(plan_.launches[place.launch].grid, place.block);
-            if (coloring_.by == ColorBy::Launch) block_color_ = place.launch % categories;
-            if (coloring_.by == ColorBy::Device)
-                block_color_ = color_of_device(plan_, plan_.launches[place.launch].device);
-        }
-        const u64 within = thread - block_start_;
-        constexpr u64 steps = color_count - 1 - ramp_start;
-        if (coloring_.by == ColorBy::Thread) return ramp_start + within * steps / std::max<u64>(block_size_ - 1, 1);
-        if (coloring_.by == ColorBy::Lane) return ramp_start + within % warp_size * steps / (warp_size - 1);
-        return coloring_.by == ColorBy::Warp ? within / warp_size % categories : block_color_;
-    }
-
     const Picture& picture_;
     const Plan& plan_;
     const Lattice& lattice_;
@@ -133,9 +122,7 @@ private:
     Pages<Cell> shown_, lit_;
     Pages<u8> bytes_;
     const std::vector<CellRange>* wrong_ = nullptr;
-    ThreadId block_start_ = 0;
-    u64 block_size_ = 0;
-    u32 block_color_ = 0;
+    ThreadColors thread_colors_{plan_, coloring_.by};
 };
 
 } // namespace
@@ -144,7 +131,8 @@ Coloring::Coloring(const Picture& picture, const View& view)
     : by(color_in_force(picture.plan(), picture.subject, view)), only_faults(view.only_faults),
       has_focus(picture.lit != nullptr) {
     const Plan& plan = picture.plan();
-    const bool needs_cells = by == ColorBy::Count || by == ColorBy::Value || by == ColorBy::Origin;
+    const bool needs_cells = by == ColorBy::Count || by == ColorBy::Value || by == ColorBy::Origin ||
+                             by == ColorBy::Bank || by == ColorBy::Sector;
     if (picture.threads && needs_cells) by = ColorBy::Block;
     if (const std::optional<Selection> chosen = valid_selection(plan, view); chosen && !has_focus) {
         const u64 size = plan.launches[chosen->launch].block.volume();
@@ -170,6 +158,32 @@ u32 color_of_block(Dim3 grid, u64 block) {
 u32 color_of_device(const Plan& plan, u32 device) {
     const u32 devices = plan.program ? plan.program->devices : 1;
     return devices <= categories ? device : on_ramp(static_cast<double>(device) / (devices - 1));
+}
+
+u32 ThreadColors::of(ThreadId thread) {
+    if (thread - block_start_ >= block_size_) {
+        const ThreadPlace place = plan_.place_of(thread);
+        block_start_ = thread - place.thread;
+        block_size_ = plan_.launches[place.launch].block.volume();
+        block_color_ = color_of_block(plan_.launches[place.launch].grid, place.block);
+        if (by_ == ColorBy::Launch) block_color_ = place.launch % categories;
+        if (by_ == ColorBy::Device) block_color_ = color_of_device(plan_, plan_.launches[place.launch].device);
+    }
+    const u64 within = thread - block_start_;
+    constexpr u64 steps = color_count - 1 - ramp_start;
+    if (by_ == ColorBy::Thread) return ramp_start + within * steps / std::max<u64>(block_size_ - 1, 1);
+    if (by_ == ColorBy::Lane) return ramp_start + within % warp_size * steps / (warp_size - 1);
+    return by_ == ColorBy::Warp ? within / warp_size % categories : block_color_;
+}
+
+bool ThreadColors::are_in_one_block(ThreadId first, ThreadId second) {
+    of(first);
+    return second - block_start_ < block_size_;
+}
+
+s64 memory_unit_of(const Array& array, s64 cell, ColorBy by) {
+    const s64 byte = array.byte_offset_of(cell);
+    return by == ColorBy::Bank ? byte / bank_bytes % bank_count : byte / sector_bytes;
 }
 
 std::vector<Code> classify(const Picture& picture, const Lattice& lattice, const Coloring& coloring,

@@ -32,6 +32,7 @@ struct Coloring {
     bool has_focus = false; ///< cells that are not lit are dimmed
     ThreadId first_lit = 0; ///< of a selection that the record itself can tell
     ThreadId end_lit = 0;
+    bool greys_shared_cells = false; ///< those that several blocks read
     u64 most_count = 1;
     bool operator==(const Coloring&) const = default;
 };
@@ -41,6 +42,24 @@ u32 color_of_block(Dim3 grid, u64 block);
 
 /// From the ramp where the categories are too few.
 u32 color_of_device(const Plan& plan, u32 device);
+
+/// By block where `by` is about cells. It is quick for threads of one block in a row.
+class ThreadColors {
+public:
+    ThreadColors(const Plan& plan, ColorBy by) : plan_(plan), by_(by) {}
+    u32 of(ThreadId thread);
+    bool are_in_one_block(ThreadId first, ThreadId second);
+
+private:
+    const Plan& plan_;
+    ColorBy by_;
+    ThreadId block_start_ = 0;
+    u64 block_size_ = 0;
+    u32 block_color_ = 0;
+};
+
+/// The bank or the sector that holds a cell's first byte.
+s64 memory_unit_of(const Array& array, s64 cell, ColorBy by);
 
 /// One for each voxel, and a spare.
 std::vector<Code> classify(const Picture& picture, const Lattice& lattice, const Coloring& coloring,

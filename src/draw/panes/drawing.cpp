@@ -129,13 +129,30 @@ void Drawing::add_box(const Box& box, Color fill, Color stroke, double width) {
               width});
 }
 
-std::vector<u32> to_pixels(const Drawing& drawing) {
-    const auto [width, height] = drawing.size;
-    std::vector<u32> pixels(static_cast<std::size_t>(width) * height);
-    paint(drawing, Surface(cairo_image_surface_create_for_data(reinterpret_cast<u8*>(pixels.data()),
-                                                               CAIRO_FORMAT_ARGB32, width, height, 4 * width),
-                           cairo_surface_destroy));
+void paint_rows(const Drawing& drawing, int first_row, std::span<u32> rows) {
+    const int width = drawing.size.width;
+    const Surface surface(cairo_image_surface_create_for_data(reinterpret_cast<u8*>(rows.data()), CAIRO_FORMAT_ARGB32,
+                                                              width, static_cast<int>(rows.size() / width), 4 * width),
+                          cairo_surface_destroy);
+    cairo_surface_set_device_offset(surface.get(), 0, -first_row);
+    paint(drawing, surface);
+}
+
+std::vector<u32> to_pixels(const Drawing& drawing, int first_row, int rows) {
+    std::vector<u32> pixels(static_cast<std::size_t>(drawing.size.width) * rows);
+    paint_rows(drawing, first_row, pixels);
     return pixels;
+}
+
+Image to_image(const Drawing& drawing, int first_row, int rows) {
+    Image image{{drawing.size.width, rows}};
+    image.pixels.reserve(std::size_t{4} * drawing.size.width * rows);
+    for (const u32 pixel : to_pixels(drawing, first_row, rows)) {
+        const u32 alpha = pixel >> 24U;
+        for (const u32 shift : {16, 8, 0}) image.pixels.push_back((pixel >> shift & 255U) * 255 / std::max(alpha, 1U));
+        image.pixels.push_back(alpha);
+    }
+    return image;
 }
 
 std::string to_pdf(const Drawing& drawing) {

@@ -4,6 +4,7 @@
 #include "draw/panes/geometry.hpp"
 #include "draw/panes/palette.hpp"
 
+#include <span>
 #include <variant>
 
 namespace threadmap::render {
@@ -38,15 +39,25 @@ struct Clip {
     Box box;
 };
 
+using Item = std::variant<Shape, Text, Clip>;
+
 struct Drawing {
     Size size;
-    std::vector<std::variant<Shape, Text, Clip>> items;
+    std::vector<Item> items;
 
     void add_box(const Box& box, Color fill, Color stroke = {}, double width = 1);
 };
 
-/// Cairo's ARGB32: premultiplied, blue first.
-std::vector<u32> to_pixels(const Drawing& drawing);
+/// RGBA, top row first, not premultiplied.
+struct Image {
+    Size size;
+    std::vector<u8> pixels;
+};
+
+/// Cairo's ARGB32: premultiplied, blue first. It paints over what `rows` hold, which start at `first_row`.
+void paint_rows(const Drawing& drawing, int first_row, std::span<u32> rows);
+std::vector<u32> to_pixels(const Drawing& drawing, int first_row, int rows);
+Image to_image(const Drawing& drawing, int first_row, int rows);
 std::string to_pdf(const Drawing& drawing);
 std::string to_svg(const Drawing& drawing);
 

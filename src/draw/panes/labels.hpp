@@ -35,6 +35,11 @@ Box inside_axes(const Box& room, const Lattice& lattice, const View& view, doubl
 void add_axes(Drawing& drawing, const LaidOut& laid_out);
 
 // numbers.cpp
+/// Short enough for a cell.
+std::string value_text(Scalar type, u64 bits);
+/// For text on that colour.
+Color ink_on(Color fill);
+std::string number_in(const Picture& picture, const View& view, s64 index, Code code);
 bool has_room_for_numbers(const LaidOut& laid_out);
 void add_numbers(Drawing& drawing, const LaidOut& laid_out, const RayCaster& hits_at);
 

@@ -1,4 +1,5 @@
 #include "draw/panes/legend.hpp"
+#include "judge/analysis/requests.hpp"
 
 #include <fmt/format.h>
 #include <set>
@@ -29,6 +30,14 @@ std::vector<Key> device_keys(const Picture& picture) {
         keys.push_back({{solid(color_of_device(plan, device))}, fmt::format("device {}", device)});
     return keys;
 }
+
+std::string heading_text(const Picture& picture) {
+    if (picture.threads) return "Threads:";
+    const char* const accesses = picture.subject.reads ? "Reads of" : "Writes to";
+    return fmt::format("{} {}:", picture.subject.contents ? "Contents of" : accesses, picture.array().name);
+}
+
+} // namespace
 
 std::vector<Key> color_keys(const Picture& picture, const Coloring& coloring) {
     const Plan& plan = picture.plan();
@@ -65,6 +74,8 @@ std::vector<Key> color_keys(const Picture& picture, const Coloring& coloring) {
         return keys;
     case ColorBy::Thread: return ramp("thread in its block", 0, launch.block.volume() - 1);
     case ColorBy::Lane: return ramp("lane", 0, warp_size - 1);
+    case ColorBy::Bank: return ramp("bank", 0, bank_count - 1);
+    case ColorBy::Sector: add_categories(keys, categories + 1, "sectors of 32 bytes, in turn", {}); return keys;
     case ColorBy::Count:
         return coloring.most_count <= 1 ? std::vector<Key>{{{solid(ramp_start)}, "1 " + accesses}}
                                         : ramp(accesses + "s", 1, grouped(coloring.most_count));
@@ -119,16 +130,13 @@ std::vector<Key> state_keys(const Picture& picture, const Coloring& coloring) {
     return keys;
 }
 
-std::string heading_text(const Picture& picture) {
-    if (picture.threads) return "Threads:";
-    const char* const accesses = picture.subject.reads ? "Reads of" : "Writes to";
-    return fmt::format("{} {}:", picture.subject.contents ? "Contents of" : accesses, picture.array().name);
-}
-
 std::string numbers_text(const Picture& picture, const View& view) {
     switch (label_kind(picture, view)) {
     case CellLabel::Block: return "the block";
-    case CellLabel::Offset: return view.labels == CellLabel::Auto ? "the source's offset" : "the offset";
+    case CellLabel::Offset:
+        if (view.labels != CellLabel::Auto) return "the offset";
+        return view.color == ColorBy::Origin ? "the source's offset"
+                                             : (view.color == ColorBy::Bank ? "the bank" : "the sector");
     case CellLabel::Count: return picture.subject.reads ? "how many reads" : "how many writes";
     case CellLabel::Value: return "the value";
     default:
@@ -137,13 +145,12 @@ std::string numbers_text(const Picture& picture, const View& view) {
     }
 }
 
-} // namespace
-
 CellLabel label_kind(const Picture& picture, const View& view) {
     if (picture.threads)
         return view.labels == CellLabel::None || view.labels == CellLabel::Block ? view.labels : CellLabel::Thread;
     if (view.labels != CellLabel::Auto) return view.labels;
     if (picture.subject.contents) return CellLabel::Value;
+    if (view.color == ColorBy::Bank || view.color == ColorBy::Sector) return CellLabel::Offset;
     return view.color == ColorBy::Count
                ? CellLabel::Count
                : (view.color == ColorBy::Value

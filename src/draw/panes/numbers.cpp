@@ -10,35 +10,6 @@ namespace {
 constexpr double least_numbered_unit = 17;
 constexpr u64 most_numbers = 6000;
 
-std::string number_in(const LaidOut& laid_out, s64 index, Code code) {
-    const Picture& picture = laid_out.picture;
-    const CellLabel kind = label_kind(picture, laid_out.view);
-    const Cell cell = picture.threads
-                          ? Cell{1, 0, picture.plan().launches[*picture.subject.launch].first_thread + index}
-                          : picture.shown->at(index);
-    if (code.state() == State::Padding) return {};
-    if (kind == CellLabel::Offset && laid_out.view.labels != CellLabel::Auto) return std::to_string(index);
-    const bool is_filled_by_host = kind == CellLabel::Value && code.state() == State::Solid;
-    if (cell.count == 0 && !is_filled_by_host) return {};
-    if (kind == CellLabel::Count) return std::to_string(cell.count);
-    if (kind == CellLabel::Offset)
-        return picture.origins && picture.origins->at(index) ? std::to_string(picture.origins->at(index)->cell) : "";
-    if (kind == CellLabel::Value) {
-        if (!picture.contents || code.state() == State::Ghost) return {};
-        const double value =
-            to_double(picture.array().field_of(index).type, value_of(picture.array(), *picture.contents, index));
-        return value == std::trunc(value) && std::abs(value) < 1e6 ? fmt::format("{:.0f}", value)
-                                                                   : fmt::format("{:.3g}", value);
-    }
-    if (!picture.threads && cell.has_several_threads()) return fmt::format("×{}", cell.count);
-    const ThreadPlace place = picture.plan().place_of(cell.highest);
-    const Launch& launch = picture.plan().launches[place.launch];
-    const Dim3 extent = kind == CellLabel::Block ? launch.grid : launch.block;
-    const Dim3 at = kind == CellLabel::Block ? place.block_index : place.thread_index;
-    return extent.z > 1 ? fmt::format("{},{},{}", at.x, at.y, at.z)
-                        : (extent.y > 1 ? fmt::format("{},{}", at.x, at.y) : std::to_string(at.x));
-}
-
 int widest_face(const Projection& projection) {
     return static_cast<int>(
         std::ranges::max_element(projection.forward, {}, [](double part) { return std::abs(part); }) -
@@ -68,6 +39,43 @@ std::vector<Voxel> voxels_to_number(const LaidOut& laid_out) {
 }
 
 } // namespace
+
+std::string value_text(Scalar type, u64 bits) {
+    const double value = to_double(type, bits);
+    return value == std::trunc(value) && std::abs(value) < 1e6 ? fmt::format("{:.0f}", value)
+                                                               : fmt::format("{:.3g}", value);
+}
+
+Color ink_on(Color fill) {
+    return fill.brightness() > 0.47F ? Color::hex(0x11141A) : Color::hex(0xFFFFFF);
+}
+
+std::string number_in(const Picture& picture, const View& view, s64 index, Code code) {
+    const CellLabel kind = label_kind(picture, view);
+    const Cell cell = picture.threads
+                          ? Cell{1, 0, picture.plan().launches[*picture.subject.launch].first_thread + index}
+                          : picture.shown->at(index);
+    if (code.state() == State::Padding) return {};
+    if (kind == CellLabel::Offset && view.labels != CellLabel::Auto) return std::to_string(index);
+    const bool is_filled_by_host = kind == CellLabel::Value && code.state() == State::Solid;
+    if (cell.count == 0 && !is_filled_by_host) return {};
+    if (kind == CellLabel::Offset && view.color != ColorBy::Origin)
+        return code.state() == State::Ghost ? "" : std::to_string(memory_unit_of(picture.array(), index, view.color));
+    if (kind == CellLabel::Count) return std::to_string(cell.count);
+    if (kind == CellLabel::Offset)
+        return picture.origins && picture.origins->at(index) ? std::to_string(picture.origins->at(index)->cell) : "";
+    if (kind == CellLabel::Value) {
+        if (!picture.contents || code.state() == State::Ghost) return {};
+        return value_text(picture.array().field_of(index).type, value_of(picture.array(), *picture.contents, index));
+    }
+    if (!picture.threads && cell.has_several_threads()) return fmt::format("×{}", cell.count);
+    const ThreadPlace place = picture.plan().place_of(cell.highest);
+    const Launch& launch = picture.plan().launches[place.launch];
+    const Dim3 extent = kind == CellLabel::Block ? launch.grid : launch.block;
+    const Dim3 at = kind == CellLabel::Block ? place.block_index : place.thread_index;
+    return extent.z > 1 ? fmt::format("{},{},{}", at.x, at.y, at.z)
+                        : (extent.y > 1 ? fmt::format("{},{}", at.x, at.y) : std::to_string(at.x));
+}
 
 bool has_room_for_numbers(const LaidOut& laid_out) {
     const bool is_merged =
@@ -112,8 +120,11 @@ void add_numbers(Drawing& drawing, const LaidOut& laid_out, const RayCaster& hit
         if (code.state() == State::Absent || (laid_out.lattice.is_volume && code.is_hollow()) ||
             !std::ranges::all_of(own, [&](const RayHit& hit) { return hit.voxel == voxels[i]; }))
             continue;
-        const Text text{
-            number_in(laid_out, laid_out.lattice.cell_of(voxels[i]), code), points[i * offsets.size()], 1, {}, 0.5};
+        const Text text{number_in(laid_out.picture, laid_out.view, laid_out.lattice.cell_of(voxels[i]), code),
+                        points[i * offsets.size()],
+                        1,
+                        {},
+                        0.5};
         if (text.text.empty() || side * 0.8 / text.width() < least_size) continue;
         size = std::min(size, side * 0.8 / text.width());
         numbers.emplace_back(text, code);
@@ -125,9 +136,7 @@ void add_numbers(Drawing& drawing, const LaidOut& laid_out, const RayCaster& hit
                 : palette.cells[code.color()].shaded(laid_out.lattice.is_volume ? Projection::shade(face) : 1);
         const bool is_dimmed = has_focus && !code.is_lit();
         text.size = size;
-        text.color = code.is_hollow() || is_dimmed
-                         ? palette.dim
-                         : (fill.brightness() > 0.47F ? Color::hex(0x11141A) : Color::hex(0xFFFFFF));
+        text.color = code.is_hollow() || is_dimmed ? palette.dim : ink_on(fill);
         if (!laid_out.clip.holds(text.box())) continue;
         if ((code.state() == State::Several || code.state() == State::Ghost) && !is_dimmed)
             drawing.add_box(text.box().grown(size * 0.06), fill);

@@ -11,21 +11,6 @@
 namespace threadmap::render {
 namespace {
 
-std::optional<u32> array_that_matters(const Outcome& outcome) {
-    const Plan& plan = *outcome.plan;
-    for (const Finding& finding : outcome.analysis.findings)
-        if (finding.is_error() && finding.array) return finding.array;
-    std::optional<u32> best;
-    const auto weight = [&](u32 i) {
-        return std::tuple(plan.arrays[i].space == Space::Global && outcome.record->arrays[i].writes->totals.touched > 0,
-                          outcome.record->arrays[i].writes->totals.touched,
-                          outcome.record->arrays[i].reads->totals.touched);
-    };
-    for (u32 i = 0; i < plan.arrays.size(); ++i)
-        if (!plan.arrays[i].is_internal && (!best || weight(i) > weight(*best))) best = i;
-    return best;
-}
-
 /// For a launch, the first of its arguments that has been written to.
 std::optional<u32> array_of_step(const Outcome& outcome, const ProgramStep& step) {
     const Plan& plan = *outcome.plan;
@@ -174,6 +159,21 @@ void gather_array(Picture& picture, const Picture* earlier, Progress& progress) 
 }
 
 } // namespace
+
+std::optional<u32> array_that_matters(const Outcome& outcome) {
+    const Plan& plan = *outcome.plan;
+    for (const Finding& finding : outcome.analysis.findings)
+        if (finding.is_error() && finding.array) return finding.array;
+    std::optional<u32> best;
+    const auto weight = [&](u32 i) {
+        return std::tuple(plan.arrays[i].space == Space::Global && outcome.record->arrays[i].writes->totals.touched > 0,
+                          outcome.record->arrays[i].writes->totals.touched,
+                          outcome.record->arrays[i].reads->totals.touched);
+    };
+    for (u32 i = 0; i < plan.arrays.size(); ++i)
+        if (!plan.arrays[i].is_internal && (!best || weight(i) > weight(*best))) best = i;
+    return best;
+}
 
 std::optional<Selection> valid_selection(const Plan& plan, const View& view) {
     if (!view.selection || view.line != 0 || view.selection->launch >= plan.launches.size()) return std::nullopt;

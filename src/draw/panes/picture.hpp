@@ -43,12 +43,17 @@ bool has_something_to_draw(const Plan& plan);
 /// With Auto resolved.
 ColorBy color_in_force(const Plan& plan, const Subject& subject, const View& view);
 
+/// The one at fault, or else the one most written.
+std::optional<u32> array_that_matters(const Outcome& outcome);
+
 /// Cheap. Where the view has a valid step, `outcome` here and below is what Runner::at_step makes of it. An array's
 /// name that the plan lacks stands for the array that matters most.
 Subject subject_of(const Outcome& outcome, const View& view);
 
 /// For the range of its values; a larger array is sampled.
 constexpr u64 most_values_sampled = 1 << 14;
+
+struct Diagram;
 
 struct Picture {
     Outcome outcome;
@@ -68,6 +73,9 @@ struct Picture {
     std::shared_ptr<const Playback> playback; ///< set if View::play_step is not -1
     std::vector<int> barrier_lines;           ///< of a shared array: the line that ends each interval
     std::vector<std::string> notes;           ///< shown under the legend
+
+    /// If set, this is drawn in place of the one array.
+    std::shared_ptr<const Diagram> diagram;
 
     const Plan& plan() const { return *outcome.plan; }
     const Array& array() const { return plan().arrays[*subject.array]; }

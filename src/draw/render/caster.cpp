@@ -241,35 +241,35 @@ std::vector<RayHit> Caster::hits_at(std::span<const Point> points) const {
     return hits;
 }
 
-u32 Caster::begin(Size size, std::span<const u32> overlay) {
+u32 Caster::cast(Size size, int first_row, std::span<const u32> overlay) {
+    texture_.fill(size, overlay);
+    use(programs_->cast);
+    glUniform1ui(1, 0);
+    glBindImageTexture(0, texture_.name(), 0, GL_FALSE, 0, GL_READ_WRITE, GL_RGBA8);
+    glUniform1i(2, coarseness_);
+    glUniform1i(3, first_row);
+    dispatch(ceil_div(size.width, 16 * coarseness_), ceil_div(size.height, 8 * coarseness_), 1);
+    return texture_.name();
+}
+
+void Texture::fill(Size size, std::span<const u32> pixels) {
     if (size != size_) {
         GLuint name = 0;
         glCreateTextures(GL_TEXTURE_2D, 1, &name);
-        texture_ = {name, [](u32 id) { glDeleteTextures(1, &id); }};
+        name_ = {name, [](u32 id) { glDeleteTextures(1, &id); }};
         glTextureStorage2D(name, 1, GL_RGBA8, size.width, size.height);
         glTextureParameteri(name, GL_TEXTURE_MIN_FILTER, GL_LINEAR);
         size_ = {};
         check_memory("an image of this size");
         size_ = size;
     }
-    glTextureSubImage2D(texture_, 0, 0, 0, size.width, size.height, GL_BGRA, GL_UNSIGNED_BYTE, overlay.data());
-    return texture_;
+    glTextureSubImage2D(name_, 0, 0, 0, size.width, size.height, GL_BGRA, GL_UNSIGNED_BYTE, pixels.data());
 }
 
-void Caster::cast(int first_row, int rows) const {
-    use(programs_->cast);
-    glUniform1ui(1, 0);
-    glBindImageTexture(0, texture_, 0, GL_FALSE, 0, GL_READ_WRITE, GL_RGBA8);
-    glUniform1i(2, coarseness_);
-    glUniform1i(3, first_row);
-    dispatch(ceil_div(size_.width, 16 * coarseness_), ceil_div(rows, rows_at_once * coarseness_), 1);
-}
-
-std::vector<u8> Caster::pixels(int first_row, int rows) const {
-    std::vector<u8> pixels(u64{4} * size_.width * rows);
-    glGetTextureSubImage(texture_, 0, 0, first_row, 0, size_.width, rows, 1, GL_RGBA, GL_UNSIGNED_BYTE,
-                         static_cast<GLsizei>(pixels.size()), pixels.data());
-    return pixels;
+Image Texture::image() const {
+    std::vector<u8> pixels(u64{4} * size_.width * size_.height);
+    glGetTextureImage(name_, 0, GL_RGBA, GL_UNSIGNED_BYTE, static_cast<GLsizei>(pixels.size()), pixels.data());
+    return {size_, std::move(pixels)};
 }
 
 } // namespace threadmap::render

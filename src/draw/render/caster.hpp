@@ -29,6 +29,18 @@ private:
     void (*destroy_)(u32) = nullptr;
 };
 
+class Texture {
+public:
+    /// From Cairo's pixels. Throws a Refusal if OpenGL has no room.
+    void fill(Size size, std::span<const u32> pixels);
+    u32 name() const { return name_; }
+    Image image() const;
+
+private:
+    GlName name_;
+    Size size_;
+};
+
 struct CastSettings {
     Projection projection;
     Box clip;
@@ -41,9 +53,6 @@ struct CastSettings {
 
 class Caster {
 public:
-    /// The height of a work group in cast.comp.
-    static constexpr int rows_at_once = 8;
-
     Caster();
 
     /// Whether load_from_gl() can do this picture.
@@ -54,11 +63,10 @@ public:
 
     void aim(const CastSettings& settings);
     std::vector<RayHit> hits_at(std::span<const Point> points) const;
-    /// Starts a picture from `overlay`, and returns its texture.
-    u32 begin(Size size, std::span<const u32> overlay);
-    /// Puts the cells under the overlay. `rows` is rounded up to a multiple of rows_at_once.
-    void cast(int first_row, int rows) const;
-    std::vector<u8> pixels(int first_row, int rows) const;
+    /// Puts the cells under `overlay`, which is the band of the canvas from `first_row` on. Returns its texture.
+    u32 cast(Size size, int first_row, std::span<const u32> overlay);
+    /// The last band.
+    Image image() const { return texture_.image(); }
 
 private:
     void reserve(const Lattice& lattice, const Coloring& coloring);
@@ -67,9 +75,9 @@ private:
 
     struct Programs;
     std::shared_ptr<Programs> programs_;
-    GlName codes_, bricks_, uniforms_, texture_;
+    GlName codes_, bricks_, uniforms_;
+    Texture texture_;
     u64 code_bytes_ = 0;
-    Size size_;
     Lattice lattice_;
     int coarseness_ = 1;
     bool has_focus_ = false;

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "draw/render/caster.hpp"
+#include "draw/render/plate_painter.hpp"
 #include <future>
 
 namespace threadmap::render {
@@ -65,6 +66,7 @@ struct Renderer::State {
     Box room, clip;
     Drawing overlay;
     u32 texture = 0;
+    std::optional<PlatePainter> painter; ///< in place of all the rest, for a diagram
 
     LaidOut laid_out() const { return {*loaded->picture, view, loaded->lattice, projection, room, clip, canvas.scale}; }
 
@@ -104,11 +106,14 @@ Renderer::~Renderer() = default;
 
 u32 Renderer::draw(const PicturePtr& picture, const View& view, const Canvas& canvas) {
     State& s = *state_;
+    if (picture->diagram) {
+        lay_out(picture, view, canvas);
+        return s.painter->paint(canvas.pointed);
+    }
     if (picture == s.asked_picture && view == s.view && canvas == s.canvas && !s.pending) return s.texture;
     lay_out(picture, view, canvas);
     if (!s.loaded) return 0;
-    s.texture = s.caster.begin(canvas.size, to_pixels(s.overlay));
-    s.caster.cast(0, canvas.size.height);
+    s.texture = s.caster.cast(canvas.size, 0, to_pixels(s.overlay, 0, canvas.size.height));
     s.asked_picture = picture;
     return s.texture;
 }
@@ -116,6 +121,13 @@ u32 Renderer::draw(const PicturePtr& picture, const View& view, const Canvas& ca
 void Renderer::lay_out(const PicturePtr& picture, const View& view, const Canvas& canvas) {
     State& s = *state_;
     s.asked_picture = nullptr;
+    if (picture->diagram) {
+        s.pending.reset();
+        s.loaded.reset();
+        if (!s.painter) s.painter.emplace();
+        return s.painter->lay_out(picture->diagram, view, canvas.size, canvas.scale);
+    }
+    s.painter.reset();
     s.load(picture, view, canvas.may_lag);
     s.view = view;
     s.canvas = canvas;
@@ -134,9 +146,17 @@ void Renderer::lay_out(const PicturePtr& picture, const View& view, const Canvas
 
 Image Renderer::draw_rows(int first, int count) {
     State& s = *state_;
-    if (first == 0) s.caster.begin(s.canvas.size, to_pixels(s.overlay));
-    s.caster.cast(first, count);
-    return {{s.canvas.size.width, count}, s.caster.pixels(first, count)};
+    if (s.painter) return to_image(vectors(), first, count);
+    s.caster.cast({s.canvas.size.width, count}, first, to_pixels(s.overlay, first, count));
+    return image();
+}
+
+const Plate* Renderer::plate() const {
+    return state_->painter ? &state_->painter->plate() : nullptr;
+}
+
+const Light* Renderer::light() const {
+    return state_->painter ? &state_->painter->light() : nullptr;
 }
 
 bool Renderer::is_lagging() const {
@@ -161,11 +181,11 @@ std::optional<Point> Renderer::place_of(s64 cell) const {
 }
 
 Box Renderer::fitted() const {
-    return state_->projection.fitted;
+    return state_->painter ? plate()->fitted : state_->projection.fitted;
 }
 
 bool Renderer::shows_a_volume() const {
-    return state_->loaded && state_->loaded->lattice.is_volume;
+    return state_->painter ? plate()->has_a_volume() : state_->loaded && state_->loaded->lattice.is_volume;
 }
 
 View Renderer::going_to(s64 cell) const {
@@ -205,11 +225,12 @@ View Renderer::going_to(s64 cell) const {
 }
 
 Image Renderer::image() const {
-    return {state_->canvas.size, state_->caster.pixels(0, state_->canvas.size.height)};
+    return state_->painter ? state_->painter->image() : state_->caster.image();
 }
 
 Drawing Renderer::vectors() const {
     const State& s = *state_;
+    if (s.painter) return drawing_of(*plate());
     const Lattice& lattice = s.loaded->lattice;
     if (lattice.voxel_count() > most_vector_voxels)
         throw Refusal(fmt::format("this view has {}, and a vector figure may have {}",

@@ -3,12 +3,9 @@
 // GLAD loaded, for its whole life. It keeps what it drew last, so use one for each pane.
 #pragma once
 
-#include "draw/panes/geometry.hpp"
-#include "draw/panes/picture.hpp"
+#include "draw/plates/plate.hpp"
 
 namespace threadmap::render {
-
-struct Drawing;
 
 struct Canvas {
     Size size;
@@ -20,6 +17,8 @@ struct Canvas {
     std::optional<s64> marked;
     /// Rather than wait for a large picture, draw the last one until it is ready.
     bool may_lag = false;
+    /// In a diagram, this is lit in place of what the view lights.
+    std::optional<Spot> pointed;
     bool operator==(const Canvas&) const = default;
 };
 
@@ -27,12 +26,6 @@ struct Pick {
     s64 cell = 0;                   ///< out of range for a ghost
     std::optional<ThreadId> thread; ///< set in Layout::Launch, where `cell` is its number within the launch
     bool operator==(const Pick&) const = default;
-};
-
-/// RGBA, top row first, not premultiplied.
-struct Image {
-    Size size;
-    std::vector<u8> pixels;
 };
 
 class Renderer {
@@ -48,10 +41,13 @@ public:
 
     /// A draw without the pixels, for a figure: vectors() needs none, and draw_rows() makes them.
     void lay_out(const PicturePtr& picture, const View& view, const Canvas& canvas);
-    /// Each row once, from the top. `first` is a multiple of Caster::rows_at_once.
+    /// Only these rows are ever in memory.
     Image draw_rows(int first, int count);
 
     // These speak of the last draw.
+    /// Null unless it was of a diagram, which is then asked in place of pick(), place_of() and going_to().
+    const Plate* plate() const;
+    const Light* light() const;
     /// If so, draw again soon. A first picture that lags has no texture, which is 0.
     bool is_lagging() const;
     std::optional<Pick> pick(Point pixel) const;

@@ -16,10 +16,13 @@ using Kind = ViewSetting::Kind;
 
 // In the order of each enum.
 constexpr std::string_view names_of(ColorBy /*type*/) {
-    return "block,thread,warp,lane,launch,writes,value,origin,device,auto";
+    return "block,thread,warp,lane,launch,writes,value,origin,device,bank,sector,auto";
 }
 constexpr std::string_view names_of(Layout /*type*/) {
-    return "array,memory,launch";
+    return "array,memory,launch,mapping,flow,sectors,banks,branches,auto";
+}
+constexpr std::string_view names_of(StepBy /*type*/) {
+    return "barrier,line";
 }
 constexpr std::string_view names_of(Theme /*type*/) {
     return "dark,light,print";
@@ -114,18 +117,15 @@ void set_cuts(View& view, std::string_view text) {
     view.cuts = std::move(cuts);
 }
 
-std::string get_selection(const View& view) {
-    if (!view.selection) return "";
-    const Selection& chosen = *view.selection;
+std::string selection_text(const Selection& chosen) {
     return (chosen.launch > 0 ? fmt::format("launch={},", chosen.launch) : "") + fmt::format("block={}", chosen.block) +
            (chosen.warp ? fmt::format(",warp={}", *chosen.warp) : "") +
            (chosen.thread ? fmt::format(",thread={}", *chosen.thread) : "");
 }
 
-void set_selection(View& view, std::string_view text) {
+Selection parse_selection(std::string_view text) {
     Selection chosen;
-    const std::vector<std::string> pieces = split_list(text);
-    for (const std::string& piece : pieces) {
+    for (const std::string& piece : split_list(text)) {
         const std::vector<std::string_view> sides = split(piece, '=');
         const std::string_view name = sides.size() == 2 ? trim(sides[0]) : "";
         if (name == "launch")
@@ -139,14 +139,49 @@ void set_selection(View& view, std::string_view text) {
         else
             throw Refusal("'" + piece + "' is not one of launch=N, block=N, warp=N, thread=N");
     }
-    view.selection = pieces.empty() ? std::nullopt : std::optional(chosen);
+    return chosen;
+}
+
+std::string get_selection(const View& view) {
+    return view.selection ? selection_text(*view.selection) : "";
+}
+
+void set_selection(View& view, std::string_view text) {
+    view.selection = trim(text).empty() ? std::nullopt : std::optional(parse_selection(text));
+}
+
+std::string get_notes(const View& view) {
+    std::vector<std::string> lines;
+    lines.reserve(view.notes.size());
+    for (const Note& note : view.notes)
+        lines.push_back((note.cell.empty() ? selection_text(note.threads) : note.cell) + ": " + note.text);
+    return join(lines, "\n");
+}
+
+void set_notes(View& view, std::string_view text) {
+    std::vector<Note> notes;
+    for (const std::string_view line : split(text, '\n')) {
+        if (trim(line).empty()) continue;
+        const std::size_t mark = line.find_first_of("[=");
+        const std::size_t colon = line.find(':', mark);
+        if (colon == std::string_view::npos)
+            throw Refusal(fmt::format("'{}' does not say what it is about", line),
+                          "Write 'c[2][3]: the sum', or 'block=1,thread=3: idle'.");
+        Note& note = notes.emplace_back(Note{.text = std::string(trim(line.substr(colon + 1)))});
+        if (line[mark] == '[')
+            note.cell = trim(line.substr(0, colon));
+        else
+            note.threads = parse_selection(line.substr(0, colon));
+    }
+    view.notes = std::move(notes);
 }
 
 constexpr std::array settings{
-    words<&View::array>("show", "The array to draw; the one that matters most unless given"),
+    words<&View::array>("show", "The array to draw, several with commas, or all"),
     choice<&View::reads>("reads", "Draw the reads in place of the writes"),
-    choice<&View::layout>("layout", "array, memory or launch"),
-    choice<&View::color>("color", "auto, block, thread, warp, lane, launch, device, writes, value or origin"),
+    choice<&View::layout>("layout", "auto, array, memory, launch, mapping, flow, sectors, banks or branches"),
+    choice<&View::color>("color",
+                         "auto, block, thread, warp, lane, launch, device, writes, value, origin, bank or sector"),
     choice<&View::labels>("labels", "Numbers in cells: auto, none, thread, block, offset, count or value"),
     choice<&View::theme>("theme", "dark, light or print"),
     ViewSetting{"axes", "Those drawn across, down, in depth and as frames: x,y,-,z", Kind::Text, get_axes, set_axes},
@@ -165,12 +200,18 @@ constexpr std::array settings{
     ViewSetting{"select", "Light the cells of launch=N,block=N,warp=N,thread=N", Kind::Text, get_selection,
                 set_selection},
     number<&View::line>("line", "Light the cells that this source line touches"),
+    words<&View::trace>("trace", "Light what this cell was computed from, and what it feeds: c[2][3]"),
+    number<&View::iteration>("iteration", "In sectors and banks, which of the warp's requests at a line"),
+    number<&View::block_step, -1>("block_step", "Light this step of the selected block; -1 for none"),
+    choice<&View::block_step_by>("block_step_by", "What that step is: barrier or line"),
     number<&View::shared_block>("shared_block", "Whose copy of a shared array"),
     number<&View::shared_interval, -1>("shared_interval", "Which interval between barriers; -1 for all"),
     choice<&View::play_by>("play_by", "A step of playback: launch, block, warp or barrier"),
     number<&View::play_step, -1>("play_step", "Only this many steps have run; -1 for all"),
     number<&View::step, -1>("step", "A program's arrays as they were after this step of its timeline; -1 for the end"),
     words<&View::title>("title", "The figure's title"),
+    ViewSetting{"note", "Your own label, as in 'c[2][3]: the sum' or 'block=1,thread=3: idle'; may repeat", Kind::Lines,
+                get_notes, set_notes},
     choice<&View::show_title>("heading", "Show the title and the verdict"),
     choice<&View::show_legend>("legend", "Show the legend"),
     choice<&View::show_axes>("axis_labels", "Show the axes"),

@@ -12,12 +12,19 @@
 namespace threadmap {
 
 /// Auto is by block, or by device where the launches use several.
-enum class ColorBy : u8 { Block, Thread, Warp, Lane, Launch, Count, Value, Origin, Device, Auto };
+enum class ColorBy : u8 { Block, Thread, Warp, Lane, Launch, Count, Value, Origin, Device, Bank, Sector, Auto };
 enum class Layout : u8 {
-    Array,  ///< a wrapped strip, a flat grid or a volume
-    Memory, ///< flat memory, wrapped
-    Launch, ///< the grid's blocks and threads: working, idle or stray
+    Array,    ///< a wrapped strip, a flat grid or a volume
+    Memory,   ///< flat memory, wrapped
+    Launch,   ///< the grid's blocks and threads: working, idle or stray
+    Mapping,  ///< threads joined to their cells, or the grid laid over its array
+    Flow,     ///< where values go, with a row for each barrier interval or launch
+    Sectors,  ///< a warp's requests to global memory
+    Banks,    ///< and to shared memory
+    Branches, ///< a warp's lanes against the lines that it runs
+    Auto,     ///< chosen from the findings and the accesses
 };
+enum class StepBy : u8 { Barrier, Line };
 enum class Theme : u8 { Dark, Light, Print };
 enum class CellLabel : u8 { Auto, None, Thread, Block, Offset, Count, Value };
 
@@ -41,8 +48,16 @@ struct Camera {
     bool operator==(const Camera&) const = default;
 };
 
+/// The user's own words on a cell or on some threads.
+struct Note {
+    std::string cell; ///< "c[2][3]"; empty if it is on `threads`
+    Selection threads;
+    std::string text;
+    bool operator==(const Note&) const = default;
+};
+
 struct View {
-    std::string array; ///< empty for the one that matters most
+    std::string array; ///< or several with commas, or "all"; empty for what matters most
     bool reads = false;
     Layout layout = Layout::Array;
     ColorBy color = ColorBy::Auto;
@@ -80,12 +95,19 @@ struct View {
 
     s64 step = -1; ///< of a program's timeline: the arrays as they were after it; -1 for the end
 
+    std::string trace; ///< a cell, as in "c[2][3]", whose value is followed both ways
+    s64 iteration = 0; ///< which of a warp's requests at one line
+    StepBy block_step_by = StepBy::Barrier;
+    s64 block_step = -1; ///< lights this step of the focus's block; -1 for none
+    std::vector<Note> notes;
+
     bool operator==(const View&) const = default;
 };
 
 /// One field of View as text: a key of a scene's [view], and with dashes for underscores a flag of `render`.
 struct ViewSetting {
-    enum class Kind : u8 { Text, Numeric, Switch }; ///< a Switch is "true" or "false"
+    /// A Switch is "true" or "false". The flag of Lines is repeated, for a line each.
+    enum class Kind : u8 { Text, Numeric, Switch, Lines };
     std::string_view key;
     std::string_view help;
     Kind kind = Kind::Text;

@@ -69,14 +69,19 @@ Excerpt excerpt_of_selection(const Plan& plan, const Record& record, const Selec
         .replay(only_blocks(plan, record, {plan.thread_at(selection.launch, selection.block, 0)}), progress);
 }
 
-SharedExcerpt excerpt_of_shared(const Plan& plan, const Record& record, const SharedQuery& query, Progress& progress) {
+ThreadId first_user_of(const Plan& plan, const Record& record, u32 array) {
+    if (plan.arrays[array].space != Space::Shared) return 0;
     std::optional<ThreadId> first;
-    for (const auto& plane : {record.arrays[query.array].writes, record.arrays[query.array].reads})
-        each_touched(*plane, {0, static_cast<s64>(plan.arrays[query.array].cells())}, [&](s64, const Cell& cell) {
+    for (const auto& plane : {record.arrays[array].writes, record.arrays[array].reads})
+        each_touched(*plane, {0, static_cast<s64>(plan.arrays[array].cells())}, [&](s64, const Cell& cell) {
             first = std::min(first.value_or(cell.lowest), cell.lowest);
             return true;
         });
-    const u32 launch = query.launch.value_or(first ? plan.place_of(*first).launch : 0);
+    return first.value_or(0);
+}
+
+SharedExcerpt excerpt_of_shared(const Plan& plan, const Record& record, const SharedQuery& query, Progress& progress) {
+    const u32 launch = query.launch.value_or(plan.place_of(first_user_of(plan, record, query.array)).launch);
     const Sample sample = only_blocks(
         plan, record, {plan.thread_at(launch, std::min(query.block, plan.launches[launch].grid.volume() - 1), 0)});
     const auto wanted = static_cast<u64>(query.interval);

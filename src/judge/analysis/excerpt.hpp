@@ -21,6 +21,9 @@ Excerpt excerpt_of_line(const Plan& plan, const Record& record, int line, u64 sh
 /// What a block, a warp or a thread touches, its block's shared arrays included.
 Excerpt excerpt_of_selection(const Plan& plan, const Record& record, const Selection& selection, Progress& progress);
 
+/// The lowest thread that touched one of a shared array's cells; 0 for another array, or if none did.
+ThreadId first_user_of(const Plan& plan, const Record& record, u32 array);
+
 struct SharedQuery {
     u32 array = 0;
     std::optional<u32> launch; ///< unset for the first that touches the array

@@ -6,23 +6,6 @@ namespace {
 /// Running a block unobserved is about this much cheaper.
 constexpr double unobserved_discount = 8;
 
-double work_of(const Plan& plan, const Record& record) {
-    double blocks = 0;
-    for (const Launch& launch : plan.launches)
-        blocks += launch.threads() == 0 ? 0 : static_cast<double>(launch.grid.volume());
-    auto work = static_cast<double>(plan.threads());
-    for (std::size_t i = 0; i < record.arrays.size(); ++i) {
-        const Totals& writes = record.arrays[i].writes->totals;
-        const Totals& reads = record.arrays[i].reads->totals;
-        const double copies = plan.arrays.size() > i && plan.arrays[i].space == Space::Shared
-                                  ? blocks / static_cast<double>(plan.launches.size())
-                                  : 1;
-        work += static_cast<double>(writes.accesses + reads.accesses) * copies +
-                static_cast<double>(writes.strays + reads.strays);
-    }
-    return work;
-}
-
 Sample sample_of(const Plan& plan, const std::vector<std::set<u64>>& observed, bool runs_the_rest) {
     Sample sample;
     std::size_t last = 0;
@@ -50,6 +33,23 @@ std::vector<std::set<u64>> blocks_of(const Plan& plan, const std::set<ThreadId>&
 }
 
 } // namespace
+
+double work_of(const Plan& plan, const Record& record) {
+    double blocks = 0;
+    for (const Launch& launch : plan.launches)
+        blocks += launch.threads() == 0 ? 0 : static_cast<double>(launch.grid.volume());
+    auto work = static_cast<double>(plan.threads());
+    for (std::size_t i = 0; i < record.arrays.size(); ++i) {
+        const Totals& writes = record.arrays[i].writes->totals;
+        const Totals& reads = record.arrays[i].reads->totals;
+        const double copies = plan.arrays.size() > i && plan.arrays[i].space == Space::Shared
+                                  ? blocks / static_cast<double>(plan.launches.size())
+                                  : 1;
+        work += static_cast<double>(writes.accesses + reads.accesses) * copies +
+                static_cast<double>(writes.strays + reads.strays);
+    }
+    return work;
+}
 
 std::vector<Fault> Sample::replay(const Plan& plan, std::vector<cpu::Observer*> observers, RunLimits limits,
                                   Progress& progress) const {
@@ -87,6 +87,22 @@ Sample sample_blocks(const Plan& plan, const Record& record, u64 budget, const s
 
 Sample only_blocks(const Plan& plan, const Record& record, const std::set<ThreadId>& wanted) {
     return sample_of(plan, blocks_of(plan, wanted), work_of(plan, record) <= default_replay_budget);
+}
+
+Sample just_these_blocks(const Plan& plan, const std::set<ThreadId>& wanted) {
+    return sample_of(plan, blocks_of(plan, wanted), false);
+}
+
+Sample blocks_in_their_setting(const Plan& plan, const Record& record, const std::set<ThreadId>& wanted) {
+    Sample sample = only_blocks(plan, record, wanted);
+    bool passes_values = false;
+    for (std::size_t i = 0; i < plan.arrays.size(); ++i)
+        passes_values |= plan.arrays[i].space != Space::Shared && record.arrays[i].writes->totals.touched > 0 &&
+                         (record.arrays[i].reads->totals.touched > 0 || record.arrays[i].has_atomic_writes);
+    if (!passes_values || wanted.empty()) return sample;
+    for (u32 launch = 0; launch < plan.place_of(*wanted.begin()).launch; ++launch)
+        sample.runs[launch] = {{0, plan.launches[launch].grid.volume(), cpu::BlockRole::Run}};
+    return sample;
 }
 
 } // namespace threadmap

@@ -18,10 +18,18 @@ struct Sample {
                               Progress& progress) const;
 };
 
+/// The accesses of a whole replay, roughly, with one more for each thread.
+double work_of(const Plan& plan, const Record& record);
+
 /// `budget` counts accesses. The blocks of `wanted` are always observed.
 Sample sample_blocks(const Plan& plan, const Record& record, u64 budget, const std::set<ThreadId>& wanted = {});
 /// Observes only the blocks of `wanted`. What comes before them runs too, if that is affordable.
 Sample only_blocks(const Plan& plan, const Record& record, const std::set<ThreadId>& wanted);
+
+/// Nothing else runs.
+Sample just_these_blocks(const Plan& plan, const std::set<ThreadId>& wanted);
+/// Whatever it costs, what comes before them runs too if they could read its results.
+Sample blocks_in_their_setting(const Plan& plan, const Record& record, const std::set<ThreadId>& wanted);
 
 /// Calls `visit(cell, byte_bits)` for each cell that one lane's access touches.
 template <typename Visit> void each_cell(const Array& array, s64 offset, u32 bytes, const Visit& visit) {

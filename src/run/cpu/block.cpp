@@ -133,6 +133,7 @@ void Block::open(u32 barrier) {
     int line = 0;
     u64 ayes = 0;
     u64 votes = 0;
+    Taint of_votes = 0;
     each_waiting(barrier, [&](Warp& warp, Group& group, const Op& op) {
         arrived[warp.warp] |= group.lanes;
         warp.attend(group);
@@ -143,7 +144,11 @@ void Block::open(u32 barrier) {
             warp.fault(Fault::Kind::BarrierDivergence, op, group.lanes, 0, std::to_string(line));
         group.loops += cost_of_barrier;
         if (op.result.offset == 0) return;
-        for (const u32 lane : each_lane(group.lanes)) ayes += warp.get(op.inputs[2], lane);
+        for (const u32 lane : each_lane(group.lanes)) {
+            ayes += warp.get(op.inputs[2], lane);
+            if (warp.taints)
+                of_votes = warp.taints->mixed(*interpreter_.machine.follower, op.inputs[2], lane, of_votes);
+        }
         votes += std::popcount(group.lanes);
     });
     each_waiting(barrier, [&](Warp& warp, Group& group, const Op& op) {
@@ -151,6 +156,8 @@ void Block::open(u32 barrier) {
             for (const u32 lane : each_lane(group.lanes))
                 warp.set(op.result, lane,
                          op.instruction->has("popc") ? ayes : (op.instruction->has("and") ? ayes == votes : ayes != 0));
+        if (warp.taints)
+            for (const u32 lane : each_lane(group.lanes)) warp.taints->set(op.result, lane, of_votes);
         group.state = State::Ready;
         ++group.op;
     });

@@ -40,6 +40,8 @@ Program Decoder::finish() {
             program_.shared_arrays.push_back(plan_.array_at(plan_.variable_addresses[variable]));
     std::ranges::sort(program_.shared_arrays);
     if (!options_.keeps_variables && !options_.reports_instructions) simplify(program_);
+    for (Op& op : program_.ops)
+        if (options_.follows_values && op.run != nullptr) op.followed = std::exchange(op.run, follow_values);
     return std::move(program_);
 }
 

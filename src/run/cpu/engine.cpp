@@ -134,9 +134,11 @@ Record run(const std::shared_ptr<const Plan>& plan, const RunLimits& limits, Pro
 std::vector<Fault> replay(const Plan& plan, std::span<Observer* const> observers, const ReplayOptions& options,
                           Progress& progress) {
     const Programs programs(plan,
-                            {options.every_instruction, std::ranges::any_of(observers, &Observer::reads_variables)});
+                            {options.every_instruction, std::ranges::any_of(observers, &Observer::reads_variables),
+                             options.follower != nullptr});
     Machine machine(plan, false, options.limits, progress);
     machine.observers = observers;
+    machine.follower = options.follower;
     machine.limits.printed_bytes = 0;
     Notes notes;
     const auto has_seen_enough = [&] {

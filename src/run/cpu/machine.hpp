@@ -59,6 +59,7 @@ struct Machine {
     Progress& progress;
     std::deque<Storage> arrays;
     std::span<Observer* const> observers;
+    ValueFollower* follower = nullptr;
     std::atomic<bool> has_ended = false;
     /// Counts the times that some warp got anywhere; while it stands still, polling is in vain.
     std::atomic<u64> advances = 0;

@@ -57,6 +57,18 @@ protected:
 
 enum class AccessKind : u8 { Read, Write, Atomic };
 
+/// What a value was computed from, as a ValueFollower numbers it; 0 for nothing.
+using Taint = u32;
+/// A follower may set this bit in what is loaded. Copies keep it, and any calculation clears it.
+constexpr Taint unmixed = 1U << 31U;
+
+/// The taints that go with an access: of what is stored, and to be set for what is loaded. An atomic has both.
+struct Cargo {
+    u32 part_bytes = 4;
+    bool replaces = false;                                ///< an atomic whose operand takes the old value's place
+    std::array<std::array<Taint, 32>, warp_size> parts{}; ///< by lane, and then in the order of their bytes
+};
+
 /// The lanes of one instruction that go to one array, in bounds or not. Local memory, parameters and
 /// internal arrays are not reported. It is reported after the access, but before a register changes.
 struct Access {
@@ -71,6 +83,7 @@ struct Access {
     std::array<u64, warp_size> values{};
     /// The array's bytes there, after the access; null for a stray.
     std::array<const u8*, warp_size> memory{};
+    Cargo* cargo = nullptr; ///< only with ReplayOptions::follower
 };
 
 class Observer {
@@ -97,6 +110,22 @@ public:
     virtual bool has_seen_enough() const { return false; }
 };
 
+/// The engine carries taints through registers, stacks and shuffles; this carries them through arrays, in access().
+/// Addresses and conditions pass none on.
+class ValueFollower : public Observer {
+public:
+    /// They differ, and neither is 0 or `unmixed`.
+    virtual Taint joined(Taint first, Taint second) = 0;
+    /// What the other lanes get when this one hands `bits` to a shuffle.
+    virtual Taint shuffled(const WarpStep& step, u32 lane, Taint taint, u64 bits) = 0;
+
+    Taint mixed(Taint first, Taint second) {
+        first &= ~unmixed;
+        second &= ~unmixed;
+        return first == 0 || second == 0 || first == second ? first | second : joined(first, second);
+    }
+};
+
 enum class BlockRole : u8 {
     Skip,    ///< not run: later blocks see memory as if it had not
     Run,     ///< run for its effect on memory
@@ -114,6 +143,7 @@ struct ReplayOptions {
     /// Ascending runs for a launch; blocks in none of them are skipped. Unset, every block is observed.
     std::function<std::vector<BlockRun>(u32 launch)> blocks;
     bool every_instruction = false;
+    ValueFollower* follower = nullptr; ///< one of the observers
     RunLimits limits;
 };
 

@@ -28,7 +28,8 @@ enum class Control : u8 { None, Jump, Branch, Call, Return, Exit, Barrier, WarpS
 enum class Atomic : u8 { Compute, Exchange, CompareAndSwap, Increment, Decrement };
 
 struct Op {
-    Handler run = nullptr; ///< null if `control` is set
+    Handler run = nullptr;      ///< null if `control` is set
+    Handler followed = nullptr; ///< what `run` was, if values are followed
     Register result;
     Register second_result;
     std::array<Register, 4> inputs{};
@@ -89,6 +90,7 @@ struct Program {
 struct DecodeOptions {
     bool reports_instructions = false;
     bool keeps_variables = false; ///< in the registers that the debug information names
+    bool follows_values = false;
 };
 
 /// `kernel` is into ptx::Module::functions. Throws a Refusal for an instruction that is not supported.
@@ -119,6 +121,8 @@ void read_active_mask(const Op& op, Warp& warp);
 void read_clock(const Op& op, Warp& warp);
 void report_fence(const Op& op, Warp& warp);
 void report_instruction(const Op& op, Warp& warp);
+/// Runs Op::followed, and moves the taints as it moves values.
+void follow_values(const Op& op, Warp& warp);
 /// Joins two 32-bit places into a wide one, and the reverse.
 void join_words(const Op& op, Warp& warp);
 void split_words(const Op& op, Warp& warp);

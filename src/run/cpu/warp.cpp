@@ -54,9 +54,12 @@ Warp::Warp(Interpreter& owner, RunningBlock& place)
             set_all(special.place, special_value(special.name, interpreter.machine.plan, interpreter.launch, 0));
     current_.lanes = living_ = ~LaneMask{0};
     for (const Op& op : program.once_a_launch) op.run(op, *this);
+    if (interpreter.machine.follower != nullptr) taints.emplace(program.file_bytes);
     stack_.resize(kernel.frame.bytes / 4 * warp_size);
     if (!interpreter.calls.empty()) return;
     interpreter.calls.push_back({.frame_end = kernel.frame.bytes});
+    if (taints) interpreter.cargo = std::make_unique<Cargo>();
+    interpreter.seen.cargo = interpreter.cargo.get();
     for (const Special& special : program.specials) {
         if (special.is_the_same_for_all) continue;
         if (special.name.starts_with("%ctaid")) {
@@ -87,6 +90,7 @@ void Warp::start(u32 index, Dim3 block_index) {
     current_.lanes = living_;
     for (const Op& op : interpreter.program.once_a_warp) op.run(op, *this);
     std::ranges::fill(stack_, 0);
+    if (taints) taints->clear();
     if (std::exchange(has_pieces, false)) pieces = {};
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "run/cpu/machine.hpp"
+#include "run/cpu/taints.hpp"
 
 #include <bit>
 #include <unordered_map>
@@ -37,6 +38,7 @@ struct Interpreter {
     std::vector<std::pair<Register, std::vector<u32>>> thread_values; ///< a special register of each thread of a block
     u64 iterations = 0;                                               ///< of loops, since run_blocks last looked
     Access seen;
+    std::unique_ptr<Cargo> cargo; ///< if values are followed
 };
 
 struct RunningBlock {
@@ -118,6 +120,7 @@ public:
     std::array<std::vector<u64>, warp_size> saved_registers;
     std::array<std::array<Piece, warp_size>, 2> pieces{}; ///< of reads and of writes
     bool has_pieces = false;
+    std::optional<Taints> taints; ///< if values are followed
 
 private:
     struct alignas(64) CacheLine {
@@ -133,6 +136,7 @@ private:
     bool runs_before(const Group& a, const Group& b) const;
     bool release_warp_syncs();
     void exchange(std::span<Group* const> together);
+    std::array<Taint, warp_size> taints_offered(std::span<Group* const> together);
     const CallNode& node_of(std::size_t frame) const;
 
     std::vector<CacheLine> file_;

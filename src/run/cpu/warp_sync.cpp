@@ -47,6 +47,21 @@ Outputs agreed(const ptx::Instruction& instruction, u32 lane, LaneMask members, 
 
 } // namespace
 
+std::array<Taint, warp_size> Warp::taints_offered(std::span<Group* const> together) {
+    std::array<Taint, warp_size> offered{};
+    for (const Group* const group : together) {
+        const Op& op = attend(*group);
+        const bool is_seen = !observe(op, group->lanes).empty();
+        for (const u32 lane : each_lane(is_seen ? group->lanes : 0)) {
+            ValueFollower& follower = *interpreter.machine.follower;
+            offered[lane] = taints->mixed(follower, op.inputs[0], lane);
+            if (op.instruction->opcode == Opcode::Shfl && offered[lane] != 0)
+                offered[lane] = follower.shuffled(*this, lane, offered[lane], get(op.inputs[0], lane));
+        }
+    }
+    return offered;
+}
+
 void Warp::exchange(std::span<Group* const> together) {
     Values values{};
     LaneMask present = 0;
@@ -63,6 +78,9 @@ void Warp::exchange(std::span<Group* const> together) {
         for (Observer* const observer : observe(op, members)) observer->warp_sync(*this);
         unseen &= ~members;
     }
+    std::optional<std::array<Taint, warp_size>> offered;
+    if (taints) offered = taints_offered(together);
+    std::map<LaneMask, Taint> pooled;
     for (Group* const group : together) {
         const Op& op = interpreter.program.ops[group->op++];
         const ptx::Instruction& sync = *op.instruction;
@@ -75,8 +93,14 @@ void Warp::exchange(std::span<Group* const> together) {
                 const std::optional<u32> from =
                     shuffled_lane(mode, static_cast<s32>(lane), get(op.inputs[1], lane), get(op.inputs[2], lane));
                 out = {values[from.value_or(lane)], from.has_value()};
+                if (offered) taints->set(op.result, lane, (*offered)[from.value_or(lane)]);
             } else {
-                out = agreed(sync, lane, static_cast<LaneMask>(get(op.inputs[3], lane)) & present, values);
+                const LaneMask members = static_cast<LaneMask>(get(op.inputs[3], lane)) & present;
+                out = agreed(sync, lane, members, values);
+                if (offered && !pooled.contains(members))
+                    for (const u32 other : each_lane(members))
+                        pooled[members] = interpreter.machine.follower->mixed(pooled[members], (*offered)[other]);
+                if (offered) taints->set(op.result, lane, pooled[members]);
             }
             set(op.result, lane, out.first);
             set(op.second_result, lane, out.second);

@@ -1,3 +1,3 @@
 # Results as text, JSON and JUnit XML.
 # It must not judge anything: all that it prints has been decided.
-threadmap_room(SHOWS grade LINKS nlohmann_json::nlohmann_json pugixml::pugixml)
+threadmap_room(SHOWS grade trace LINKS nlohmann_json::nlohmann_json pugixml::pugixml)

@@ -197,6 +197,17 @@ Json outcome_json(const Outcome& outcome) {
     return json;
 }
 
+Json trace_json(const Plan& plan, const Trace& trace) {
+    const auto by_name = [&](const CellSets& sets) {
+        Json json = Json::object();
+        for (const auto& [array, cells] : sets) json[plan.arrays[array].name] = cells;
+        return json;
+    };
+    return {{"cell", cell_text(plan.arrays[trace.cell.array], trace.cell.cell)},
+            {"sources", by_name(trace.sources)},
+            {"feeds", trace.feeds ? by_name(*trace.feeds) : Json()}};
+}
+
 Json error_json(const Refusal& refusal) {
     Json error = diagnostic_json(refusal.diagnostics().front());
     error["diagnostics"] = list_of(refusal.diagnostics(), diagnostic_json);
@@ -205,8 +216,9 @@ Json error_json(const Refusal& refusal) {
 
 } // namespace
 
-std::string as_json(const Outcome& outcome, const std::optional<Refusal>& refusal) {
+std::string as_json(const Outcome& outcome, const std::optional<Refusal>& refusal, const std::optional<Trace>& trace) {
     Json json = outcome_json(outcome);
+    if (trace) json["trace"] = trace_json(*outcome.plan, *trace);
     if (refusal) json["error"] = error_json(*refusal);
     return dumped(json);
 }

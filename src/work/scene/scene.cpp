@@ -52,7 +52,8 @@ Scene open_input(const std::string& input) {
     std::error_code ignored;
     if (input.find_first_of("./") == std::string::npos && !std::filesystem::exists(input, ignored))
         throw Refusal("there is no file or lesson called '" + input + "'", "`threadmap lessons` lists the lessons.");
-    return {.job = {.source = {input, read_text_file(input)}}, .source_is_file = true};
+    return {
+        .job = {.source = {input, read_text_file(input)}}, .source_is_file = true, .view = {.layout = Layout::Auto}};
 }
 
 const std::vector<Lesson>& lessons() {

@@ -169,8 +169,8 @@ private:
         table_ = "view";
         for (const ViewSetting& setting : view_settings()) {
             const std::string value = setting.get(view);
-            put(setting.key, setting.kind == ViewSetting::Kind::Text ? toml_string(value) : value,
-                value != setting.get({}));
+            const bool is_text = setting.kind == ViewSetting::Kind::Text || setting.kind == ViewSetting::Kind::Lines;
+            put(setting.key, is_text ? toml_string(value) : value, value != setting.get({}));
         }
     }
 

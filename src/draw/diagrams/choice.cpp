@@ -1,0 +1,158 @@
+#include "draw/diagrams/choice.hpp"
+
+#include "code/module/compiled.hpp"
+#include "judge/analysis/sample.hpp"
+
+namespace threadmap::render {
+namespace {
+
+// Up to these sizes each thread, each value or each cell can be told apart.
+constexpr u64 most_threads_in_a_row = 64;
+constexpr u64 most_threads_in_a_flow = 256;
+constexpr u64 most_cells_overlaid = 96 * 96;
+constexpr std::size_t most_launches_in_a_flow = 12;
+// Beyond these, one array is drawn much sooner.
+constexpr u64 most_cells_in_panes = 1 << 22;
+constexpr double most_work_a_block = 1 << 21;
+
+/// Settings that only a single array has mean that the user is looking at one.
+bool is_about_one_array(const View& view) {
+    const bool colors_cells =
+        view.color == ColorBy::Origin || view.color == ColorBy::Value || view.color == ColorBy::Count;
+    return !view.array.empty() || view.reads || colors_cells || !view.axes.empty() || !view.cuts.empty() ||
+           view.wrap > 0 || view.block_gap > 0 || view.layer_gap > 0 || view.only_faults || view.play_step >= 0 ||
+           view.step >= 0 || view.shared_interval >= 0;
+}
+
+bool shuffles(const Plan& plan) {
+    return plan.code->module.text.contains("shfl.sync");
+}
+
+struct Census {
+    explicit Census(const Outcome& outcome) {
+        for (u32 i = 0; i < outcome.plan->arrays.size(); ++i) {
+            const Array& array = outcome.plan->arrays[i];
+            const ArrayRecord& record = outcome.record->arrays[i];
+            if (array.is_internal || record.writes->totals.touched + record.reads->totals.touched == 0) continue;
+            ++arrays;
+            rank = std::max(rank, rank_of(array));
+            most_cells = std::max(most_cells, array.cells());
+            has_shared |= array.space == Space::Shared;
+            passes_values |= record.writes->totals.touched > 0 && record.reads->totals.touched > 0;
+        }
+    }
+
+    u32 arrays = 0;
+    int rank = 0;
+    u64 most_cells = 0;
+    bool has_shared = false;
+    bool passes_values = false; ///< some array is both written and read
+};
+
+std::optional<Layout> layout_for_a_fault(const Outcome& outcome, const Finding& fault, const Launch& launch) {
+    const Array& array = outcome.plan->arrays[*fault.array];
+    const bool is_small = array.cells() <= (rank_of(array) < 2 ? 2 * most_threads_in_a_row : most_cells_overlaid);
+    const bool has_a_place = fault.kind != FindingKind::Gap && fault.kind != FindingKind::WrongValue;
+    if (rank_of(array) > 2 || !(is_small || has_a_place)) return std::nullopt;
+    if (rank_of(array) < 2) return is_flat(launch) ? std::optional(Layout::Mapping) : std::nullopt;
+    return array.space == Space::Shared || fault.kind == FindingKind::WrongValue ? Layout::Array : Layout::Mapping;
+}
+
+std::optional<Layout> automatic_layout(const Outcome& outcome) {
+    const Plan& plan = *outcome.plan;
+    const Census census(outcome);
+    const std::optional<u32> main = array_that_matters(outcome);
+    const Launch& launch = plan.launches[focus_of(outcome, {}, Layout::Array).launch];
+    const double work = work_of(plan, *outcome.record);
+    if (!main || census.most_cells > most_cells_in_panes || color_in_force(plan, {}, {}) == ColorBy::Device ||
+        work * static_cast<double>(launch.block.volume()) > most_work_a_block * static_cast<double>(plan.threads()) ||
+        (plan.launches.size() > 1 && work > default_replay_budget))
+        return std::nullopt;
+    if (const Finding* const fault = fault_to_draw(outcome)) return layout_for_a_fault(outcome, *fault, launch);
+    if (outcome.analysis.has_errors() || census.rank > 2 || census.arrays == 0) return std::nullopt;
+
+    if (is_flat(launch) && census.rank < 2) {
+        const bool takes_turns =
+            plan.launches.size() > 1 && census.passes_values && census.most_cells <= most_threads_in_a_flow;
+        if ((census.has_shared || shuffles(plan) || takes_turns) && launch.block.x <= most_threads_in_a_flow &&
+            plan.launches.size() <= most_launches_in_a_flow && census.arrays > 1)
+            return Layout::Flow;
+        if (plan.launches.size() == 1 && launch.threads() <= most_threads_in_a_row &&
+            census.most_cells <= most_threads_in_a_row)
+            return Layout::Mapping;
+    }
+    if (std::ranges::contains(outcome.analysis.findings, FindingKind::BankConflict, &Finding::kind))
+        return Layout::Banks;
+    if (census.arrays > 1) return Layout::Array;
+    const bool overhangs = census.rank == 2 && !is_flat(launch) && launch.threads() > census.most_cells;
+    return overhangs && launch.threads() <= most_cells_overlaid ? std::optional(Layout::Mapping) : std::nullopt;
+}
+
+/// The first to touch the array that matters, as no other has to be replayed before it.
+u32 telling_launch(const Outcome& outcome) {
+    const Plan& plan = *outcome.plan;
+    const std::optional<u32> main = array_that_matters(outcome);
+    std::optional<ThreadId> first;
+    if (main) {
+        const ArrayRecord& record = outcome.record->arrays[*main];
+        each_touched(record.writes->totals.touched > 0 ? *record.writes : *record.reads,
+                     {0, static_cast<s64>(plan.arrays[*main].cells())}, [&](s64, const Cell& cell) {
+                         first = cell.lowest;
+                         return false;
+                     });
+    }
+    return plan.place_of(first.value_or(0)).launch;
+}
+
+} // namespace
+
+bool is_flat(const Launch& launch) {
+    return launch.threads() == launch.grid.x * launch.block.x;
+}
+
+int rank_of(const Array& array) {
+    return static_cast<int>(std::ranges::count_if(array.axes, [](const Axis& axis) { return axis.extent > 1; }));
+}
+
+bool names_several(const Plan& plan, const View& view) {
+    return !plan.find_array(view.array) && (view.array == "all" || split_list(view.array).size() > 1);
+}
+
+const Finding* fault_to_draw(const Outcome& outcome) {
+    const auto found = std::ranges::find_if(outcome.analysis.findings, [](const Finding& finding) {
+        return finding.is_error() && finding.array && finding.cell;
+    });
+    return found == outcome.analysis.findings.end() ? nullptr : &*found;
+}
+
+std::optional<Layout> diagram_layout(const Outcome& outcome, const View& view) {
+    const Plan& plan = *outcome.plan;
+    if (plan.threads() == 0 || outcome.record->ended_early || view.layout == Layout::Launch) return std::nullopt;
+    if (view.layout > Layout::Launch && view.layout != Layout::Auto) return view.layout;
+    const bool is_chosen = view.layout == Layout::Auto && !is_about_one_array(view);
+    const std::optional<Layout> chosen = is_chosen ? automatic_layout(outcome) : std::nullopt;
+    const bool follows_values = !view.trace.empty() || view.block_step >= 0;
+    if (chosen && !(follows_values && chosen == Layout::Banks)) return chosen;
+    return names_several(plan, view) || follows_values || !view.notes.empty() ? std::optional(Layout::Array)
+                                                                              : std::nullopt;
+}
+
+Selection focus_of(const Outcome& outcome, const View& view, Layout layout) {
+    const Plan& plan = *outcome.plan;
+    View without_line = view;
+    without_line.line = 0;
+    if (const std::optional<Selection> chosen = valid_selection(plan, without_line)) return *chosen;
+    if (const Finding* const fault = fault_to_draw(outcome); fault != nullptr && !fault->witnesses.empty()) {
+        const ThreadPlace place = plan.place_of(fault->witnesses.front().thread);
+        return {place.launch, place.block};
+    }
+    const u32 launch = telling_launch(outcome);
+    const Dim3 grid = plan.launches[launch].grid;
+    if (view.shared_block > 0) return {launch, std::min(view.shared_block, grid.volume() - 1)};
+    if (layout == Layout::Mapping) return {launch, grid.volume() - 1};
+    // One with neighbours on every side has a whole halo.
+    const auto inner = [](u64 extent) { return extent > 2 ? u64{1} : 0; };
+    return {launch, layout == Layout::Array ? grid.flatten({inner(grid.x), inner(grid.y), inner(grid.z)}) : 0};
+}
+
+} // namespace threadmap::render

@@ -1,0 +1,142 @@
+#include "draw/diagrams/flow.hpp"
+
+#include "draw/diagrams/diagram.hpp"
+
+namespace threadmap::render {
+namespace {
+
+constexpr std::size_t most_columns_of_a_run = 128;
+constexpr std::size_t most_columns_of_a_block = 2200;
+constexpr std::size_t most_rows = 24;
+constexpr std::size_t most_lines = 1 << 15;
+
+using Kind = Version::Kind;
+/// The launch, the interval, and the depth within it.
+using Level = std::tuple<u32, s64, u32>;
+
+class FlowBuilder {
+public:
+    FlowBuilder(const Diagram& diagram, bool is_of_one_block)
+        : diagram_(diagram), plan_(diagram.plan()), graph_(*diagram.values), versions_(graph_.versions()),
+          flow_{.is_of_one_block = is_of_one_block} {}
+
+    /// Unset if it is too wide, or has too many lines.
+    std::optional<Flow> build() {
+        choose_values();
+        for (auto& [index, parents] : chosen_) place(index, parents);
+        std::size_t lines = 0;
+        std::size_t columns = 0;
+        for (auto& [level, row] : rows_) {
+            if (flow_.rows.size() == most_rows) {
+                ++flow_.rows_left_out;
+                continue;
+            }
+            for (const auto& [lane, values] : row.values)
+                for (const auto& [cell, value] : values) {
+                    flow_.cells[lane].insert(cell);
+                    lines += value.parents.size();
+                }
+            flow_.rows.push_back(std::move(row));
+        }
+        for (auto& [lane, cells] : flow_.cells) close_small_gaps(cells);
+        for (const Flow::Row& row : flow_.rows) {
+            std::size_t own = 0;
+            for (const auto& [lane, values] : row.values) own += flow_.cells[lane].size();
+            columns = std::max(columns, own);
+        }
+        if (lines > most_lines || columns > (flow_.is_of_one_block ? most_columns_of_a_block : most_columns_of_a_run))
+            return std::nullopt;
+        return std::move(flow_);
+    }
+
+private:
+    static void close_small_gaps(std::set<s64>& cells) {
+        const s64 span = *cells.rbegin() - *cells.begin();
+        for (s64 cell = *cells.begin(), last = *cells.rbegin(); span < 2 * std::ssize(cells) + 32 && cell < last;
+             ++cell)
+            cells.insert(cell);
+    }
+
+    bool is_shown(const Version& version) const {
+        return version.array == no_array || diagram_.view.array.empty() ||
+               std::ranges::contains(diagram_.arrays, version.array);
+    }
+
+    /// Every write, and the inputs and shuffles that go into one.
+    void choose_values() {
+        std::set<u32> needed;
+        for (u32 index = versions_.size(); index-- > 0;) {
+            const Version& version = versions_[index];
+            const bool is_own =
+                !flow_.is_of_one_block || version.thread - diagram_.first_of_block() < diagram_.launch().block.volume();
+            const bool is_a_write = version.kind == Kind::Written || version.kind == Kind::Atomic;
+            if (!(is_own && is_a_write && is_shown(version)) && !needed.contains(index)) continue;
+            std::vector<u32>& parents = chosen_[index];
+            if (!is_own) continue;
+            for (std::vector<u32> open = graph_.parents_of(index); !open.empty();) {
+                const u32 parent = open.back();
+                open.pop_back();
+                if (is_shown(versions_[parent]))
+                    parents.push_back(*needed.insert(parent).first);
+                else
+                    std::ranges::copy(graph_.parents_of(parent), std::back_inserter(open));
+            }
+        }
+    }
+
+    Flow::Lane lane_of(const Version& version) const {
+        const bool is_of_a_block = version.array == no_array || plan_.arrays[version.array].space == Space::Shared;
+        return {version.array, is_of_a_block ? version.thread - plan_.place_of(version.thread).thread : 0};
+    }
+
+    void place(u32 index, std::vector<u32>& parents) {
+        const Version& version = versions_[index];
+        const bool is_foreign =
+            flow_.is_of_one_block && version.thread - diagram_.first_of_block() >= diagram_.launch().block.volume();
+        const u32 launch = is_foreign ? diagram_.focus.launch : plan_.place_of(version.thread).launch;
+        Level level{launch, version.kind == Kind::Input || is_foreign ? -1 : s64{version.interval}, 0};
+        const auto place_below = [&](const Level& other) {
+            if (other >= level) level = {std::get<0>(other), std::get<1>(other), std::get<2>(other) + 1};
+        };
+        const Flow::Lane lane = lane_of(version);
+        const auto last = latest_.find({lane, version.cell});
+        // Atomics come in no order, so those of one interval make one value.
+        if (last != latest_.end() && version.kind == Kind::Atomic && versions_[last->second].kind == Kind::Atomic &&
+            std::get<0>(levels_[last->second]) == launch && versions_[last->second].interval == version.interval) {
+            std::map<s64, Flow::Value>& values = rows_[levels_[last->second]].values[lane];
+            std::erase(parents, last->second);
+            parents.insert(parents.end(), values[version.cell].parents.begin(), values[version.cell].parents.end());
+            level = levels_[last->second];
+        } else if (last != latest_.end()) {
+            place_below(levels_[last->second]);
+        }
+        for (const u32 parent : parents) place_below(levels_[parent]);
+        latest_[{lane, version.cell}] = index;
+        Flow::Row& row = rows_[levels_[index] = level];
+        std::tie(row.launch, row.interval, std::ignore) = level;
+        std::ranges::sort(parents);
+        parents.erase(std::ranges::unique(parents).begin(), parents.end());
+        row.values[lane][version.cell] = {index, std::move(parents)};
+    }
+
+    const Diagram& diagram_;
+    const Plan& plan_;
+    const ValueGraph& graph_;
+    const std::vector<Version>& versions_;
+    Flow flow_;
+    std::map<u32, std::vector<u32>> chosen_; ///< versions, with their parents
+    std::map<u32, Level> levels_;
+    std::map<std::pair<Flow::Lane, s64>, u32> latest_;
+    std::map<Level, Flow::Row> rows_;
+};
+
+} // namespace
+
+std::optional<Flow> flow_of(const Diagram& diagram) {
+    if (!diagram.values) return std::nullopt;
+    const bool may_be_whole = diagram.has_all_values && diagram.values->versions().size() <= most_lines;
+    const std::optional<Flow> whole = may_be_whole ? FlowBuilder(diagram, false).build() : std::nullopt;
+    return whole ? whole : FlowBuilder(diagram, true).build();
+}
+
+} // namespace threadmap::render

@@ -1,0 +1,226 @@
+#include "draw/diagrams/light.hpp"
+
+#include "draw/diagrams/diagram.hpp"
+
+#include <fmt/format.h>
+
+namespace threadmap::render {
+namespace {
+
+using Kind = Spot::Kind;
+
+class Lighter {
+public:
+    explicit Lighter(const Diagram& diagram)
+        : diagram_(diagram), plan_(diagram.plan()),
+          draws_touches_(diagram.panes.empty() || diagram.layout == Layout::Banks) {}
+
+    /// With `is_faint`, as a background for something else.
+    void add_threads(const Spot& spot, bool is_faint) {
+        const ThreadPlace place = plan_.place_of(spot.thread);
+        const u64 rest = plan_.launches[place.launch].block.volume() - place.thread;
+        const u64 count =
+            spot.kind == Kind::Thread ? 1 : std::min<u64>(rest, spot.kind == Kind::Warp ? warp_size : rest);
+        const std::string block = block_text(plan_, place.launch, place.block);
+        const std::string name =
+            spot.kind == Kind::Thread
+                ? thread_text(plan_, spot.thread)
+                : (spot.kind == Kind::Warp ? fmt::format("warp {} of {}", place.warp(), block) : block);
+        for (const Touch& touch : diagram_.log->touches)
+            if (touch.thread - spot.thread < count) add(touch, is_faint);
+        light.is_on = true;
+        if (is_faint) return void(light.nearby = name);
+        light.caption = diagram_.log->covers(plan_, spot.thread)
+                            ? fmt::format("Lit: what {} reads and writes.", name)
+                            : fmt::format("Select {} to see what it touches.", name);
+        for (u64 i = 0; i < count; ++i) light.threads.insert(spot.thread + i);
+        add_versions([&](const Version& version) { return version.thread - spot.thread < count; });
+    }
+
+    void add_line(int line) {
+        for (const Touch& touch : diagram_.log->touches)
+            if (touch.line == line) add(touch, false);
+        add_versions([&](const Version& version) { return version.line == line; });
+        light.lines = {light.line = line};
+        light.is_on = true;
+        light.caption = fmt::format("Lit: what {} reads and writes{}.", plan_.line_name(line),
+                                    diagram_.log->is_whole ? "" : " in " + block_name());
+    }
+
+    void add_trace(const Trace& trace) {
+        const auto add_all = [&](const CellSets& sets, Glow glow) {
+            for (const auto& [array, cells] : sets)
+                for (const s64 cell : cells) add({array, cell}, glow);
+        };
+        add_all(trace.sources, Glow::Read);
+        add_all(trace.through, Glow::Passed);
+        add_all(trace.feeds.value_or(CellSets{}), Glow::Fed);
+        if (trace.cell.array != no_array) light.cells[trace.cell] = trace.writer ? Glow::Written : Glow::Read;
+        light.threads.insert(trace.threads.begin(), trace.threads.end());
+        light.lines.insert(trace.lines.begin(), trace.lines.end());
+        light.trace = trace;
+        light.is_on = true;
+        if (trace.cell.array == no_array) return;
+        light.caption = trace_text(plan_, trace);
+        add_users(trace.cell, !trace.writer);
+    }
+
+    void add_family(u32 version) {
+        for (const std::vector<u32>& family :
+             {diagram_.values->ancestors_of(version), diagram_.values->descendants_of(version), {version}})
+            light.versions.insert(family.begin(), family.end());
+    }
+
+    void add_cell(CellRef cell) {
+        const std::optional<u32> version = version_of(cell);
+        if (version && diagram_.has_all_values) return add_trace(trace_in(plan_, *diagram_.values, *version));
+        const bool is_written = diagram_.outcome.record->arrays[cell.array].writes->at(cell.cell).count > 0;
+        light.is_on = true;
+        add(cell, is_written ? Glow::Written : Glow::Read);
+        add_users(cell, !is_written);
+    }
+
+    std::optional<u32> version_of(CellRef cell) const {
+        return diagram_.values ? diagram_.values->last_version(plan_, cell.array, cell.cell, diagram_.thread())
+                               : std::nullopt;
+    }
+
+    void add_step() {
+        const std::span<const LineStep> steps = diagram_.steps_shown();
+        if (steps.empty()) return;
+        const Selection& focus = diagram_.focus;
+        const auto is_focused = [&](ThreadId thread) {
+            return thread - diagram_.thread() <
+                   (focus.thread ? 1 : (focus.warp ? warp_size : diagram_.launch().block.volume()));
+        };
+        for (const LineStep& step : steps) {
+            for (const Touch& touch : step.touches) add(touch, !is_focused(touch.thread));
+            light.lines.insert(step.line);
+        }
+        add_versions([&](const Version& version) {
+            return version.thread - diagram_.first_of_block() < diagram_.launch().block.volume() &&
+                   version.interval == steps.front().interval && light.lines.contains(version.line);
+        });
+        light.is_on = true;
+        light.nearby = "its other threads";
+        const auto first = static_cast<u32>(steps.data() - diagram_.course->steps.data());
+        light.steps = {first, first + steps.size()};
+        light.caption =
+            fmt::format("{}, step {} of {}{}: {}.", capitalised(block_name()),
+                        std::min(diagram_.view.block_step + 1, diagram_.block_steps()), diagram_.block_steps(),
+                        diagram_.course->is_cut_short ? " and more" : "", step_name(steps.front()));
+    }
+
+    Light light;
+
+private:
+    std::string block_name() const { return block_text(plan_, diagram_.focus.launch, diagram_.focus.block); }
+
+    std::string step_name(const LineStep& step) const {
+        const std::vector<int>& barriers = diagram_.course->barrier_lines;
+        if (diagram_.view.block_step_by == StepBy::Line) return plan_.line_name(step.line);
+        if (step.interval < barriers.size()) return "up to the barrier at " + plan_.line_name(barriers[step.interval]);
+        return barriers.empty() ? "the whole kernel, which has no barrier" : "after the last barrier";
+    }
+
+    void add(CellRef cell, Glow glow) {
+        Glow& held = light.cells.try_emplace(cell, glow).first->second;
+        held = std::max(held, glow);
+    }
+
+    void add(const Touch& touch, bool is_faint) {
+        const CellRef cell{touch.array, touch.cell};
+        if (is_faint) return add(cell, touch.writes ? Glow::WrittenNearby : Glow::ReadNearby);
+        add(cell, touch.writes ? Glow::Written : Glow::Read);
+        light.threads.insert(touch.thread);
+        light.lines.insert(touch.line);
+        if (draws_touches_) light.touches.emplace(touch.thread, cell, touch.writes);
+    }
+
+    /// The cell's own writers or readers, and what joins the lit threads to the lit cells.
+    void add_users(CellRef cell, bool of_reads) {
+        const bool is_shared = plan_.arrays[cell.array].space == Space::Shared;
+        for (const Touch& touch : diagram_.log->touches)
+            if (CellRef{touch.array, touch.cell} == cell && touch.writes != of_reads &&
+                (!is_shared || touch.thread - diagram_.first_of_block() < diagram_.launch().block.volume())) {
+                light.threads.insert(touch.thread);
+                light.lines.insert(touch.line);
+            }
+        if (!draws_touches_) return;
+        for (const Touch& touch : diagram_.log->touches)
+            if (light.threads.contains(touch.thread) && light.cells.contains({touch.array, touch.cell}))
+                light.touches.emplace(touch.thread, CellRef{touch.array, touch.cell}, touch.writes);
+    }
+
+    /// Those that pass the test, with what they were made from.
+    template <typename Test> void add_versions(const Test& test) {
+        if (diagram_.layout != Layout::Flow || !diagram_.values) return;
+        for (u32 i = 0; const Version& version : diagram_.values->versions()) {
+            if (version.kind != Version::Kind::Input && test(version)) {
+                light.versions.insert(i);
+                for (const u32 parent : diagram_.values->parents_of(i)) light.versions.insert(parent);
+            }
+            ++i;
+        }
+    }
+
+    const Diagram& diagram_;
+    const Plan& plan_;
+    bool draws_touches_;
+};
+
+} // namespace
+
+Spot Spot::of(const Plan& plan, const Selection& threads) {
+    return {.kind = threads.thread ? Kind::Thread : (threads.warp ? Kind::Warp : Kind::Block),
+            .thread = plan.thread_at(threads.launch, threads.block,
+                                     threads.thread.value_or(threads.warp.value_or(0) * warp_size))};
+}
+
+Light light_of(const Diagram& diagram, const Spot& spot) {
+    Lighter lighter(diagram);
+    switch (spot.kind) {
+    case Kind::Cell: lighter.add_cell(spot.cell); break;
+    case Kind::Line: lighter.add_line(spot.line); break;
+    case Kind::Value:
+        lighter.add_family(spot.version);
+        lighter.add_trace(trace_in(diagram.plan(), *diagram.values, spot.version));
+        if (!diagram.has_all_values) lighter.light.caption.clear(); // it would leave other blocks out
+        break;
+    default: lighter.add_threads(spot, false);
+    }
+    return std::move(lighter.light);
+}
+
+Light standing_light(const Diagram& diagram) {
+    Lighter lighter(diagram);
+    const View& view = diagram.view;
+    const Spot focus = Spot::of(diagram.plan(), diagram.focus);
+    const bool is_selected = view.selection == diagram.focus;
+    // These layouts show one warp or one block, so choosing it lights nothing.
+    const bool is_of_a_warp = diagram.layout > Layout::Flow;
+    const bool lights_selection =
+        is_selected &&
+        (focus.kind == Kind::Thread ||
+         (!is_of_a_warp && (focus.kind == Kind::Warp || diagram.layout == Layout::Array || diagram.log->is_whole)));
+    if (view.block_step >= 0) {
+        lighter.add_step();
+    } else if (diagram.trace) {
+        if (lights_selection) lighter.add_threads(focus, true);
+        lighter.add_trace(*diagram.trace);
+        if (const std::optional<u32> version = lighter.version_of(diagram.trace->cell);
+            version && diagram.layout == Layout::Flow)
+            lighter.add_family(*version);
+    } else if (view.line != 0 && (!is_of_a_warp || diagram.layout == Layout::Branches)) {
+        lighter.add_line(view.line);
+    } else if (lights_selection) {
+        lighter.add_threads(focus, false);
+    } else if (view.layout == Layout::Auto && diagram.layout == Layout::Array && diagram.sample &&
+               diagram.fault == nullptr && view.color == ColorBy::Auto && view.play_step < 0) {
+        if (diagram.launch().grid.volume() > 1) lighter.add_threads(focus, true);
+        lighter.add_trace(*diagram.sample);
+    }
+    return std::move(lighter.light);
+}
+
+} // namespace threadmap::render

@@ -1,0 +1,195 @@
+// A plate in a light.
+#include "draw/plates/placed_pane.hpp"
+
+namespace threadmap::render {
+namespace {
+
+using Kind = Spot::Kind;
+
+/// Grey as well as faint, so that every colour left on the plate is the light's.
+Item faded(Item item, const Palette& palette) {
+    const auto fade = [&](Color& color) {
+        const float grey = color.brightness();
+        color = Color{grey, grey, grey, color.a}.mixed(palette.background.with_alpha(color.a), 0.76F);
+    };
+    if (auto* const shape = std::get_if<Shape>(&item)) {
+        fade(shape->fill);
+        fade(shape->stroke);
+    } else if (auto* const text = std::get_if<Text>(&item)) {
+        text->color = palette.dim.mixed(palette.background, 0.3F);
+    }
+    return item;
+}
+
+void append(Drawing& drawing, const std::vector<Item>& items) {
+    drawing.items.insert(drawing.items.end(), items.begin(), items.end());
+}
+
+class Highlighter {
+public:
+    Highlighter(const Plate& plate, const Light& light)
+        : plate_(plate), diagram_(*plate.diagram), light_(light), palette_(palette_of(plate.theme)),
+          drawing_{plate.size} {}
+
+    Drawing draw() {
+        for (const int line : light_.lines)
+            if (const auto place = plate_.source_lines.find(line); place != plate_.source_lines.end())
+                drawing_.add_box(place->second, palette_.accent.with_alpha(plate_.theme == Theme::Print ? 0.1F : 0.2F));
+        drawing_.items.emplace_back(Clip{plate_.clip});
+        for (const Mark& mark : plate_.marks)
+            if (is_lit(mark.spot)) append(drawing_, mark.items);
+        for (const Link& link : plate_.links)
+            if (is_lit(link)) append(drawing_, link.items);
+        for (const PlacedPane& placed : plate_.panes) light_pane(placed);
+        append(drawing_, plate_.labels.items);
+        if (light_.trace && light_.trace->writer && !plate_.panes.empty()) add_trace_arrows(*light_.trace);
+        append(drawing_, plate_.callouts.items);
+        drawing_.items.emplace_back(Clip{});
+        return std::move(drawing_);
+    }
+
+private:
+    bool is_lit(const Spot& spot) const {
+        if (!light_.is_on) return false;
+        if (diagram_.layout == Layout::Branches) {
+            if (light_.steps) return spot.version >= light_.steps->first && spot.version < light_.steps->second;
+            if (light_.line != 0) return spot.line == light_.line;
+            return spot.kind == Kind::Line || light_.threads.contains(spot.thread);
+        }
+        switch (spot.kind) {
+        case Kind::Cell: return light_.cells.contains(spot.cell);
+        case Kind::Value: return light_.versions.contains(spot.version);
+        case Kind::Line: return light_.lines.contains(spot.line);
+        case Kind::Thread: return light_.threads.contains(spot.thread);
+        default:
+            const auto first = light_.threads.lower_bound(spot.thread);
+            return first != light_.threads.end() && *first - diagram_.plan().place_of(*first).thread == spot.thread;
+        }
+    }
+
+    bool is_lit(const Link& link) const {
+        if (link.from.kind == Kind::Value) return is_lit(link.from) && is_lit(link.to);
+        const bool writes = link.from.kind == Kind::Thread;
+        return light_.touches.contains(
+            {(writes ? link.from : link.to).thread, (writes ? link.to : link.from).cell, writes});
+    }
+
+    void light_pane(const PlacedPane& placed) {
+        const CellPane& pane = *placed.pane;
+        std::map<Voxel, Glow> voxels;
+        const auto add = [&](const Spot& spot, Glow glow) {
+            if (const std::optional<Voxel> voxel = placed.voxel_of(spot)) {
+                Glow& held = voxels.try_emplace(*voxel, glow).first->second;
+                held = std::max(held, glow);
+            }
+        };
+        const u32 array = pane.picture->threads ? no_array : *pane.picture->subject.array;
+        for (auto cell = light_.cells.lower_bound({array, std::numeric_limits<s64>::min()});
+             cell != light_.cells.end() && cell->first.array == array; ++cell)
+            add(Spot::of(cell->first), cell->second);
+        for (const ThreadId thread : pane.picture->threads || pane.fit ? light_.threads : std::set<ThreadId>{})
+            if (const std::optional<Voxel> voxel = placed.voxel_of(Spot::of(thread));
+                voxel && (!pane.fit || pane.overhang_at(*voxel)))
+                add(Spot::of(thread), pane.fit ? Glow::WrittenNearby : Glow::Written);
+
+        std::vector<std::pair<Voxel, Glow>> ordered(voxels.begin(), voxels.end());
+        if (pane.lattice.is_volume)
+            std::ranges::stable_sort(ordered, std::greater(), [&](const auto& entry) {
+                double depth = 0;
+                for (int axis = 0; axis < 3; ++axis)
+                    depth += placed.projection.forward[axis] * static_cast<double>(entry.first[axis]);
+                return std::pair(entry.second <= Glow::WrittenNearby, depth);
+            });
+        for (const auto& [voxel, glow] : ordered)
+            add_lit_voxel(drawing_, placed, voxel, color_of(glow, plate_.theme), plate_);
+    }
+
+    /// The middle of the one of these cells that is nearest to a point.
+    std::optional<Box> nearest_of(u32 array, const std::vector<s64>& cells, Point to) const {
+        std::optional<Box> nearest;
+        for (const PlacedPane& placed : plate_.panes)
+            for (const s64 cell :
+                 placed.pane->picture->subject.array == array ? std::span(cells) : std::span<const s64>{})
+                if (const std::optional<Voxel> voxel = placed.voxel_of(Spot::of(CellRef{array, cell})))
+                    if (const Box box = placed.box_of(*voxel);
+                        !nearest || (box.centre() - to).length() < (nearest->centre() - to).length())
+                        nearest = box;
+        return nearest;
+    }
+
+    /// From edge to edge.
+    void add_arrow_between(const Box& from, const Box& to) {
+        const Point way = to.centre() - from.centre();
+        const double reach = std::max(std::abs(way.x), std::abs(way.y));
+        if (reach < from.width() + to.width()) return;
+        const Point start = from.centre() + way * (from.width() / 2 / reach);
+        const Point end = to.centre() - way * ((to.width() / 2 + 2 * plate_.scale) / reach);
+        add_arrow(drawing_.items, start, end, palette_.text.with_alpha(0.85F), 1.8 * plate_.scale);
+    }
+
+    void add_trace_arrows(const Trace& trace) {
+        const std::optional<Box> target = plate_.place_of(Spot::of(trace.cell));
+        if (!target || diagram_.layout == Layout::Banks) return;
+        // The way is drawn through a tile only if there is just one.
+        const auto tile = trace.through.size() == 1 && !diagram_.is_product && !trace.through.contains(trace.cell.array)
+                              ? trace.through.begin()
+                              : trace.through.end();
+        const auto stop_near = [&](Point point) {
+            return tile == trace.through.end() ? *target
+                                               : nearest_of(tile->first, tile->second, point).value_or(*target);
+        };
+        add_arrow_between(stop_near(target->centre()), *target);
+        for (const auto& [array, cells] : trace.sources)
+            if (const std::optional<Box> source = nearest_of(array, cells, stop_near(target->centre()).centre());
+                source && array != trace.cell.array)
+                add_arrow_between(*source, stop_near(source->centre()));
+        drawing_.add_box(target->grown(plate_.scale), {}, palette_.text, 2 * plate_.scale);
+    }
+
+    const Plate& plate_;
+    const Diagram& diagram_;
+    const Light& light_;
+    const Palette& palette_;
+    Drawing drawing_;
+};
+
+} // namespace
+
+Color color_of(Glow glow, Theme theme) {
+    const Palette& palette = palette_of(theme);
+    const auto index = static_cast<std::size_t>(glow);
+    if (theme == Theme::Print)
+        return Color::hex(std::array{0xC4C4C4U, 0xA0A0A0U, 0x686868U, 0x484848U, 0x303030U, 0U}[index]);
+    const Color strong = palette.cells[std::array{1, 0, 1, 2, 4, theme == Theme::Light ? 5 : 0}[index]];
+    return glow <= Glow::WrittenNearby ? strong.mixed(palette.background, 0.6F) : strong;
+}
+
+Drawing ground_of(const Plate& plate, bool is_faded) {
+    const Palette& palette = palette_of(plate.theme);
+    Drawing drawing{plate.size};
+    if (!plate.is_transparent)
+        drawing.add_box({0, 0, static_cast<double>(plate.size.width), static_cast<double>(plate.size.height)},
+                        palette.background);
+    append(drawing, plate.captions.items);
+    drawing.items.emplace_back(Clip{plate.clip});
+    const auto add = [&](const std::vector<Item>& items) {
+        for (const Item& item : items) drawing.items.push_back(is_faded ? faded(item, palette) : item);
+    };
+    add(plate.cells.items);
+    for (const Mark& mark : plate.marks) add(mark.items);
+    for (const Link& link : plate.links) add(link.items);
+    drawing.items.emplace_back(Clip{});
+    return drawing;
+}
+
+Drawing highlights_of(const Plate& plate, const Light& light) {
+    return Highlighter(plate, light).draw();
+}
+
+Drawing drawing_of(const Plate& plate) {
+    Drawing drawing = ground_of(plate, plate.diagram->light.is_on);
+    append(drawing, highlights_of(plate, plate.diagram->light).items);
+    return drawing;
+}
+
+} // namespace threadmap::render
