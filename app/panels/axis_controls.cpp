@@ -82,6 +82,40 @@ void draw_axis_slider(View& view, const AxisRole& axis, bool& is_first) {
     }
 }
 
+void draw_focus_sliders(View& view, const render::Diagram& diagram, bool& is_first) {
+    const auto moved = [&](const std::string& name, auto& value, u64 count, std::string_view help) {
+        auto number = static_cast<s64>(value);
+        if (count < 2) return false;
+        begin_slider(is_first, name, 84);
+        const bool has_moved = slider(("##" + name).c_str(), number, 0,
+                                      static_cast<s64>(std::min<u64>(count, u64{1} << 60U) - 1), "%lld", help);
+        value = static_cast<std::remove_reference_t<decltype(value)>>(number);
+        return has_moved;
+    };
+    const Plan& plan = diagram.plan();
+    View unlit = view;
+    unlit.line = 0;
+    Selection at = render::valid_selection(plan, unlit).value_or(diagram.focus);
+    const bool is_of_a_warp = diagram.layout > Layout::Flow;
+    u32 warp = at.warp.value_or(at.thread ? *at.thread / warp_size : diagram.focus.warp.value_or(0));
+    const Launch& launch = plan.launches[at.launch];
+    const bool has_launch = moved("Launch", at.launch, plan.launches.size(), "Which launch is in focus");
+    const bool has_block = moved("Block", at.block, launch.grid.volume(), "Which block is in focus");
+    const bool has_warp =
+        is_of_a_warp && moved("Warp", warp, ceil_div<u64>(launch.block.volume(), warp_size), "Which of its warps");
+    if (has_launch || has_block || has_warp) {
+        view.selection = has_launch ? Selection{at.launch}
+                                    : Selection{at.launch, at.block, is_of_a_warp ? std::optional(warp) : at.warp,
+                                                is_of_a_warp ? std::nullopt : at.thread};
+        view.shared_block = view.selection->block;
+        view.trace.clear();
+    }
+    if (!diagram.requests.empty())
+        moved("Iteration", view.iteration,
+              std::ranges::max(diagram.requests, {}, &render::RequestShown::iterations).iterations,
+              "Which of the warp's requests at a line");
+}
+
 } // namespace
 
 void draw_axis_options(View& view, const render::PicturePtr& picture) {
@@ -117,12 +151,12 @@ void draw_axis_options(View& view, const render::PicturePtr& picture) {
     }
 }
 
-void draw_slice_bar(View& view, const render::PicturePtr& picture) {
+void draw_slice_bar(View& view, const render::PicturePtr& picture, bool is_first) {
     if (!picture) return;
     const Plan& plan = picture->plan();
-    bool is_first = true;
     for (const AxisRole& axis : axes_of(view, picture))
         if (axis.role >= Role::Depth && axis.extent > 1) draw_axis_slider(view, axis, is_first);
+    if (picture->diagram) return draw_focus_sliders(view, *picture->diagram, is_first);
     if (picture->subject.launch && plan.launches.size() > 1) {
         begin_slider(is_first, "Launch", 130);
         slider("##launch", view.frame, 0, std::ssize(plan.launches) - 1, "%lld", "Which launch is shown");

@@ -8,6 +8,7 @@ namespace threadmap::window {
 /// Rows of the View popup.
 void draw_axis_options(View& view, const render::PicturePtr& picture);
 /// The sliders below the picture.
-void draw_slice_bar(View& view, const render::PicturePtr& picture);
+/// Unless `is_first`, it goes on beside the last control while there is room.
+void draw_slice_bar(View& view, const render::PicturePtr& picture, bool is_first);
 
 } // namespace threadmap::window

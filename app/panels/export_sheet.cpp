@@ -81,6 +81,9 @@ void ExportSheet::draw_options(const std::string& file_stem) {
     if (accent_button("Save…", "Choose where the figure goes"))
         chooser_.choose({true, "Figures", ending, file_stem + "." + ending},
                         [this](const std::string& path) { save(path); });
+    if (format_ != render::Format::Png && format_ != render::Format::Svg) return;
+    ImGui::SameLine();
+    if (button("Copy", "Put it on the clipboard")) notices_.attempt([&] { save(""); });
 }
 
 void ExportSheet::draw_preview() {
@@ -115,19 +118,28 @@ void ExportSheet::save(const std::string& path) {
     if (!run_.picture()) return;
     auto making = std::make_unique<FigureInProgress>();
     making->path = path;
-    making->figure.emplace(run_.picture(), figure_view(), size(), render::format_of(path), motion_, runner_,
-                           making->progress);
-    making->file.emplace(path);
+    making->figure.emplace(run_.picture(), figure_view(), size(), path.empty() ? format_ : render::format_of(path),
+                           motion_, runner_, making->progress);
+    if (!path.empty()) making->file.emplace(path);
     making_ = std::move(making);
     is_open_ = true;
 }
 
+void ExportSheet::deliver() {
+    if (making_->file) {
+        making_->file->finish();
+        return notices_.tell("Saved " + making_->path);
+    }
+    const std::string bytes = making_->figure->take_bytes();
+    bytes.starts_with('<') ? ImGui::SetClipboardText(bytes.c_str()) : copy_png_(bytes);
+    notices_.tell("Copied.");
+}
+
 void ExportSheet::make_a_step() {
     const bool has_more = making_->figure->advance(making_->progress);
-    making_->file->append(making_->figure->take_bytes());
+    if (making_->file) making_->file->append(making_->figure->take_bytes());
     if (has_more) return;
-    making_->file->finish();
-    notices_.tell("Saved " + making_->path);
+    deliver();
     is_open_ = false;
     making_.reset();
 }

@@ -10,10 +10,13 @@ namespace threadmap::window {
 
 class ExportSheet {
 public:
+    using CopyPng = std::function<void(const std::string&)>;
+
     /// The figure's title and parts are kept in `view`.
-    ExportSheet(bool& is_open, View& view, const workspace::LiveRun& run, Runner& runner, FileChooser& chooser,
-                Notices& notices)
-        : is_open_(is_open), view_(view), run_(run), runner_(runner), chooser_(chooser), notices_(notices) {}
+    ExportSheet(bool& is_open, View& view, const workspace::LiveRun& run, Runner& runner, const CopyPng& copy_png,
+                FileChooser& chooser, Notices& notices)
+        : is_open_(is_open), view_(view), run_(run), runner_(runner), copy_png_(copy_png), chooser_(chooser),
+          notices_(notices) {}
 
     /// `usual_title` stands in for an empty one, and `file_stem` is offered as the file's name.
     void draw(const std::string& usual_title, const std::string& file_stem);
@@ -21,7 +24,7 @@ public:
 
 private:
     struct FigureInProgress {
-        std::string path;
+        std::string path; ///< empty for the clipboard
         Progress progress;
         std::optional<render::Figure> figure;
         std::optional<FileDraft> file;
@@ -32,11 +35,13 @@ private:
     void draw_preview();
     void save(const std::string& path);
     void make_a_step();
+    void deliver();
 
     bool& is_open_;
     View& view_;
     const workspace::LiveRun& run_;
     Runner& runner_;
+    const CopyPng& copy_png_;
     FileChooser& chooser_;
     Notices& notices_;
     std::string usual_title_;

@@ -11,8 +11,11 @@ void Gallery::start() {
             for (std::size_t i = 0; i < lessons().size(); ++i) {
                 const Scene& scene = lessons()[i].scene;
                 const Outcome outcome =
-                    runner_.run(job_of(scene), {.backend = BackendChoice::Cpu, .depth = Depth::Errors}, progress);
-                post([this, i, picture = render::gather(outcome, scene.view, progress)] {
+                    runner_.run(job_of(scene),
+                                {.backend = BackendChoice::Cpu,
+                                 .depth = scene.view.layout == Layout::Auto ? Depth::Full : Depth::Errors},
+                                progress);
+                post([this, i, picture = render::gather_with_diagram(outcome, scene.view, runner_, progress)] {
                     thumbnails_[i].picture = picture;
                 });
             }

@@ -24,6 +24,13 @@ bool draw_title(const std::string& title) {
     return chip("×", false, "Let go of it (Esc)");
 }
 
+void draw_note_field(Focus& focus) {
+    ImGui::SetNextItemWidth(-1);
+    if (std::string text = focus.note();
+        text_field("##note", text, "Your own label", "It is drawn in the picture, and in figures"))
+        focus.set_note(text);
+}
+
 void draw_variables(const std::vector<Setting>& variables) {
     if (!variables.empty()) code_paragraph(to_string(variables, "  "), look().dim);
 }
@@ -92,6 +99,12 @@ void Inspector::draw_cell(u32 array, s64 cell) {
     if (draw_title(fmt::format("{}   offset {}", cell_text(outcome.plan->arrays[array], cell), cell)))
         focus_.let_go_of_cell();
     if (outcome.plan->launches.empty()) return paragraph("No thread wrote it.", look().dim);
+    if (!focus_.is_tracing() && static_cast<u64>(cell) < outcome.plan->arrays[array].cells()) {
+        if (button("Trace", "Light the cells that its value came from, and those that it goes into"))
+            focus_.trace(array, cell);
+        ImGui::SameLine();
+    }
+    draw_note_field(focus_);
     const CellQuery query{array, cell, focus_.shared_block(), limit_};
     const CellHistory* const history =
         history_.get({run_.shown_serial(), array, cell, query.shared_block, limit_},
@@ -149,6 +162,7 @@ void Inspector::draw_selection(const Selection& selection) {
     }
     if (chosen != selection) focus_.select(chosen);
     if (is_closed) focus_.let_go_of_threads();
+    if (!picked_array()) draw_note_field(focus_);
     if (selection.thread) {
         const ThreadStory* const story = story_.get(
             {run_.shown_serial(), thread}, [kept = outcome.plan, record = outcome.record, thread](Progress& progress) {

@@ -1,72 +1,21 @@
 #include "panels/picture_pane.hpp"
 
 #include "draw/panes/camera.hpp"
-#include "judge/analysis/values.hpp"
+#include "panels/picture_tips.hpp"
 #include "widgets/widgets.hpp"
-
-#include "draw/panes/host_contents.hpp"
-#include <fmt/format.h>
 
 namespace threadmap::window {
 namespace {
 
 constexpr double flight_seconds = 0.45;
 constexpr double seconds_until_smooth = 0.15;
-
-std::string thread_line(const Plan& plan, ThreadId thread) {
-    const ThreadPlace place = plan.place_of(thread);
-    std::string line =
-        fmt::format("blockIdx {}  threadIdx {}", to_string(place.block_index), to_string(place.thread_index));
-    if (plan.launches.size() > 1) line += fmt::format("  launch {}", place.launch);
-    if (plan.program && plan.program->devices > 1)
-        line += fmt::format("  device {}", plan.launches[place.launch].device);
-    return line;
-}
-
-void describe_cell(const render::Picture& picture, s64 index) {
-    const Array& array = picture.array();
-    const bool is_inside = index >= 0 && static_cast<u64>(index) < array.cells();
-    const Cell cell = picture.shown->at(index);
-    const char* const access = picture.subject.reads ? "read" : "write";
-    ImGui::TextUnformatted(cell_text(array, index).c_str());
-    ImGui::SameLine();
-    ImGui::TextDisabled(" offset %lld", static_cast<long long>(index));
-    if (!is_inside) ImGui::TextColored(look().fault, "Out of bounds");
-    std::string counts =
-        cell.count == 0 ? (picture.subject.reads ? "Never read" : "Never written") : counted(cell.count, access);
-    const bool is_filled = render::overlaps(picture.filled, index, index);
-    if (cell.count == 0 && picture.subject.contents) counts = is_filled ? "Set by no thread" : "Not set";
-    if (cell.has_several_threads())
-        counts += cell.count == 2 ? ", by two threads" : "; the lowest and the highest thread";
-    ImGui::TextDisabled("%s", counts.c_str());
-    if (cell.count > 0) ImGui::TextUnformatted(thread_line(picture.plan(), cell.lowest).c_str());
-    if (cell.has_several_threads()) ImGui::TextUnformatted(thread_line(picture.plan(), cell.highest).c_str());
-    if (is_inside && picture.contents && (cell.count > 0 || is_filled || !picture.subject.contents))
-        ImGui::TextDisabled("Holds %s",
-                            to_string(array.field_of(index).type, value_of(array, *picture.contents, index)).c_str());
-    if (const std::optional<Origin> origin = picture.origins ? picture.origins->at(index) : std::nullopt)
-        ImGui::TextDisabled("Copied from %s", cell_text(picture.plan().arrays[origin->array], origin->cell).c_str());
-}
-
-void describe(const render::Picture& picture, const render::Pick& pick) {
-    ImGui::BeginTooltip();
-    if (pick.thread) {
-        const ThreadPlace place = picture.plan().place_of(*pick.thread);
-        constexpr std::array states{"not replayed", "idle", "working", "out of bounds"};
-        ImGui::TextUnformatted(thread_line(picture.plan(), *pick.thread).c_str());
-        ImGui::TextDisabled("Warp %u, lane %u: %s", place.warp(), place.lane(),
-                            states[static_cast<int>(picture.threads->at(place.block, place.thread))]);
-    } else {
-        describe_cell(picture, pick.cell);
-    }
-    ImGui::EndTooltip();
-}
+constexpr float most_diagram_zoom = 40;
 
 /// The picked cell or, in the view of the launch, the thread that wrote it.
 std::optional<s64> marked_in(const render::Picture& picture, const std::optional<PickedCell>& picked) {
     const Plan& plan = picture.plan();
     const std::optional<u32> array = picked ? plan.find_array(picked->array) : std::nullopt;
-    if (!array) return std::nullopt;
+    if (!array || picture.diagram) return std::nullopt;
     if (!picture.subject.launch) return array == picture.subject.array ? std::optional(picked->cell) : std::nullopt;
     const Cell cell = picture.outcome.record->arrays[*array].writes->at(picked->cell);
     if (cell.count == 0 || plan.place_of(cell.lowest).launch != *picture.subject.launch) return std::nullopt;
@@ -77,17 +26,29 @@ std::optional<s64> marked_in(const render::Picture& picture, const std::optional
 
 void PicturePane::take_click(const render::Picture& picture, const std::optional<render::Pick>& pick) {
     focus_.let_go_of_cell();
-    focus_.let_go_of_threads();
-    if (!pick || picture.outcome.plan != run_.shown_outcome()->plan) return;
+    if (!picture.diagram || picture.diagram->layout <= Layout::Flow) focus_.let_go_of_threads();
+    if (!pick) return;
     if (pick->thread)
         focus_.select_thread(*pick->thread);
     else
         focus_.pick({picture.array().name, pick->cell});
 }
 
+std::optional<render::Spot> PicturePane::pointed_in(const render::Picture& picture,
+                                                    std::optional<render::Point> mouse) const {
+    const render::Plate* const plate = renderer_.plate();
+    if (plate == nullptr || plate->diagram != picture.diagram) return std::nullopt;
+    if (mouse) return plate->spot_at(*mouse);
+    // Most lines touch nothing, and the picture should not flicker as the pointer crosses them.
+    const int line = run_.is_current() ? focus_.pointed_line : 0;
+    return line != 0 && std::ranges::contains(picture.diagram->log->touches, line, &Touch::line)
+               ? std::optional(render::Spot::of_line(line))
+               : std::nullopt;
+}
+
 void PicturePane::draw(const render::PicturePtr& picture, ImVec2 size, bool is_main) {
     size = {std::max(std::floor(size.x), 16.0F), std::max(std::floor(size.y), 16.0F)};
-    const ImVec2 corner = ImGui::GetCursorScreenPos();
+    const ImVec2 corner = corner_ = ImGui::GetCursorScreenPos();
     ImGui::InvisibleButton(is_main ? "picture" : "compared", size,
                            ImGuiButtonFlags_MouseButtonLeft | ImGuiButtonFlags_MouseButtonRight |
                                ImGuiButtonFlags_MouseButtonMiddle);
@@ -113,6 +74,9 @@ void PicturePane::draw(const render::PicturePtr& picture, ImVec2 size, bool is_m
     View view = view_;
     view.show_title = view.show_source = view.transparent = false;
     view.show_legend = view.show_axes = view.show_launch = true;
+    const bool is_pointing =
+        ImGui::IsItemHovered() && !ImGui::IsMouseDragging(0) && !ImGui::IsMouseDown(1) && !ImGui::IsMouseDown(2);
+    const std::optional<render::Spot> pointed = pointed_in(*picture, is_pointing ? std::optional(mouse) : std::nullopt);
     try {
         const u32 texture =
             renderer_.draw(picture, view,
@@ -121,18 +85,24 @@ void PicturePane::draw(const render::PicturePtr& picture, ImVec2 size, bool is_m
                             .samples = renderer_.shows_a_volume() ? 2 : 1,
                             .is_moving = is_rough_,
                             .marked = marked_in(*picture, focus_.cell()),
-                            .may_lag = true});
+                            .is_live = true,
+                            .pointed = pointed});
         const bool is_stale = is_main && run_.refusal();
         if (texture != 0)
             canvas.AddImage(texture, corner, {corner.x + size.x, corner.y + size.y}, {0, 0}, {1, 1},
                             packed({1, 1, 1, 1}, is_stale ? 0.4F : 1));
         if (is_main) fly();
-        if (!ImGui::IsItemHovered() || ImGui::IsMouseDragging(0) || ImGui::IsMouseDown(1) || ImGui::IsMouseDown(2))
-            return;
+        if (is_main && picture->diagram && run_.is_current()) focus_.lit_lines = renderer_.light()->lines;
+        if (!is_pointing) return;
+        const bool is_clicked = is_main && ImGui::IsItemDeactivated() && ImGui::IsMouseReleased(0) &&
+                                io.MouseDragMaxDistanceSqr[0] < io.MouseDragThreshold * io.MouseDragThreshold &&
+                                picture->outcome.plan == run_.shown_outcome()->plan;
         const std::optional<render::Pick> pick = renderer_.pick(mouse);
         if (pick) describe(*picture, *pick);
-        if (is_main && ImGui::IsItemDeactivated() && ImGui::IsMouseReleased(0) &&
-            io.MouseDragMaxDistanceSqr[0] < io.MouseDragThreshold * io.MouseDragThreshold)
+        if (pointed) describe(*picture->diagram, *pointed);
+        if (is_clicked && pointed)
+            focus_.choose(*pointed);
+        else if (is_clicked)
             take_click(*picture, pick);
     } catch (const Refusal& refusal) {
         failed_ = picture;
@@ -145,6 +115,7 @@ void PicturePane::steer(render::Point mouse, float density) {
     if (renderer_.fitted().empty()) return;
     if (ImGui::IsItemHovered() && io.MouseWheel != 0) {
         view_.camera = render::zoomed(view_.camera, renderer_.fitted(), mouse, std::pow(1.25, io.MouseWheel));
+        if (renderer_.plate() != nullptr && view_.camera.zoom > most_diagram_zoom) view_.camera = last_camera_;
         flight_.reset();
     }
     if (!ImGui::IsItemActive() ||
@@ -158,7 +129,8 @@ void PicturePane::steer(render::Point mouse, float density) {
 }
 
 void PicturePane::fly() {
-    if (focus_.cell() && run_.shows(view_) && !renderer_.is_lagging() && focus_.take_flight()) {
+    if (focus_.cell() && run_.shows(view_) && !renderer_.is_lagging() && focus_.take_flight() &&
+        renderer_.plate() == nullptr) {
         const View there = renderer_.going_to(focus_.cell()->cell);
         view_.cuts = there.cuts;
         view_.frame = there.frame;

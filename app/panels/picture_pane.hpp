@@ -15,6 +15,9 @@ public:
 
     /// Only the main pane's cells can be picked. All panes move the one camera.
     void draw(const render::PicturePtr& picture, ImVec2 size, bool is_main);
+    const render::Renderer& renderer() const { return renderer_; }
+    /// Of the picture as it was last drawn, in the window.
+    ImVec2 corner() const { return corner_; }
     bool is_animating() const { return flight_.has_value() || is_rough_ || renderer_.is_lagging(); }
 
 private:
@@ -25,6 +28,8 @@ private:
     };
     void steer(render::Point mouse, float density);
     void take_click(const render::Picture& picture, const std::optional<render::Pick>& pick);
+    /// In a diagram: what is under the mouse if that is here, and otherwise the source line that it is on.
+    std::optional<render::Spot> pointed_in(const render::Picture& picture, std::optional<render::Point> mouse) const;
     void fly();
 
     View& view_;
@@ -32,6 +37,7 @@ private:
     const workspace::LiveRun& run_;
     render::Renderer renderer_;
     std::optional<Flight> flight_;
+    ImVec2 corner_;
     Camera last_camera_;
     double last_move_ = -1;
     bool is_rough_ = false;

@@ -5,20 +5,24 @@
 namespace threadmap::window {
 namespace {
 
-constexpr std::array<Choice, 4> step_sizes{{{"", "by launch", "Each step runs one launch"},
-                                            {"", "by block", "Each step runs one block"},
-                                            {"", "by warp", "Each step runs one warp up to its next barrier"},
-                                            {"", "by barrier", "Each step runs one block up to its next barrier"}}};
+constexpr std::array<Choice, 6> paces{
+    {{"", "by launch", "Each step runs one launch"},
+     {"", "by block", "Each step runs one block"},
+     {"", "by warp", "Each step runs one warp up to its next barrier"},
+     {"", "by barrier", "Each step runs one block up to its next barrier"},
+     {"", "one block, by barrier", "Light what one block reads and writes between two barriers"},
+     {"", "one block, by line", "Light what one block reads and writes at each line"}}};
 
 } // namespace
 
 void draw_playback_bar(Player& player) {
     if (button(player.is_playing() ? "❚❚ Pause###play" : "▶ Play###play",
-               "Watch the cells fill, in one possible order (Space)"))
+               "Go through the run step by step, in one possible order (Space)"))
         player.toggle();
     ImGui::SameLine();
-    ImGui::SetNextItemWidth(scaled(104));
-    if (PlayBy size = player.step_size(); menu_of("##by", size, step_sizes)) player.set_step_size(size);
+    Pace pace = player.pace();
+    ImGui::SetNextItemWidth(button_width(paces[static_cast<std::size_t>(pace)].label) + scaled(18));
+    if (menu_of("##by", pace, paces)) player.set_pace(pace);
     if (player.step() < 0) return;
     ImGui::SameLine();
     if (button("◂", "One step back (Left)")) player.move(-1);
@@ -27,9 +31,11 @@ void draw_playback_bar(Player& player) {
     ImGui::SameLine();
     ImGui::SetNextItemWidth(
         std::max(ImGui::GetContentRegionAvail().x - button_width("Stop") - ImGui::GetStyle().ItemSpacing.x, 1.0F));
-    s64 step = player.step();
-    if (slider("##step", step, 0, player.steps(), "%lld of " + grouped(player.steps()), Playback::disclaimer))
-        player.go_to(step);
+    const s64 first = pace >= Pace::BarrierOfOneBlock ? 1 : 0; // a block's steps are named from 1
+    s64 step = player.step() + first;
+    if (slider("##step", step, first, player.steps() + first, "%lld of " + grouped(player.steps() + first),
+               Playback::disclaimer))
+        player.go_to(step - first);
     ImGui::SameLine();
     if (button("Stop", "Show the finished run")) player.stop();
 }

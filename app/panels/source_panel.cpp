@@ -23,6 +23,7 @@ std::vector<LineMark> marks_of(const Scene& scene, const workspace::LiveRun& run
                 marks.push_back({witness.line, look().fault, finding.message});
         }
     }
+    for (const int line : focus.lit_lines) marks.push_back({line, look().accent});
     if (focus.marked_line() != 0) marks.push_back({focus.marked_line(), look().text});
     return marks;
 }
@@ -89,8 +90,20 @@ void SourcePanel::draw_header(const std::string& text) {
     notices_.tell("Copied.");
 }
 
+void SourcePanel::draw_variables(const render::Diagram& diagram) {
+    const float top = ImGui::GetCursorPosY();
+    const std::vector<Setting>* const variables = diagram.variables();
+    paragraph(capitalised(thread_text(diagram.plan(), diagram.thread())) + ", after this step", look().dim);
+    code_paragraph(variables != nullptr ? to_string(*variables, "  ") : "");
+    variables_height_ = ImGui::GetCursorPosY() - top;
+}
+
 void SourcePanel::draw(bool has_header) {
-    const int wanted_line = focus_.take_line_to_scroll_to();
+    const render::Diagram* const diagram = run_.picture() ? run_.picture()->diagram.get() : nullptr;
+    const std::span<const LineStep> steps = diagram != nullptr ? diagram->steps_shown() : std::span<const LineStep>{};
+    int wanted_line = focus_.take_line_to_scroll_to();
+    if (const int line = steps.empty() ? 0 : steps.back().line; std::exchange(stepped_line_, line) != line && line != 0)
+        wanted_line = line;
     if (wanted_line != 0) shown_ = wanted_line / lines_a_source;
     if (shown_ > other_sources().size()) shown_ = 0;
     const std::size_t shown = shown_;
@@ -101,9 +114,15 @@ void SourcePanel::draw(bool has_header) {
     if (has_header) draw_header(is_read_only ? copy : editing_.code());
 
     const WithId scope(shown);
+
+    ImGui::BeginChild("editor",
+                      {0, steps.empty() ? 0 : -std::min(variables_height_, ImGui::GetContentRegionAvail().y / 2)});
     const EditorEvents events =
         draw_editor(is_read_only ? copy : editing_.code(), is_read_only,
                     marks_within(marks_of(editing_.scene(), run_, focus_), shown), line_within(wanted_line));
+    ImGui::EndChild();
+    if (!steps.empty()) draw_variables(*diagram);
+    focus_.pointed_line = events.pointed_line == 0 ? 0 : static_cast<int>(shown) * lines_a_source + events.pointed_line;
     if (events.changed) {
         focus_.light_line(0);
         focus_.scroll_to_line(0);

@@ -18,6 +18,7 @@ private:
     /// Empty but for a program with several.
     std::span<const Source> other_sources() const;
     void draw_source_menu();
+    void draw_variables(const render::Diagram& diagram);
     void draw_header(const std::string& text);
 
     const workspace::LiveRun& run_;
@@ -26,6 +27,8 @@ private:
     Notices& notices_;
     /// 0 for the scene's own source, and from 1 for a program's others, which are only shown.
     std::size_t shown_ = 0;
+    int stepped_line_ = 0;
+    float variables_height_ = 0;
 };
 
 } // namespace threadmap::window

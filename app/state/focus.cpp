@@ -2,6 +2,24 @@
 
 namespace threadmap::window {
 
+View with_only_its_focus(const View& view) {
+    return {.layout = Layout::Auto,
+            .color = view.color,
+            .labels = view.labels,
+            .theme = view.theme,
+            .selection = view.selection,
+            .line = view.line,
+            .shared_block = view.shared_block,
+            .play_by = view.play_by,
+            .play_step = view.play_step,
+            .title = view.title,
+            .step = view.step,
+            .trace = view.trace,
+            .block_step_by = view.block_step_by,
+            .block_step = view.block_step,
+            .notes = view.notes};
+}
+
 void Focus::go_to(u32 array, s64 cell) {
     const ArrayRecord& record = run_.outcome()->record->arrays[array];
     const bool is_only_read = record.writes->at(cell).count == 0 && record.reads->at(cell).count > 0;
@@ -13,9 +31,80 @@ void Focus::go_to(u32 array, s64 cell) {
 void Focus::go_to_access(u32 array, s64 cell, bool is_read) {
     view_.array = run_.outcome()->plan->arrays[array].name;
     view_.reads = is_read;
-    if (view_.layout == Layout::Launch) view_.layout = Layout::Array;
+    if (view_.layout >= Layout::Launch && view_.layout != Layout::Auto) view_.layout = Layout::Array;
+    view_.trace.clear();
+    view_.block_step = -1;
     cell_ = {view_.array, cell};
     wants_flight_ = true;
+}
+
+void Focus::trace(u32 array, s64 cell) {
+    const Array& own = run_.shown_outcome()->plan->arrays[array];
+    const render::PicturePtr& picture = run_.picture();
+    if (picture && !picture->diagram) {
+        view_.array.clear();
+        view_.reads = false;
+        view_.camera = {.yaw = view_.camera.yaw, .pitch = view_.camera.pitch};
+    }
+    view_.trace = static_cast<u64>(cell) < own.cells() ? cell_text(own, cell) : "";
+    view_.block_step = -1;
+    light_line(0);
+}
+
+void Focus::choose(const render::Spot& spot) {
+    using Kind = render::Spot::Kind;
+    const render::Diagram& diagram = *run_.picture()->diagram;
+    const bool is_of_a_warp = diagram.layout > Layout::Flow;
+    let_go_of_cell();
+    if (spot.kind == Kind::Line) return light_line(line() == spot.line ? 0 : spot.line);
+    if (spot.kind == Kind::Value && spot.cell.array == no_array) return select_thread(spot.thread);
+    if (spot.kind == Kind::Cell || spot.kind == Kind::Value) {
+        const Array& array = diagram.plan().arrays[spot.cell.array];
+        if (!is_of_a_warp) let_go_of_threads();
+        if (array.space == Space::Shared)
+            view_.shared_block =
+                spot.kind == Kind::Value ? diagram.plan().place_of(spot.thread).block : diagram.focus.block;
+        pick({array.name, spot.cell.cell});
+        if (!is_of_a_warp) trace(spot.cell.array, spot.cell.cell);
+        return;
+    }
+    const ThreadPlace place = diagram.plan().place_of(spot.thread);
+    select({place.launch, place.block, std::nullopt,
+            spot.kind == Kind::Thread ? std::optional(place.thread) : std::nullopt});
+    if (diagram.requests.empty()) light_line(0);
+}
+
+std::optional<Note> Focus::subject_of_note() const {
+    const Plan& plan = *run_.shown_outcome()->plan;
+    if (const std::optional<u32> array = cell_ ? plan.find_array(cell_->array) : std::nullopt)
+        return static_cast<u64>(cell_->cell) < plan.arrays[*array].cells()
+                   ? std::optional(Note{cell_text(plan.arrays[*array], cell_->cell)})
+                   : std::nullopt;
+    return threads() ? std::optional(Note{.threads = *threads()}) : std::nullopt;
+}
+
+std::string Focus::note() const {
+    const std::optional<Note> subject = subject_of_note();
+    for (const Note& note : view_.notes)
+        if (subject == Note{note.cell, note.threads}) return note.text;
+    return {};
+}
+
+void Focus::set_note(const std::string& text) {
+    const std::optional<Note> subject = subject_of_note();
+    if (!subject) return;
+    std::erase_if(view_.notes, [&](const Note& note) { return subject == Note{note.cell, note.threads}; });
+    if (!text.empty()) view_.notes.push_back({subject->cell, subject->threads, text});
+}
+
+void Focus::show_requests(int line, bool of_shared_memory, bool only_reads) {
+    let_go_of_cell();
+    view_ = with_only_its_focus(view_);
+    view_.layout = of_shared_memory ? Layout::Banks : Layout::Sectors;
+    view_.reads = only_reads;
+    view_.block_step = view_.play_step = -1;
+    light_line(line);
+    scroll_to_line(line);
 }
 
 bool Focus::go_to_fault() {
@@ -77,6 +166,7 @@ void Focus::go_to_end() {
 }
 
 void Focus::let_go() {
+    view_.block_step = -1;
     go_to_end();
     scroll_to_line(0);
     let_go_of_cell();

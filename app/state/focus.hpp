@@ -1,5 +1,6 @@
 // What the user is pointing at: a cell, some threads, a source line, a step of a program. Every pane reads it and any
-// may move it. The threads, the line and the step are kept in the view, so that scenes and figures hold them too.
+// may move it. The threads, the line, the trace and the step are kept in the view, so that scenes and figures hold
+// them.
 #pragma once
 
 #include "work/workspace/live_run.hpp"
@@ -12,13 +13,24 @@ struct PickedCell {
     bool operator==(const PickedCell&) const = default;
 };
 
+/// Without what belongs to one array or one layout, such as cuts and the camera.
+View with_only_its_focus(const View& view);
+
 class Focus {
 public:
     Focus(View& view, const workspace::LiveRun& run) : view_(view), run_(run) {}
 
     const std::optional<PickedCell>& cell() const { return cell_; }
     void pick(PickedCell cell) { cell_ = std::move(cell); }
-    void let_go_of_cell() { cell_.reset(); }
+    void let_go_of_cell() {
+        cell_.reset();
+        view_.trace.clear();
+    }
+    /// Lights where the cell's value came from and where it goes, in all the arrays concerned.
+    void trace(u32 array, s64 cell);
+    bool is_tracing() const { return !view_.trace.empty(); }
+    /// As a click in a diagram does.
+    void choose(const render::Spot& spot);
     /// Picks a cell, shows its array, and asks for a flight there.
     void go_to(u32 array, s64 cell);
     /// The same for one of the selected thread's accesses; the thread stays selected.
@@ -45,6 +57,16 @@ public:
     /// It says so once, and 0 otherwise.
     int take_line_to_scroll_to() { return std::exchange(line_to_scroll_to_, 0); }
 
+    /// The source line under the pointer, or 0; and the lines that go with what a diagram lights.
+    int pointed_line = 0;
+    std::set<int> lit_lines;
+
+    /// The user's words on the picked cell, or else on the selected threads.
+    std::string note() const;
+    void set_note(const std::string& text);
+    /// Opens the requests of that line.
+    void show_requests(int line, bool of_shared_memory, bool only_reads);
+
     /// The step of a program's timeline that the arrays are shown after; unset at the end.
     std::optional<std::size_t> step() const;
     /// Shows its line and, if the arrays are known at that step, the one that it acts on.
@@ -53,10 +75,15 @@ public:
     void move_step(bool back);
     void go_to_end();
 
-    bool is_empty() const { return !cell_ && !view_.selection && view_.line == 0 && marked_line_ == 0 && !step(); }
+    bool is_empty() const {
+        return !cell_ && !view_.selection && view_.line == 0 && marked_line_ == 0 && !step() && !is_tracing() &&
+               view_.block_step < 0;
+    }
     void let_go();
 
 private:
+    /// With no text.
+    std::optional<Note> subject_of_note() const;
     View& view_;
     const workspace::LiveRun& run_;
     std::optional<PickedCell> cell_;

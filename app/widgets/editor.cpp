@@ -103,6 +103,8 @@ EditorEvents draw_editor(std::string& text, bool is_read_only, const std::vector
         state->TextToRevertTo.resize(static_cast<int>(text.size() + 1));
         std::copy_n(text.c_str(), text.size() + 1, state->TextToRevertTo.Data);
     }
+    const bool is_pointed_at =
+        is_gutter_hovered || (ImGui::IsItemHovered() && (is_read_only || !ImGui::IsItemActive()));
     const bool is_text_clicked = is_read_only && ImGui::IsItemClicked();
     const ImVector<ImGuiWindow*>& children = ImGui::GetCurrentWindow()->DC.ChildWindows;
     if (children.empty()) return events;
@@ -133,6 +135,7 @@ EditorEvents draw_editor(std::string& text, bool is_read_only, const std::vector
                        mark != marks.end() ? packed(mark->color) : packed(look().dim, 0.6F), number.c_str());
         paint_tokens(*field.DrawList, text, tokens, row, at);
         if (ImGui::GetMousePos().y < at.y || ImGui::GetMousePos().y >= at.y + height) continue;
+        if (is_pointed_at) events.pointed_line = row.line;
         if (is_gutter_clicked || is_text_clicked) events.clicked_line = row.line;
         if (is_gutter_hovered) {
             const WithFont regular(look().regular, text_size);

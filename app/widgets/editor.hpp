@@ -20,6 +20,7 @@ struct LineMark {
 
 struct EditorEvents {
     bool changed = false;
+    int pointed_line = 0; ///< not while the text is being edited
     int clicked_line = 0; ///< on its number or, if the text is read-only, anywhere
 };
 

@@ -40,6 +40,12 @@ void begin_frame_keeping_modifiers() {
     for (const ImGuiInputEvent& event : waiting) queue.push_back(event);
 }
 
+bool has_something_to_say(Desk& desk) {
+    const Outcome* const outcome = desk.run.outcome();
+    return !desk.scene().lesson.text.empty() || desk.run.refusal() ||
+           (outcome != nullptr && (outcome->analysis.has_errors() || !outcome->warnings.empty()));
+}
+
 /// Returns how far it was dragged.
 float splitter(const char* id, float height) {
     ImGui::SameLine(0, 0);
@@ -57,7 +63,8 @@ Application::Application(const Start& start, Platform platform, workspace::Store
     : desk_(start, std::move(platform), std::move(state)),
       source_(desk_.run, desk_.editing, desk_.focus, desk_.notices), pictures_(desk_), side_(desk_),
       gallery_(desk_.background(), desk_.notices),
-      export_(desk_.arrangement.shows_export, desk_.view(), desk_.run, desk_.runner, desk_.chooser, desk_.notices) {
+      export_(desk_.arrangement.shows_export, desk_.view(), desk_.run, desk_.runner, desk_.platform.copy_png,
+              desk_.chooser, desk_.notices) {
     ImGuiIO& io = ImGui::GetIO();
     io.IniFilename = nullptr;
     io.ConfigDragClickToInputText = true;
@@ -105,21 +112,40 @@ void Application::draw_columns() {
     const ImVec2 room = ImGui::GetContentRegionAvail();
     const float height = std::max(room.y - ImGui::GetFrameHeight() - scaled(4), 1.0F);
     const bool is_presenting = desk_.arrangement.is_presenting;
-    const float left = std::floor(room.x * (is_presenting ? std::max(left_share_, 0.4F) : left_share_));
-    const float right = is_presenting ? 0 : std::floor(room.x * right_share_);
-    begin_column("controls", {left, height}, look().panel);
-    if (!is_presenting) draw_controls();
-    source_.draw(!is_presenting);
-    ImGui::EndChild();
-    left_share_ = std::clamp(left_share_ + splitter("left", height) / room.x, 0.18F, 0.48F);
-    begin_column("pictures", {std::max(room.x - left - right - scaled(is_presenting ? 4 : 8), 1.0F), height},
-                 look().canvas, ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
+    Arrangement& arrangement = desk_.arrangement;
+    arrangement.shows_side |= !arrangement.is_side_chosen && has_something_to_say(desk_);
+    const bool has_side = arrangement.shows_side && !is_presenting;
+    const float right = has_side ? std::floor(room.x * right_share_) + scaled(4) : 0;
+    desk_.focus.pointed_line = 0;
+    if (arrangement.shows_code) {
+        begin_column("controls",
+                     {std::floor(room.x * (is_presenting ? std::max(left_share_, 0.4F) : left_share_)), height},
+                     look().panel);
+        draw_code_column();
+        ImGui::EndChild();
+        left_share_ = std::clamp(left_share_ + splitter("left", height) / room.x, 0.18F, 0.48F);
+    }
+    begin_column("pictures", {std::max(ImGui::GetContentRegionAvail().x - right, 1.0F), height}, look().canvas,
+                 ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
     pictures_.draw();
     ImGui::EndChild();
-    if (is_presenting) return;
+    if (!has_side) return;
     right_share_ = std::clamp(right_share_ - splitter("right", height) / room.x, 0.16F, 0.36F);
     begin_column("side", {0, height}, look().panel, ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse);
     side_.draw();
+    ImGui::EndChild();
+}
+
+void Application::draw_code_column() {
+    const bool is_presenting = desk_.arrangement.is_presenting;
+    const bool inspects = !is_presenting && !desk_.arrangement.shows_side && side_.inspector().has_a_subject();
+    if (!is_presenting) draw_controls();
+    ImGui::BeginChild("source", {0, inspects ? ImGui::GetContentRegionAvail().y * 0.55F : 0});
+    source_.draw(!is_presenting);
+    ImGui::EndChild();
+    if (!inspects) return;
+    ImGui::BeginChild("inspector");
+    side_.inspector().draw();
     ImGui::EndChild();
 }
 

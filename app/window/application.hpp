@@ -19,9 +19,11 @@ public:
     /// Whether the next frame will differ even with no input.
     bool is_animating() const;
     Desk& desk() { return desk_; }
+    const PicturePane& picture_pane() const { return pictures_.pane(); }
 
 private:
     void draw_columns();
+    void draw_code_column();
     void draw_controls();
     void draw_sheets();
 
@@ -32,8 +34,8 @@ private:
     SideColumn side_;
     Gallery gallery_;
     ExportSheet export_;
-    float left_share_ = 0.29F;
-    float right_share_ = 0.225F;
+    float left_share_ = 0.27F;
+    float right_share_ = 0.21F;
     double last_typed_ = 0;
 };
 

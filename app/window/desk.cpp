@@ -58,6 +58,8 @@ void Desk::take_in_code(const std::string& saved_elsewhere) {
 
 void Desk::follow_changes(bool is_settled) {
     if (is_settled && !player.is_playing()) history.commit(document);
+    // Differences are marked on one array.
+    if (pinned.document() && view().layout == Layout::Auto) view().layout = Layout::Array;
     run.follow(scene(), backend);
     pinned.follow(view(), backend, run.options);
 }
@@ -91,7 +93,8 @@ void Desk::open_scene(Scene opened, const std::string& input) {
 }
 
 void Desk::open_code(const std::string& code) {
-    replace({.scene = {.job = {.source = {"pasted.cu", with_plain_line_endings(code)}}}});
+    replace(
+        {.scene = {.job = {.source = {"pasted.cu", with_plain_line_endings(code)}}, .view = {.layout = Layout::Auto}}});
 }
 
 void Desk::replace(Document next) {
@@ -103,11 +106,12 @@ void Desk::replace(Document next) {
     history.commit(document);
     leave_text_field();
     if (next.scene.view.theme == Theme::Dark) next.scene.view.theme = view().theme;
+    focus.let_go_of_cell();
     document = std::move(next);
     run.clear();
-    focus.let_go_of_cell();
     focus.scroll_to_line(0);
     player.pause();
+    if (!arrangement.is_side_chosen) arrangement.shows_side = false;
     arrangement.tab = scene().lesson.text.empty() ? Tab::Findings : Tab::Lesson;
 }
 

@@ -40,7 +40,8 @@ void paste_kernel(Desk& desk) {
 }
 
 void new_kernel(Desk& desk) {
-    desk.replace(Document::of({.job = {.source = {"kernel.cu", starting_kernel}}}, ""));
+    desk.replace(
+        Document::of({.job = {.source = {"kernel.cu", starting_kernel}}, .view = {.layout = Layout::Auto}}, ""));
 }
 
 void compare_with_file(Desk& desk) {
@@ -95,7 +96,7 @@ constexpr ImGuiKeyChord ctrl(ImGuiKeyChord keys) {
 
 constexpr std::array menu_entries{
     MenuEntry{"File", "New formulas", ctrl(ImGuiKey_N), "Build a kernel from menus",
-              [](Desk& d) { d.replace({.scene = {.formula = Formula{}}}); }},
+              [](Desk& d) { d.replace({.scene = {.formula = Formula{}, .view = {.layout = Layout::Auto}}}); }},
     MenuEntry{"File", "New kernel", ctrl(ImGuiMod_Shift | ImGuiKey_N), "Write a kernel in the editor", new_kernel},
     MenuEntry{"File", "Paste a kernel", ctrl(ImGuiKey_V),
               "Open the code on the clipboard: a kernel, a program or a few statements", paste_kernel},
@@ -106,7 +107,8 @@ constexpr std::array menu_entries{
     MenuEntry{"File", "Save scene as…", ctrl(ImGuiMod_Shift | ImGuiKey_S),
               "The code, the launch and the view, as a .toml file", [](Desk& d) { d.save_as(false); }},
     MenuEntry{"File", "Save code as…", 0, "Only the source", [](Desk& d) { d.save_as(true); }},
-    MenuEntry{"File", "Export a figure…", ctrl(ImGuiKey_E), "PNG, SVG, PDF or an animated GIF",
+    MenuEntry{"File", "Export a figure…", ctrl(ImGuiKey_E),
+              "PNG, SVG, PDF or an animated GIF, to a file or the clipboard",
               [](Desk& d) { d.arrangement.shows_export = true; }},
     MenuEntry{"File", "Quit", ctrl(ImGuiKey_Q), "Everything is restored at the next start",
               [](Desk& d) { d.platform.close(); }, nullptr, true},
@@ -127,6 +129,11 @@ constexpr std::array menu_entries{
               [](Desk& d) { d.view().only_faults ^= true; }, [](Desk& d) { return d.view().only_faults; }},
     MenuEntry{"View", "Next colouring", ImGuiKey_C, "Block, thread, warp and so on",
               [](Desk& d) { take_next_color(d.view(), d.run); }},
+    MenuEntry{"View", "The code", ImGuiKey_1, "Fold or unfold the left column",
+              [](Desk& d) { d.arrangement.shows_code ^= true; }, [](Desk& d) { return d.arrangement.shows_code; },
+              true},
+    MenuEntry{"View", "The findings", ImGuiKey_2, "Fold or unfold the right column",
+              [](Desk& d) { d.arrangement.toggle_side(); }, [](Desk& d) { return d.arrangement.shows_side; }},
     theme<Theme::Dark>("Dark", "Light on dark"),
     theme<Theme::Light>("Light", "Dark on light, for a projector"),
     theme<Theme::Print>("Print", "Greys and patterns only"),
@@ -148,7 +155,7 @@ constexpr std::array menu_entries{
     MenuEntry{"Run", "Later in the program", ImGuiKey_RightBracket, "One step later in its timeline",
               [](Desk& d) { d.focus.move_step(false); }},
     MenuEntry{"Run", "Try other sizes", ImGuiKey_T, "Find the smallest size that fails",
-              [](Desk& d) { d.arrangement.tab = Tab::Sizes; }, nullptr, true},
+              [](Desk& d) { d.arrangement.show(Tab::Sizes); }, nullptr, true},
     MenuEntry{"Run", "Pin to compare", ImGuiKey_K, "Keep this run beside whatever you change or open next",
               [](Desk& d) { d.pinned.pin(d.document); }},
     MenuEntry{"Run", "Compare with a file…", 0, "Another kernel at this launch, or another scene", compare_with_file},
@@ -249,7 +256,8 @@ void draw_help_sheet(Desk& desk) {
         list("Drag", "Turn a volume, or move a flat picture");
         list("Right-drag", "Move the picture");
         list("Wheel", "Zoom");
-        list("Click a cell", "Who wrote it, and why");
+        list("Point at anything", "Light it in every pane");
+        list("Click a cell", "Who wrote it, and from what");
         list("Click a line number", "Light that line's cells");
         list("Drop a file", "Open it");
         for (const MenuEntry& entry : menu_entries)

@@ -8,6 +8,27 @@
 
 namespace threadmap::window {
 
+void PictureColumn::draw_heading() {
+    Arrangement& arrangement = desk_.arrangement;
+    const bool has_folds = !arrangement.is_presenting;
+    const std::string side = arrangement.shows_side ? "▸###side" : "◂ Findings###side";
+    if (has_folds) {
+        if (chip(arrangement.shows_code ? "◂###code" : "Code ▸###code", false, "Fold or unfold the code (1)"))
+            arrangement.shows_code ^= true;
+        ImGui::SameLine();
+    }
+    const float side_width =
+        has_folds ? button_width(side.substr(0, side.find('#'))) + ImGui::GetStyle().ItemSpacing.x : 0;
+    ImGui::BeginChild("verdict", {std::max(ImGui::GetContentRegionAvail().x - side_width, 1.0F), 0},
+                      ImGuiChildFlags_AutoResizeY);
+    ImGui::SetCursorPosY(scaled(2));
+    if (draw_verdict(desk_.run, desk_.scene().job.source.path)) arrangement.show(Tab::Findings);
+    ImGui::EndChild();
+    if (!has_folds) return;
+    ImGui::SameLine();
+    if (chip(side, false, "Fold or unfold the findings, costs and output (2)")) arrangement.toggle_side();
+}
+
 void PictureColumn::draw() {
     const Comparison* comparison = nullptr;
     if (desk_.pinned.document() && desk_.run.outcome() != nullptr && desk_.pinned.run().outcome() != nullptr)
@@ -17,11 +38,9 @@ void PictureColumn::draw() {
                                          return compare(first, second);
                                      });
     if (desk_.arrangement.is_presenting && !desk_.scene().lesson.title.empty()) heading(desk_.scene().lesson.title);
-    if (draw_verdict(desk_.run, desk_.scene().job.source.path)) desk_.arrangement.tab = Tab::Findings;
-    if (!desk_.arrangement.is_presenting) {
-        ImGui::Spacing();
-        draw_view_toolbar(desk_.view(), desk_.run);
-    }
+    desk_.focus.lit_lines.clear();
+    draw_heading();
+    if (!desk_.arrangement.is_presenting) draw_view_toolbar(desk_.view(), desk_.run);
     if (desk_.pinned.document()) {
         if (button("Stop comparing", "Go back to one picture")) desk_.pinned.unpin();
         ImGui::SameLine();
@@ -47,10 +66,10 @@ void PictureColumn::draw() {
         main_.draw(desk_.run.picture(), size, true);
     }
     const float top = ImGui::GetCursorPosY();
-    draw_slice_bar(desk_.view(), desk_.run.picture());
-    if (const render::PicturePtr& picture = desk_.run.picture();
-        picture && !picture->subject.launch && !picture->plan().launches.empty())
-        draw_playback_bar(desk_.player);
+    const render::PicturePtr& picture = desk_.run.picture();
+    const bool can_play = picture && !picture->subject.launch && !picture->plan().launches.empty();
+    if (can_play) draw_playback_bar(desk_.player);
+    draw_slice_bar(desk_.view(), picture, !can_play);
     if (!desk_.pinned.document()) timeline_.draw();
     bars_height_ = ImGui::GetCursorPosY() - top;
 }

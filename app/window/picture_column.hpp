@@ -17,6 +17,7 @@ public:
           comparison_(*desk.mailbox) {}
 
     void draw();
+    const PicturePane& pane() const { return main_; }
     bool is_animating() const { return main_.is_animating() || (other_ && other_->is_animating()); }
 
 private:
@@ -26,6 +27,7 @@ private:
         std::pair<u64, u64> serials;
         render::PicturePtr marked;
     };
+    void draw_heading();
     void draw_in_place_of_a_picture(ImVec2 size);
     void draw_side_by_side(ImVec2 size, const Comparison* comparison);
 

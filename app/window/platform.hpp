@@ -16,6 +16,8 @@ struct Platform {
     FileDialog choose_file;
     std::function<void()> close;
     gpu::SharedGlContext gl;
+    /// Throws a Refusal if the desktop has no means to.
+    std::function<void(const std::string&)> copy_png;
 };
 
 } // namespace threadmap::window

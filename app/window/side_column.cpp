@@ -1,5 +1,6 @@
 #include "window/side_column.hpp"
 
+#include "panels/cost_panel.hpp"
 #include "panels/lesson_panel.hpp"
 #include "widgets/widgets.hpp"
 
@@ -40,8 +41,8 @@ void draw_lesson_tab(Desk& desk) {
 
 SideColumn::SideColumn(Desk& desk)
     : desk_(desk), findings_(desk.run, desk.editing, desk.focus, desk.arrangement.tab),
-      cost_(desk.run, desk.focus, desk.background()), sweep_(desk.run, desk.editing, desk.notices, desk.background()),
-      inspector_(desk.run, desk.focus, *desk.mailbox) {}
+      sweep_(desk.run, desk.editing, desk.notices, desk.background()), inspector_(desk.run, desk.focus, *desk.mailbox) {
+}
 
 void SideColumn::draw() {
     draw_tabs(desk_);
@@ -50,12 +51,11 @@ void SideColumn::draw() {
     // A refusal needs to be seen whatever was open, but for a lesson that the user is reading.
     const Tab tab = desk_.run.refusal() && desk_.run.outcome() == nullptr ? Tab::Findings : desk_.arrangement.tab;
     ImGui::PushID(static_cast<int>(tab));
-    ImGui::BeginChild(
-        "tab", {0, inspects ? room * (tab == Tab::Cost ? 0.7F : 0.45F) : room - 2.6F * ImGui::GetTextLineHeight()});
+    ImGui::BeginChild("tab", {0, inspects ? room * 0.45F : room - 2.6F * ImGui::GetTextLineHeight()});
     switch (tab) {
     case Tab::Lesson: draw_lesson_tab(desk_); break;
     case Tab::Findings: findings_.draw(); break;
-    case Tab::Cost: cost_.draw(); break;
+    case Tab::Cost: draw_costs(desk_.run, desk_.focus); break;
     case Tab::Sizes: sweep_.draw(); break;
     case Tab::Output: output_.draw(*desk_.run.outcome(), desk_.focus); break;
     }

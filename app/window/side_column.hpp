@@ -1,7 +1,6 @@
 // The right of the window: tabs about the run, with the inspector under them.
 #pragma once
 
-#include "panels/cost_panel.hpp"
 #include "panels/findings_panel.hpp"
 #include "panels/inspector.hpp"
 #include "panels/output_panel.hpp"
@@ -15,12 +14,14 @@ public:
     explicit SideColumn(Desk& desk);
 
     void draw();
+    /// It stands under the source while this column is folded.
+    Inspector& inspector() { return inspector_; }
     bool is_busy() const { return sweep_.is_busy(); }
 
 private:
     Desk& desk_;
     FindingsPanel findings_;
-    CostPanel cost_;
+
     SweepPanel sweep_;
     OutputPanel output_;
     Inspector inspector_;

@@ -1,6 +1,7 @@
 #include "window/window.hpp"
 
 #include "window/application.hpp"
+#include "window/clipboard.hpp"
 #include "window/file_dialog.hpp"
 #include "window/screen.hpp"
 
@@ -45,10 +46,12 @@ public:
     Backends& operator=(const Backends&) = delete;
 
     Platform platform() const {
-        return {.wake = glfwPostEmptyEvent,
-                .choose_file = show_file_dialog,
-                .close = [this] { glfwSetWindowShouldClose(window, GLFW_TRUE); },
-                .gl = screen_.for_engine()};
+        return {
+            .wake = glfwPostEmptyEvent,
+            .choose_file = show_file_dialog,
+            .close = [this] { glfwSetWindowShouldClose(window, GLFW_TRUE); },
+            .gl = screen_.for_engine(),
+            .copy_png = [](const std::string& bytes) { copy_png(bytes, glfwGetPlatform() == GLFW_PLATFORM_WAYLAND); }};
     }
 
     void draw(Application& application) {

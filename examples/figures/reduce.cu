@@ -1,5 +1,5 @@
 // The same sum in two orders. Interleaved leaves gaps between the working threads; sequential keeps them together.
-__global__ void sum_twice(const int* a, const int* b) {
+__global__ void sum_twice(const int* a, const int* b, int* sums) {
   __shared__ int interleaved[8], sequential[8];
   int t = threadIdx.x;
   interleaved[t] = a[t];
@@ -8,5 +8,9 @@ __global__ void sum_twice(const int* a, const int* b) {
     __syncthreads();
     if (t % (2 * up) == 0) interleaved[t] += interleaved[t + up];
     if (t < down) sequential[t] += sequential[t + down];
+  }
+  if (t == 0) {
+    sums[0] = interleaved[0];
+    sums[1] = sequential[0];
   }
 }

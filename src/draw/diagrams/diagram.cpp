@@ -325,6 +325,28 @@ std::optional<View> diagram_view(const Outcome& outcome, const View& view) {
     return part;
 }
 
+View known_part_of(const Plan& plan, View view) {
+    const auto is_a_cell = [&](const std::string& text) {
+        try {
+            cell_named(plan, text, {});
+            return true;
+        } catch (const Refusal&) {
+            return false;
+        }
+    };
+    if (!view.trace.empty() && !is_a_cell(view.trace)) view.trace.clear();
+    std::erase_if(view.notes, [&](const Note& note) {
+        return note.cell.empty() ? !valid_selection(plan, {.selection = note.threads}) : !is_a_cell(note.cell);
+    });
+    if (view.array == "all" || plan.find_array(view.array)) return view;
+    std::vector<std::string> names = split_list(view.array);
+    const auto is_unknown = [&](const std::string& name) { return !plan.find_array(name); };
+    if (std::ranges::all_of(names, is_unknown)) names.clear();
+    std::erase_if(names, [&](const std::string& name) { return is_unknown(name) && name != threads_pane; });
+    view.array = join(names, ",");
+    return view;
+}
+
 PicturePtr gather_with_diagram(const Outcome& outcome, const View& view, Runner& runner, Progress& progress,
                                const Picture* earlier) {
     const std::optional<View> part = diagram_view(outcome, view);

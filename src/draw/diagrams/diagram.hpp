@@ -65,6 +65,9 @@ struct Diagram {
 /// The part of a view that its diagram depends on; unset if the view is of one array. Cheap.
 std::optional<View> diagram_view(const Outcome& outcome, const View& view);
 
+/// Without the arrays, cells and threads that the plan lacks. In the window they may be left from before an edit.
+View known_part_of(const Plan& plan, View view);
+
 /// gather(), with the diagram if the view has one. `earlier` saves replays. Throws a Refusal for a name or a cell that
 /// the run lacks, or if the layout has nothing to show.
 PicturePtr gather_with_diagram(const Outcome& outcome, const View& view, Runner& runner, Progress& progress,

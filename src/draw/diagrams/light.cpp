@@ -93,6 +93,11 @@ public:
             return thread - diagram_.thread() <
                    (focus.thread ? 1 : (focus.warp ? warp_size : diagram_.launch().block.volume()));
         };
+        for (const LineStep& step :
+             std::span(steps.data() + steps.size(), diagram_.course->steps.data() + diagram_.course->steps.size()))
+            for (const Touch& touch : step.touches)
+                if (touch.writes && !draws_touches_ && plan_.arrays[touch.array].space != Space::Shared)
+                    add({touch.array, touch.cell}, Glow::Awaited);
         for (const LineStep& step : steps) {
             for (const Touch& touch : step.touches) add(touch, !is_focused(touch.thread));
             light.lines.insert(step.line);

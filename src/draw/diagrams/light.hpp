@@ -25,7 +25,7 @@ struct Spot {
 };
 
 /// Why a cell is lit. The later one wins.
-enum class Glow : u8 { ReadNearby, WrittenNearby, Read, Passed, Fed, Written };
+enum class Glow : u8 { Awaited, ReadNearby, WrittenNearby, Read, Passed, Fed, Written };
 
 struct Light {
     std::map<CellRef, Glow> cells;

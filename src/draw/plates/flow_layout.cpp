@@ -192,7 +192,7 @@ private:
 
     void explain() {
         const Diagram& diagram = sketch_.diagram;
-        sketch_.key({{Code::of(State::Solid, false, neutral)}, "input"});
+        if (flow_.rows.front().interval < 0) sketch_.key({{Code::of(State::Solid, false, neutral)}, "input"});
         const bool has_one_color = sketch_.color_by == ColorBy::Block &&
                                    (flow_.is_of_one_block || plan_.threads() == diagram.launch().block.volume());
         if (has_one_color)

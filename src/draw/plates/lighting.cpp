@@ -1,4 +1,5 @@
 // A plate in a light.
+#include "draw/plates/explanation.hpp"
 #include "draw/plates/placed_pane.hpp"
 
 namespace threadmap::render {
@@ -6,10 +7,11 @@ namespace {
 
 using Kind = Spot::Kind;
 
-/// Grey as well as faint, so that every colour left on the plate is the light's.
+/// One grey for all colours, so that every colour left on the plate is the light's.
 Item faded(Item item, const Palette& palette) {
     const auto fade = [&](Color& color) {
-        const float grey = color.brightness();
+        const bool is_colored = std::max({color.r, color.g, color.b}) - std::min({color.r, color.g, color.b}) > 0.05F;
+        const float grey = is_colored ? 0.62F : color.brightness();
         color = Color{grey, grey, grey, color.a}.mixed(palette.background.with_alpha(color.a), 0.76F);
     };
     if (auto* const shape = std::get_if<Shape>(&item)) {
@@ -41,14 +43,31 @@ public:
         for (const Link& link : plate_.links)
             if (is_lit(link)) append(drawing_, link.items);
         for (const PlacedPane& placed : plate_.panes) light_pane(placed);
-        append(drawing_, plate_.labels.items);
         if (light_.trace && light_.trace->writer && !plate_.panes.empty()) add_trace_arrows(*light_.trace);
-        append(drawing_, plate_.callouts.items);
+        append(arrows_, plate_.callouts.items);
+        for (const Item& label : plate_.labels.items)
+            if (!is_a_crossed_tick(label)) drawing_.items.push_back(label);
+        append(drawing_, arrows_.items);
         drawing_.items.emplace_back(Clip{});
+        add_explanation(drawing_, plate_, light_);
         return std::move(drawing_);
     }
 
 private:
+    /// An axis can spare one of its numbers.
+    bool is_a_crossed_tick(const Item& label) const {
+        const auto* const text = std::get_if<Text>(&label);
+        if (text == nullptr || text->font != Font::Regular || arrows_.items.empty()) return false;
+        const Box box = text->box().grown(plate_.scale);
+        return std::ranges::any_of(arrows_.items, [&](const Item& item) {
+            const auto* const line = std::get_if<Shape>(&item);
+            if (line == nullptr || line->points.size() > 3) return false;
+            const Point start = line->points[0];
+            const Point way = line->points[1] - start;
+            return box.holds(start + way * std::clamp((box.centre() - start).dot(way) / way.dot(way), 0.0, 1.0));
+        });
+    }
+
     bool is_lit(const Spot& spot) const {
         if (!light_.is_on) return false;
         if (diagram_.layout == Layout::Branches) {
@@ -104,7 +123,6 @@ private:
             add_lit_voxel(drawing_, placed, voxel, color_of(glow, plate_.theme), plate_);
     }
 
-    /// The middle of the one of these cells that is nearest to a point.
     std::optional<Box> nearest_of(u32 array, const std::vector<s64>& cells, Point to) const {
         std::optional<Box> nearest;
         for (const PlacedPane& placed : plate_.panes)
@@ -124,7 +142,7 @@ private:
         if (reach < from.width() + to.width()) return;
         const Point start = from.centre() + way * (from.width() / 2 / reach);
         const Point end = to.centre() - way * ((to.width() / 2 + 2 * plate_.scale) / reach);
-        add_arrow(drawing_.items, start, end, palette_.text.with_alpha(0.85F), 1.8 * plate_.scale);
+        add_arrow(arrows_.items, start, end, palette_.text.with_alpha(0.85F), 1.8 * plate_.scale);
     }
 
     void add_trace_arrows(const Trace& trace) {
@@ -143,7 +161,7 @@ private:
             if (const std::optional<Box> source = nearest_of(array, cells, stop_near(target->centre()).centre());
                 source && array != trace.cell.array)
                 add_arrow_between(*source, stop_near(source->centre()));
-        drawing_.add_box(target->grown(plate_.scale), {}, palette_.text, 2 * plate_.scale);
+        arrows_.add_box(target->grown(plate_.scale), {}, palette_.text, 2 * plate_.scale);
     }
 
     const Plate& plate_;
@@ -151,6 +169,7 @@ private:
     const Light& light_;
     const Palette& palette_;
     Drawing drawing_;
+    Drawing arrows_;
 };
 
 } // namespace
@@ -159,8 +178,8 @@ Color color_of(Glow glow, Theme theme) {
     const Palette& palette = palette_of(theme);
     const auto index = static_cast<std::size_t>(glow);
     if (theme == Theme::Print)
-        return Color::hex(std::array{0xC4C4C4U, 0xA0A0A0U, 0x686868U, 0x484848U, 0x303030U, 0U}[index]);
-    const Color strong = palette.cells[std::array{1, 0, 1, 2, 4, theme == Theme::Light ? 5 : 0}[index]];
+        return Color::hex(std::array{0xD6D6D6U, 0xBCBCBCU, 0xA0A0A0U, 0x686868U, 0x484848U, 0x303030U, 0U}[index]);
+    const Color strong = palette.cells[std::array{2, 1, 0, 1, 2, 4, theme == Theme::Light ? 5 : 0}[index]];
     return glow <= Glow::WrittenNearby ? strong.mixed(palette.background, 0.6F) : strong;
 }
 

@@ -256,7 +256,7 @@ private:
         const double size = sketch_.number_size(numbers, {unit_, height_});
         for (std::size_t i = 0; const s64 cell : row.cells)
             sketch_.tile(Spot::of(CellRef{row.array, cell}), box_at(strip, cell, row.top),
-                         code_of(row, cell, by_cell[cell]), numbers[i++], size);
+                         code_of(row, cell, by_cell[cell]), numbers[i++], size, row.is_written ? 0 : 0.55F);
         sketch_.add_gaps(strip, used_.left + margin_, row.top + height_ / 2, unit_);
         add_name(plan_.arrays[row.array].name, row.top);
         if (size > 0)

@@ -119,8 +119,7 @@ void lay_out_panes(Sketch& sketch) {
     for (Arrangement& arrangement : arrangements_of(sketch.diagram))
         if (const Arranger tried(sketch, std::move(arrangement)); !best || tried.unit > best->unit * worth_a_change)
             best.emplace(tried);
-    if (!sketch.diagram.light.is_on)
-        for (const CellPane& pane : sketch.diagram.panes) add_pane_keys(sketch, pane);
+    for (const CellPane& pane : sketch.diagram.panes) add_pane_keys(sketch, pane);
     best->place();
     if (std::ranges::contains(
             sketch.diagram.panes, Space::Shared,

@@ -284,7 +284,9 @@ void add_pane_keys(Sketch& sketch, const CellPane& pane) {
     for (u64 i = 0; pane.fit && i < pane.lattice.voxel_count(); ++i)
         if (pane.overhang_at(pane.lattice.voxel_numbered(i))) ++overhang[pane.codes[i].state()];
     const u64 fields = pane.fit ? pane.lattice.rails[0].split : 1;
-    if (pane.fit) sketch.key({{Code::of(State::Solid, false, neutral)}, "threads on " + title_of(pane)});
+    if (pane.fit && pane.coloring.by == ColorBy::Block && is_plain(pane.lattice))
+        sketch.key(
+            {{Code::of(State::Solid, false, 0), Code::of(State::Solid, false, 1)}, "threads on " + title_of(pane)});
     for (const auto& [state, words] : {std::pair(State::Hollow, "idle threads past its edge"),
                                        std::pair(State::Ghost, "threads past its edge that still run")})
         if (overhang[state] > 0)

@@ -2,7 +2,9 @@
 
 #include "draw/panes/page.hpp"
 #include "draw/plates/callouts.hpp"
+#include "draw/plates/explanation.hpp"
 #include "draw/plates/placed_pane.hpp"
+#include <fmt/format.h>
 #include <ranges>
 
 namespace threadmap::render {
@@ -20,20 +22,6 @@ void lay_out_body(Sketch& sketch) {
     }
 }
 
-std::vector<Key> keys_of_light(const Light& light, Theme theme) {
-    std::set<Glow> glows;
-    for (const auto& [cell, glow] : light.cells) glows.insert(glow);
-    const bool is_traced = light.trace.has_value();
-    const std::array<std::string, 6> names{
-        "read by " + light.nearby, "written by " + light.nearby, is_traced ? "source" : "read",
-        "passed through",          "computed from it",           is_traced ? "result" : "written"};
-    std::vector<Key> keys;
-    for (const Glow glow : {Glow::Read, Glow::Passed, Glow::Written, Glow::Fed, Glow::ReadNearby, Glow::WrittenNearby})
-        if (glows.contains(glow))
-            keys.push_back({.text = names[static_cast<std::size_t>(glow)], .patch = color_of(glow, theme)});
-    return keys;
-}
-
 /// As a comment under the source.
 std::string variables_text(const Diagram& diagram) {
     const std::vector<Setting>* const variables = diagram.variables();
@@ -45,7 +33,7 @@ std::string variables_text(const Diagram& diagram) {
 }
 
 /// `trial` is an earlier layout, which tells what must be explained.
-void add_captions(Plate& plate, const View& view, const Plate* trial) {
+void add_captions(Plate& plate, const View& view, const Plate* trial, bool is_live) {
     const Diagram& diagram = *plate.diagram;
     const Analysis& analysis = diagram.outcome.analysis;
     const Palette& palette = palette_of(view.theme);
@@ -53,20 +41,21 @@ void add_captions(Plate& plate, const View& view, const Plate* trial) {
     if (view.show_title && !view.title.empty()) page.add_paragraph(view.title, 22, palette.text, Font::Medium, true);
     if (view.show_title && analysis.has_errors())
         page.add_paragraph(analysis.verdict, 16, palette.fault, Font::Regular, true);
-    if (view.show_launch)
-        page.add_paragraph(diagram.plan().launch_line(diagram.focus.launch), 13, palette.dim, Font::Code, false);
+    if (view.show_launch) {
+        const std::size_t launches = diagram.plan().launches.size();
+        const std::string which =
+            launches > 1 ? fmt::format(", launch {} of 0..{}", diagram.focus.launch, launches - 1) : "";
+        page.add_paragraph(diagram.plan().launch_line(diagram.focus.launch) + which, 13, palette.dim, Font::Code,
+                           false);
+    }
     if (trial != nullptr && view.show_legend) {
         std::vector<std::string> notes = diagram.notes;
         notes.insert(notes.end(), trial->notes.begin(), trial->notes.end());
         if (!notes.empty()) page.add_paragraph(join(notes, " "), 13, palette.dim, Font::Regular, false);
-        const bool is_recolored = diagram.light.is_on && !trial->panes.empty() && diagram.layout != Layout::Banks;
-        std::vector<Key> keys = is_recolored ? keys_of_light(diagram.light, view.theme) : trial->keys;
-        std::ranges::stable_partition(keys,
-                                      [](const Key& key) { return !key.swatches.empty() || key.ramp || key.patch; });
-        page.add_legend(keys);
+        const double height = explanation_height(*trial, page.room.width(), is_live);
+        plate.footer = {page.room.left, page.room.bottom - height, page.room.right, page.room.bottom};
+        page.room.bottom -= height;
     }
-    if (view.show_legend && !diagram.light.caption.empty())
-        page.add_paragraph(diagram.light.caption, 15, palette.text, Font::Regular, false);
     if (view.show_source)
         plate.source_lines = page.add_source(diagram.outcome, diagram.focus.launch, variables_text(diagram));
     plate.clip = {page.room.left - 18 * plate.scale, page.room.top - 4 * plate.scale,
@@ -83,7 +72,8 @@ Box seen_through(const Camera& camera, const Box& room) {
 
 } // namespace
 
-Plate lay_out_plate(const std::shared_ptr<const Diagram>& diagram, const View& view, Size size, double scale) {
+Plate lay_out_plate(const std::shared_ptr<const Diagram>& diagram, const View& view, Size size, double scale,
+                    bool is_live) {
     const Plate blank{.diagram = diagram,
                       .size = size,
                       .scale = scale,
@@ -91,12 +81,12 @@ Plate lay_out_plate(const std::shared_ptr<const Diagram>& diagram, const View& v
                       .is_transparent = view.transparent,
                       .captions = {size}};
     Plate trial = blank;
-    add_captions(trial, view, nullptr);
+    add_captions(trial, view, nullptr, is_live);
     Sketch first(trial, view, seen_through(view.camera, trial.fitted));
     lay_out_body(first);
 
     Plate plate = blank;
-    add_captions(plate, view, &trial);
+    add_captions(plate, view, &trial, is_live);
     const CalloutRoom callouts = room_for_callouts(trial);
     Box room = plate.fitted;
     room.top += callouts.above;

@@ -44,6 +44,7 @@ struct Plate {
     Box clip;   ///< what the captions leave
     Box fitted; ///< the room that a camera at rest gives the diagram
     Box used;   ///< what it takes
+    Box footer; ///< for the legend and the light's caption
     std::vector<PlacedPane> panes;
     std::vector<Mark> marks;
     std::vector<Link> links;
@@ -63,7 +64,9 @@ struct Plate {
     bool has_a_volume() const;
 };
 
-Plate lay_out_plate(const std::shared_ptr<const Diagram>& diagram, const View& view, Size size, double scale);
+/// `is_live` keeps room for the words of any light.
+Plate lay_out_plate(const std::shared_ptr<const Diagram>& diagram, const View& view, Size size, double scale,
+                    bool is_live = false);
 
 /// All that does not depend on which things are lit.
 Drawing ground_of(const Plate& plate, bool is_faded);

@@ -102,7 +102,7 @@ private:
         for (const auto& [name, top] : {std::pair("lane", lanes_top), std::pair("sector", sectors_top)})
             sketch_.label(name, {box.left, top + height_ / 2}, label_size + 1, sketch_.palette.dim);
 
-        const double size = sketch_.number_size({"30"}, {lane_width, height_ * 1.1});
+        const double size = sketch_.number_size({"30"}, {lane_width * 0.85, height_ * 1.1});
         std::map<s64, u32> colors;
         std::vector<std::pair<std::string, Point>> ticks;
         for (const auto& [sector, start] : strip.starts) {
@@ -194,7 +194,7 @@ public:
         }
         for (Key& key : color_keys(*diagram_.panes.front().picture, diagram_.panes.front().coloring))
             sketch_.key(std::move(key));
-        sketch_.key({{}, "Outlined: the cells asked for. A row of banks is one wavefront, and its numbers are lanes."});
+        sketch_.key({{}, "outlined: the cells asked for    numbers in banks: lanes"});
     }
 
 private:
@@ -228,7 +228,10 @@ private:
         const double left = box.left + margin_;
         const double top = box.top + sketch_.px(2 * tick_row_height + 2);
         const double row = std::min(column_, (box.bottom - top) / request.units);
-        sketch_.label("banks", {left, box.top + sketch_.px(12)}, name_size, sketch_.palette.text, 0, Font::Medium);
+        const Box name =
+            sketch_.label("banks", {left, box.top + sketch_.px(12)}, name_size, sketch_.palette.text, 0, Font::Medium);
+        sketch_.label("bank →  wavefront ↓", {name.right + sketch_.px(10), name.centre().y + sketch_.px(1)}, label_size,
+                      sketch_.palette.dim);
         std::vector<std::pair<std::string, Point>> ticks;
         for (int bank = 0; bank < bank_count; ++bank) {
             ticks.emplace_back(std::to_string(bank), Point{left + (bank + 0.5) * column_, top - sketch_.px(10)});
@@ -247,7 +250,7 @@ private:
         for (const u32 lane : cpu::each_lane(request.lanes))
             words[{request.places[lane], request.unit_of[lane]}].push_back(lane);
         const auto wide = static_cast<double>(ceil_div<s64>(request.bytes, bank_bytes));
-        const double size = sketch_.number_size({"30"}, {column_ * wide * 1.08, row * 1.4});
+        const double size = sketch_.number_size({"30"}, {column_ * wide * 0.92, row * 1.4});
         for (const auto& [place, lanes] : words) {
             const auto bank = static_cast<double>(place.first);
             const Box cell{left + bank * column_, top + place.second * row, left + (bank + wide) * column_,

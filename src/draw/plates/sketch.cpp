@@ -60,12 +60,16 @@ double Sketch::number_size(const std::vector<std::string>& numbers, Point cell) 
     return size < px(least_text_size) ? 0 : size;
 }
 
-Mark& Sketch::tile(const Spot& spot, const Box& box, Code code, const std::string& number, double size) {
+Mark& Sketch::tile(const Spot& spot, const Box& box, Code code, const std::string& number, double size,
+                   float paleness) {
     Drawing drawing;
     add_face(drawing, {box.left, box.top}, {box.width(), 0}, {0, box.height()}, code, {palette, plate.scale});
+    Color& face = std::get<Shape>(drawing.items.front()).fill;
+    if (code.state() == State::Solid) face = face.mixed(palette.background, paleness);
+    const Color fill = face;
     if (size > 0 && !number.empty()) {
         const bool is_ghost = code.state() == State::Ghost;
-        const Color fill = is_ghost ? palette.background.mixed(palette.fault, 0.22F) : palette.cells[code.color()];
+
         const bool is_bare = code.is_hollow() || code.state() == State::Padding;
         const Text text{number, box.centre(), size, is_bare ? palette.dim : ink_on(fill), 0.5};
         if (is_ghost || code.state() == State::Several) drawing.add_box(text.box().grown(size * 0.06), fill);

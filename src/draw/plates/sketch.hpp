@@ -38,7 +38,8 @@ public:
     void ticks(const std::vector<std::pair<std::string, Point>>& labels);
     /// The size at which all these fit a cell; 0 if that is too small to read.
     double number_size(const std::vector<std::string>& numbers, Point cell) const;
-    Mark& tile(const Spot& spot, const Box& box, Code code, const std::string& number = {}, double size = 0);
+    Mark& tile(const Spot& spot, const Box& box, Code code, const std::string& number = {}, double size = 0,
+               float paleness = 0);
     void link(const Spot& from, const Spot& to, Point start, Point end, Color color, double unit);
     /// A thread's colour as a thin line needs it.
     Color ink_of(u32 color) const;

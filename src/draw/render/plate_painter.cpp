@@ -2,9 +2,10 @@
 
 namespace threadmap::render {
 
-void PlatePainter::lay_out(const std::shared_ptr<const Diagram>& diagram, const View& view, Size size, double scale) {
-    if (diagram == plate_.diagram && view == view_ && size == plate_.size && scale == plate_.scale) return;
-    plate_ = lay_out_plate(diagram, view_ = view, size, scale);
+void PlatePainter::lay_out(const std::shared_ptr<const Diagram>& diagram, const View& view, const Canvas& canvas) {
+    if (diagram == plate_.diagram && view == view_ && canvas.size == plate_.size && canvas.scale == plate_.scale)
+        return;
+    plate_ = lay_out_plate(diagram, view_ = view, canvas.size, canvas.scale, canvas.is_live);
     grounds_ = {};
     pixels_.clear();
     pointed_.reset();

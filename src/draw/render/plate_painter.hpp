@@ -1,15 +1,15 @@
 // A plate as a texture. Its ground is painted once, so that following the pointer costs only what is lit.
 #pragma once
 
-#include "draw/plates/plate.hpp"
 #include "draw/render/caster.hpp"
+#include "draw/render/renderer.hpp"
 
 namespace threadmap::render {
 
 class PlatePainter {
 public:
     /// Does nothing if the arguments are those of the last call.
-    void lay_out(const std::shared_ptr<const Diagram>& diagram, const View& view, Size size, double scale);
+    void lay_out(const std::shared_ptr<const Diagram>& diagram, const View& view, const Canvas& canvas);
     /// In the light of `pointed`, or else in the diagram's own.
     u32 paint(const std::optional<Spot>& pointed);
 

@@ -125,10 +125,10 @@ void Renderer::lay_out(const PicturePtr& picture, const View& view, const Canvas
         s.pending.reset();
         s.loaded.reset();
         if (!s.painter) s.painter.emplace();
-        return s.painter->lay_out(picture->diagram, view, canvas.size, canvas.scale);
+        return s.painter->lay_out(picture->diagram, view, canvas);
     }
     s.painter.reset();
-    s.load(picture, view, canvas.may_lag);
+    s.load(picture, view, canvas.is_live);
     s.view = view;
     s.canvas = canvas;
     if (!s.loaded) return;

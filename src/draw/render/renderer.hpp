@@ -15,8 +15,8 @@ struct Canvas {
     bool is_moving = false;
     /// To outline: a cell, or in Layout::Launch a thread's number within its launch.
     std::optional<s64> marked;
-    /// Rather than wait for a large picture, draw the last one until it is ready.
-    bool may_lag = false;
+    /// It is in a window. Rather than wait for a large picture, it draws the last one until that is ready.
+    bool is_live = false;
     /// In a diagram, this is lit in place of what the view lights.
     std::optional<Spot> pointed;
     bool operator==(const Canvas&) const = default;

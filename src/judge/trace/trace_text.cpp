@@ -21,7 +21,7 @@ std::string cells_text(const Plan& plan, const CellSets& sets) {
             if (static_cast<u64>(cell) < array.cells()) region.add({cell, cell + 1});
         const bool is_described = region.cells() == cells.size() && region.is_a_product();
         parts.push_back(fmt::format("{} of {}{}", counted(cells.size(), "cell"), array.name,
-                                    is_described ? " (" + region.text() + ")" : ""));
+                                    is_described ? " (" + replace_all(region.text(), " of every row", "") + ")" : ""));
     }
     const std::string last = parts.back();
     parts.pop_back();

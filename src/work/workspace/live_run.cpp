@@ -1,5 +1,6 @@
 #include "work/workspace/live_run.hpp"
 
+#include "draw/diagrams/choice.hpp"
 #include "judge/diagnose/diagnose.hpp"
 
 namespace threadmap::workspace {
@@ -12,7 +13,23 @@ constexpr auto time_to_finish = 300ms;
 /// The slower analyses wait this long, so that they do not take the cores from a moving slider.
 constexpr auto pause_before_analysis = 40ms;
 
+/// A diagram that cannot be made is no reason to refuse the run. It is tried again, and then says why.
+render::PicturePtr first_picture(const Outcome& outcome, const View& view, Runner& runner, Progress& progress) {
+    try {
+        return render::gather_with_diagram(outcome, render::known_part_of(*outcome.plan, view), runner, progress);
+    } catch (const Refusal&) {
+        return render::gather(outcome, view, progress);
+    }
+}
+
 } // namespace
+
+LiveRun::Wanted::Wanted(const Outcome& outcome, const View& view) : verdict(outcome.analysis.verdict) {
+    const View known = render::known_part_of(*outcome.plan, view);
+    subject = render::subject_of(outcome, known);
+    diagram = render::diagram_view(outcome, known);
+    layout = render::diagram_layout(outcome, known);
+}
 
 void LiveRun::follow(const Scene& scene, BackendChoice backend) {
     const bool has_changed =
@@ -24,8 +41,7 @@ void LiveRun::follow(const Scene& scene, BackendChoice backend) {
         go_to_step(step, backend);
     if (step_ && !at_step_) return;
     if (gathering_.progress() != nullptr && gathering_.busy_for() < time_to_finish) return;
-    if (gathered_ != std::pair(render::subject_of(*shown_outcome(), scene.view), shown_outcome()->analysis.verdict))
-        gather(scene.view);
+    if (gathered_ != Wanted(*shown_outcome(), scene.view)) gather(scene.view);
 }
 
 RunOptions LiveRun::options_for(BackendChoice backend) const {
@@ -45,14 +61,14 @@ void LiveRun::start(const Scene& scene, BackendChoice backend) {
         render::PicturePtr picture;
         const bool can_be_drawn = render::has_something_to_draw(*outcome.plan);
         if (can_be_drawn && scene.view.play_step < 0 && !render::valid_step(*outcome.plan, scene.view))
-            picture = render::gather(outcome, scene.view, progress);
-        post([this, outcome, picture, can_be_drawn] {
+            picture = first_picture(outcome, scene.view, runner_, progress);
+        post([this, outcome, picture, can_be_drawn, wanted = Wanted(outcome, scene.view)] {
             go_to_step(std::nullopt);
             outcome_ = outcome;
             if (!can_be_drawn) picture_.reset();
             if (picture) {
                 picture_ = picture;
-                gathered_ = {picture->subject, outcome.analysis.verdict};
+                if (wanted.diagram.has_value() == (picture->diagram != nullptr)) gathered_ = shown_ = wanted;
             }
             refusal_.reset();
             view_problem_.clear();
@@ -101,15 +117,18 @@ void LiveRun::go_to_step(std::optional<std::size_t> step, BackendChoice backend)
 
 void LiveRun::gather(const View& view) {
     const Outcome& shown = *shown_outcome();
-    gathered_ = {render::subject_of(shown, view), shown.analysis.verdict};
+    gathered_ = Wanted(shown, view);
     if (!render::has_something_to_draw(*shown.plan)) return picture_.reset();
     gathering_.start(
-        [this, outcome = shown, view, earlier = picture_](Progress& progress, const TaskThread::Post& post) {
+        [this, outcome = shown, view = render::known_part_of(*shown.plan, view), wanted = gathered_,
+         earlier = picture_](Progress& progress, const TaskThread::Post& post) {
             progress.begin("Replaying");
-            post([this, picture = render::gather(outcome, view, progress, earlier.get())] {
-                picture_ = picture;
-                view_problem_.clear();
-            });
+            post(
+                [this, wanted, picture = render::gather_with_diagram(outcome, view, runner_, progress, earlier.get())] {
+                    picture_ = picture;
+                    shown_ = wanted;
+                    view_problem_.clear();
+                });
         },
         [this](const Refusal& refusal) { view_problem_ = refusal.diagnostics().front().message; });
 }
@@ -136,8 +155,7 @@ void LiveRun::clear() {
 }
 
 bool LiveRun::shows(const View& view) const {
-    return picture_ && picture_->outcome.record == shown_outcome()->record &&
-           picture_->subject == render::subject_of(*shown_outcome(), view);
+    return picture_ && picture_->outcome.record == shown_outcome()->record && shown_ == Wanted(*shown_outcome(), view);
 }
 
 const TaskThread& LiveRun::busy_thread() const {

@@ -2,7 +2,7 @@
 // causes follow. A scene that cannot be run leaves the last good picture standing.
 #pragma once
 
-#include "draw/panes/picture.hpp"
+#include "draw/diagrams/diagram.hpp"
 #include "work/scene/scene.hpp"
 #include "work/workspace/task_thread.hpp"
 
@@ -54,6 +54,16 @@ private:
         BackendChoice backend = BackendChoice::Auto;
         bool operator==(const RunInputs&) const = default;
     };
+    /// All that a picture depends on, beyond its record.
+    struct Wanted {
+        Wanted(const Outcome& outcome, const View& view);
+
+        render::Subject subject;
+        std::optional<View> diagram;
+        std::optional<Layout> layout;
+        std::string verdict;
+        bool operator==(const Wanted&) const = default;
+    };
     const TaskThread& busy_thread() const;
     RunOptions options_for(BackendChoice backend) const;
     void start(const Scene& scene, BackendChoice backend);
@@ -68,7 +78,8 @@ private:
     render::PicturePtr picture_;
     std::optional<Refusal> refusal_;
     std::string view_problem_;
-    std::optional<std::pair<render::Subject, std::string>> gathered_; ///< with the verdict at the time
+    std::optional<Wanted> gathered_;
+    std::optional<Wanted> shown_; ///< what `picture_` is of
     u64 serial_ = 0;
     u64 shown_serial_ = 0;
     bool awaits_picture_ = false;
