@@ -51,6 +51,39 @@ private:
     render::Renderer renderer_;
 };
 
+/// From a new place of the pointer to the finished picture, across the output of a tiled matrix multiply.
+void measure_pointing(Runner& runner, render::Size size) {
+    Progress progress;
+    const View view{.layout = Layout::Auto};
+    const Outcome outcome = runner.run(job_named("multiply", 32), {}, progress);
+    const render::PicturePtr picture = render::gather_with_diagram(outcome, view, runner, progress);
+    render::Renderer renderer;
+    render::Canvas canvas{.size = size, .is_live = true};
+    renderer.draw(picture, view, canvas);
+    CellRef cell{outcome.plan->find_array("c").value(), 0};
+    const double seconds = median_of(101, [&] {
+        cell.cell += 9;
+        const render::Point pointer = renderer.plate()->place_of(render::Spot::of(cell)).value().centre();
+        return seconds_for([&] {
+            canvas.pointed = renderer.plate()->spot_at(pointer);
+            renderer.draw(picture, view, canvas);
+            glFinish();
+        });
+    });
+    report("32^2 multiply, from the pointer to the frame",
+           fmt::format("{:.1f} ms at {}x{}", 1e3 * seconds, size.width, size.height));
+}
+
+void measure_trace(Runner& runner) {
+    Progress progress;
+    const Outcome outcome = runner.run(job_named("multiply", 1024), {.depth = Depth::Map}, progress);
+    const CellRef cell = cell_named(*outcome.plan, "c[700][300]", {});
+    report("1024^2 multiply, one cell traced",
+           fmt::format("{:.2f} s", median_of(5, [&] {
+                           return seconds_for([&] { trace_of(*outcome.plan, *outcome.record, cell, 0, progress); });
+                       })));
+}
+
 void measure_on_a_gpu(Bench& bench) {
     Scene formula{.formula = Formula{.rank = 3, .extent = {246, 256, 256, 1}, .block = {32, 4, 2}}};
     bench.seconds_to_show(formula);
@@ -93,6 +126,8 @@ void measure_drawing() {
     const bool is_software = render::draws_in_software();
     Bench bench(gl, is_software ? render::Size{1280, 720} : render::Size{1920, 1080});
     report("32^3, orbiting", bench.orbit({.job = job_named("write", 32)}));
+    measure_pointing(bench.runner, {1280, 720});
+    measure_trace(bench.runner);
     if (!is_software) measure_on_a_gpu(bench);
 }
 

@@ -73,7 +73,8 @@ void PicturePane::draw(const render::PicturePtr& picture, ImVec2 size, bool is_m
     // The verdict and the source have places of their own in the window.
     View view = view_;
     view.show_title = view.show_source = view.transparent = false;
-    view.show_legend = view.show_axes = view.show_launch = true;
+    view.show_legend = view.show_axes = true;
+    view.show_launch = !picture->diagram || picture->plan().program || picture->plan().launches.size() > 1;
     const bool is_pointing =
         ImGui::IsItemHovered() && !ImGui::IsMouseDragging(0) && !ImGui::IsMouseDown(1) && !ImGui::IsMouseDown(2);
     const std::optional<render::Spot> pointed = pointed_in(*picture, is_pointing ? std::optional(mouse) : std::nullopt);

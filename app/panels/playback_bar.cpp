@@ -29,8 +29,8 @@ void draw_playback_bar(Player& player) {
     ImGui::SameLine(0, scaled(2));
     if (button("▸", "One step on (Right)")) player.move(1);
     ImGui::SameLine();
-    ImGui::SetNextItemWidth(
-        std::max(ImGui::GetContentRegionAvail().x - button_width("Stop") - ImGui::GetStyle().ItemSpacing.x, 1.0F));
+    ImGui::SetNextItemWidth(std::clamp(
+        ImGui::GetContentRegionAvail().x - button_width("Stop") - ImGui::GetStyle().ItemSpacing.x, 1.0F, scaled(200)));
     const s64 first = pace >= Pace::BarrierOfOneBlock ? 1 : 0; // a block's steps are named from 1
     s64 step = player.step() + first;
     if (slider("##step", step, first, player.steps() + first, "%lld of " + grouped(player.steps() + first),

@@ -1,5 +1,6 @@
 #include "panels/source_panel.hpp"
 
+#include "code/module/compiled.hpp"
 #include "widgets/editor.hpp"
 #include "widgets/widgets.hpp"
 
@@ -66,7 +67,10 @@ void SourcePanel::draw_source_menu() {
     ImGui::EndPopup();
 }
 
-void SourcePanel::draw_header(const std::string& text) {
+void SourcePanel::draw_header(const std::string& text, bool& shows_launch) {
+    if (chip(shows_launch ? "▴###launch" : "Launch ▾###launch", false, "Fold or unfold the sizes and the launch"))
+        shows_launch = !shows_launch;
+    ImGui::SameLine(0, scaled(2));
     const bool is_formula = editing_.scene().formula.has_value();
     const float right = ImGui::GetCursorPosX() + ImGui::GetContentRegionAvail().x;
     const float buttons = button_width("Copy") + (is_formula ? button_width("Edit as code") : 0) +
@@ -98,12 +102,24 @@ void SourcePanel::draw_variables(const render::Diagram& diagram) {
     variables_height_ = ImGui::GetCursorPosY() - top;
 }
 
-void SourcePanel::draw(bool has_header) {
+int SourcePanel::line_to_show(std::span<const LineStep> steps) {
+    int wanted = 0;
+    if (const Outcome* const outcome = run_.outcome(); outcome != nullptr && !outcome->plan->launches.empty()) {
+        const Kernel& kernel = outcome->plan->code->kernels[outcome->plan->launches.front().kernel];
+        if (std::exchange(kernel_, kernel.name) != kernel.name && kernel.line < lines_a_source &&
+            !ImGui::IsAnyItemActive())
+            wanted = kernel.line;
+    }
+    if (const int line = steps.empty() ? 0 : steps.back().line; std::exchange(stepped_line_, line) != line && line != 0)
+        wanted = line;
+    const int asked = focus_.take_line_to_scroll_to();
+    return asked != 0 ? asked : wanted;
+}
+
+void SourcePanel::draw(bool has_header, bool& shows_launch) {
     const render::Diagram* const diagram = run_.picture() ? run_.picture()->diagram.get() : nullptr;
     const std::span<const LineStep> steps = diagram != nullptr ? diagram->steps_shown() : std::span<const LineStep>{};
-    int wanted_line = focus_.take_line_to_scroll_to();
-    if (const int line = steps.empty() ? 0 : steps.back().line; std::exchange(stepped_line_, line) != line && line != 0)
-        wanted_line = line;
+    const int wanted_line = line_to_show(steps);
     if (wanted_line != 0) shown_ = wanted_line / lines_a_source;
     if (shown_ > other_sources().size()) shown_ = 0;
     const std::size_t shown = shown_;
@@ -111,7 +127,7 @@ void SourcePanel::draw(bool has_header) {
     const bool is_read_only = formula || shown > 0;
     std::string copy = formula ? with_launch_code(*formula) : "";
     if (shown > 0) copy = other_sources()[shown - 1].text;
-    if (has_header) draw_header(is_read_only ? copy : editing_.code());
+    if (has_header) draw_header(is_read_only ? copy : editing_.code(), shows_launch);
 
     const WithId scope(shown);
 

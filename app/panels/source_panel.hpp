@@ -12,14 +12,17 @@ public:
     SourcePanel(const workspace::LiveRun& run, Editing& editing, Focus& focus, Notices& notices)
         : run_(run), editing_(editing), focus_(focus), notices_(notices) {}
 
-    void draw(bool has_header);
+    /// The header folds and unfolds what stands above it.
+    void draw(bool has_header, bool& shows_launch);
 
 private:
     /// Empty but for a program with several.
     std::span<const Source> other_sources() const;
     void draw_source_menu();
     void draw_variables(const render::Diagram& diagram);
-    void draw_header(const std::string& text);
+    void draw_header(const std::string& text, bool& shows_launch);
+    /// One that has just come into focus, or 0.
+    int line_to_show(std::span<const LineStep> steps);
 
     const workspace::LiveRun& run_;
     Editing& editing_;
@@ -28,6 +31,7 @@ private:
     /// 0 for the scene's own source, and from 1 for a program's others, which are only shown.
     std::size_t shown_ = 0;
     int stepped_line_ = 0;
+    std::string kernel_;
     float variables_height_ = 0;
 };
 

@@ -12,6 +12,7 @@ enum class Tab : u8 { Lesson, Findings, Cost, Sizes, Output };
 struct Arrangement {
     Tab tab = Tab::Findings;
     bool shows_code = true;
+    bool shows_launch = true; ///< above the code
     /// The right column unfolds by itself once it has something to say, unless the user has folded it.
     bool shows_side = false;
     bool is_side_chosen = false;

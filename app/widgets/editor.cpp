@@ -122,7 +122,7 @@ EditorEvents draw_editor(std::string& text, bool is_read_only, const std::vector
         const Row& row = rows[i];
         const ImVec2 at{origin.x, origin.y + static_cast<float>(i) * height};
         const bool starts_line = row.begin == row.line_begin;
-        if (starts_line && row.line == line_to_show && (at.y < corner.y || at.y + height > far_corner.y))
+        if (starts_line && row.line == line_to_show && (at.y < corner.y || at.y + 4 * height > far_corner.y))
             ImGui::SetScrollY(&field, static_cast<float>(i) * height - size.y / 3);
         if (at.y + height < corner.y || at.y > far_corner.y) continue;
         const auto mark = std::ranges::find(marks, row.line, &LineMark::line);

@@ -139,9 +139,9 @@ void Application::draw_columns() {
 void Application::draw_code_column() {
     const bool is_presenting = desk_.arrangement.is_presenting;
     const bool inspects = !is_presenting && !desk_.arrangement.shows_side && side_.inspector().has_a_subject();
-    if (!is_presenting) draw_controls();
+    if (!is_presenting && desk_.arrangement.shows_launch) draw_controls();
     ImGui::BeginChild("source", {0, inspects ? ImGui::GetContentRegionAvail().y * 0.55F : 0});
-    source_.draw(!is_presenting);
+    source_.draw(!is_presenting, desk_.arrangement.shows_launch);
     ImGui::EndChild();
     if (!inspects) return;
     ImGui::BeginChild("inspector");

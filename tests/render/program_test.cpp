@@ -44,10 +44,11 @@ protected:
         return text;
     }
     std::string svg() {
-        render::Figure figure(picture, view, {960, 0}, render::Format::Svg, render::Motion::Playback, progress);
+        render::Figure figure(picture, view, {960, 0}, render::Format::Svg, render::Motion::Playback, test::runner(),
+                              progress);
         while (figure.advance(progress)) {
         }
-        return figure.finish();
+        return figure.take_bytes();
     }
     static s64 step_at(const Outcome& outcome, int line) {
         const std::vector<ProgramStep>& steps = outcome.plan->program->steps;

@@ -133,7 +133,7 @@ TEST_F(Pictures, NoLabelOfAnyLessonIsClippedOrCollides) {
         View view = lesson.scene.view;
         view.title = lesson.scene.lesson.title;
         view.show_source = true;
-        picture = gather(test::run(job_of(lesson.scene)), view, progress);
+        picture = gather_with_diagram(test::run(job_of(lesson.scene)), view, test::runner(), progress);
         const Canvas canvas = figure_canvas(*picture, view, {1000, 0});
         renderer.draw(picture, view, canvas);
         std::vector<Text> texts;
@@ -156,9 +156,9 @@ TEST_F(Pictures, AUsersTextStaysTextInSvg) {
     const View view{.title = "</text><script>&\"é"};
     show(Formula{});
     pugi::xml_document svg;
-    Figure figure(picture, view, {800, 0}, Format::Svg, {}, progress);
+    Figure figure(picture, view, {800, 0}, Format::Svg, {}, test::runner(), progress);
     ASSERT_FALSE(figure.advance(progress));
-    ASSERT_TRUE(svg.load_string(figure.finish().c_str()));
+    ASSERT_TRUE(svg.load_string(figure.take_bytes().c_str()));
     EXPECT_TRUE(svg.find_node([&](pugi::xml_node node) { return node.text().get() == view.title; }));
     EXPECT_TRUE(svg.select_nodes("//script|//image").empty());
 }
@@ -168,12 +168,12 @@ TEST_F(Pictures, APngMadeInStepsIsTheOneDrawnAtOnce) {
     const Size size{1999, 1203};
     show(Formula{});
     renderer.draw(picture, view, figure_canvas(*picture, view, size));
-    Figure figure(picture, view, size, Format::Png, {}, progress);
+    Figure figure(picture, view, size, Format::Png, {}, test::runner(), progress);
     ASSERT_TRUE(figure.advance(progress));
     EXPECT_NEAR(progress.fraction(), 0.5, 0.4);
     while (figure.advance(progress)) {
     }
-    const std::string bytes = figure.finish();
+    const std::string bytes = figure.take_bytes();
     png_image png{.version = PNG_IMAGE_VERSION};
     ASSERT_TRUE(png_image_begin_read_from_memory(&png, bytes.data(), bytes.size()));
     std::vector<u8> pixels(std::size_t{4} * png.width * png.height);
@@ -183,7 +183,7 @@ TEST_F(Pictures, APngMadeInStepsIsTheOneDrawnAtOnce) {
 
 TEST_F(Pictures, AFigureCanBeCancelledHalfWay) {
     show(Formula{});
-    Figure figure(picture, {}, {2000, 2000}, Format::Png, {}, progress);
+    Figure figure(picture, {}, {2000, 2000}, Format::Png, {}, test::runner(), progress);
     ASSERT_TRUE(figure.advance(progress));
     progress.cancel();
     EXPECT_THROW(figure.advance(progress), Cancelled);

@@ -13,18 +13,22 @@ Drawing drawing_of(const std::string& words, Font font = Font::Regular) {
     return {{300, 120}, {Text{words, {10, 60}, 100, {0, 0, 0, 1}, 0, font}}};
 }
 
+std::vector<u32> pixels_of(const Drawing& drawing) {
+    return to_pixels(drawing, 0, drawing.size.height);
+}
+
 TEST(Typefaces, EachCharacterGetsAGlyphOfItsOwn) {
     for (const Font font : {Font::Regular, Font::Medium, Font::Code}) {
         const std::vector<std::string> characters{"线", "程", "ス", "스", "⊕", "\U000F0000"};
         std::set<std::vector<u32>> pictures;
-        for (const std::string& character : characters) pictures.insert(to_pixels(drawing_of(character, font)));
+        for (const std::string& character : characters) pictures.insert(pixels_of(drawing_of(character, font)));
         EXPECT_EQ(pictures.size(), characters.size());
     }
 }
 
 TEST(Typefaces, ChineseHasTheRegularWeightAndItsTrueWidth) {
     // One level stroke, which is 3 hundredths of an em thick in the thin weight and 8 in the regular.
-    const std::vector<u32> pixels = to_pixels(drawing_of("一"));
+    const std::vector<u32> pixels = pixels_of(drawing_of("一"));
     int thickness = 0;
     for (std::size_t y = 0; y < 120; ++y) thickness += pixels[y * 300 + 60] >> 24U > 127 ? 1 : 0;
     EXPECT_NEAR(thickness, 8, 2);

@@ -17,9 +17,9 @@ public:
         ImGui::GetIO().DisplaySize = {1280, 720};
         ImGui::GetIO().BackendFlags |= ImGuiBackendFlags_RendererHasTextures;
         ImGui::GetPlatformIO().Platform_OpenInShellFn = nullptr;
-        const window::Platform platform{[] {},
-                                        [this](const window::FileRequest&, const auto& answer) { answer(chosen_file); },
-                                        [] {}, gl_.for_engine()};
+        const window::Platform platform{
+            [] {}, [this](const window::FileRequest&, const auto& answer) { answer(chosen_file); }, [] {},
+            gl_.for_engine(), [this](const std::string& bytes) { copied_png = bytes; }};
         application_.emplace(window::Start{input.empty() ? std::nullopt : std::optional(open_input(input)), input, run},
                              platform,
                              workspace::StoredState(state_folder.empty() ? folder.path("state") : state_folder));
@@ -59,6 +59,14 @@ public:
         for (const bool is_down : {true, false}) ImGui::GetIO().AddMouseButtonEvent(0, is_down);
         settle();
     }
+    const render::Renderer& renderer() const { return application_->picture_pane().renderer(); }
+    /// The middle of something in the diagram, in the window.
+    ImVec2 place_of(const render::Spot& spot) const {
+        const render::Point at = renderer().plate()->place_of(spot).value().centre();
+        const ImVec2 corner = application_->picture_pane().corner();
+        return {corner.x + static_cast<float>(at.x), corner.y + static_cast<float>(at.y)};
+    }
+    void click(const render::Spot& spot) { click(place_of(spot).x, place_of(spot).y); }
     void drag(ImVec2 from, ImVec2 to) {
         ImGui::GetIO().AddMousePosEvent(from.x, from.y);
         ImGui::GetIO().AddMouseButtonEvent(0, true);
@@ -85,6 +93,7 @@ public:
     }
 
     ScratchFolder folder;
+    std::string copied_png;
     std::optional<std::string> chosen_file = "";
 
 private:

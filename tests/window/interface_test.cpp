@@ -27,7 +27,7 @@ TEST(Interface, StartsOnTheFirstLessonAndPicksACell) {
     test::Driver driver;
     EXPECT_EQ(driver.desk().document.lesson, "first-steps");
     EXPECT_EQ(driver.verdict(), all_once);
-    driver.click(650, 380);
+    driver.click(render::Spot::of(CellRef{0, 3}));
     EXPECT_EQ(driver.desk().focus.cell(), (window::PickedCell{"out", 3}));
 }
 

@@ -5,7 +5,7 @@ namespace {
 
 /// Every cell is a shape of its own, and all are drawn again as the picture moves.
 constexpr u64 most_voxels = 1 << 14;
-constexpr u64 longest_unwrapped_row = 64;
+
 constexpr u64 most_threads_overlaid = 96 * 96;
 
 /// [first, last] of a grid's blocks along one axis: this one with a neighbour on each side, or two on one.
@@ -54,11 +54,8 @@ std::optional<Voxel> CellPane::voxel_at(std::span<const s64> coordinates) const 
 }
 
 CellPane pane_of(PicturePtr picture, const View& view, const Progress& progress) {
-    View own = view;
-    if (!picture->threads && view.wrap == 0 && picture->array().cells() <= longest_unwrapped_row)
-        own.wrap = longest_unwrapped_row;
     CellPane pane{picture, picture->threads ? Use::Shared : use_of(picture->outcome, *picture->subject.array),
-                  Coloring(*picture, own), lattice_of(*picture, own, most_voxels)};
+                  Coloring(*picture, view), lattice_of(*picture, view, most_voxels)};
     pane.coloring.greys_shared_cells = picture->subject.reads && pane.coloring.by == ColorBy::Block;
     // Threads take turns at a tile, so its cells have several writers as a rule.
     if (!picture->threads && pane.use == Use::Shared)

@@ -52,7 +52,8 @@ struct Census {
 std::optional<Layout> layout_for_a_fault(const Outcome& outcome, const Finding& fault, const Launch& launch) {
     const Array& array = outcome.plan->arrays[*fault.array];
     const bool is_small = array.cells() <= (rank_of(array) < 2 ? 2 * most_threads_in_a_row : most_cells_overlaid);
-    const bool has_a_place = fault.kind != FindingKind::Gap && fault.kind != FindingKind::WrongValue;
+    // A gap is seen only in the whole array.
+    const bool has_a_place = !fault.witnesses.empty() && !outcome.analysis.has_error(FindingKind::Gap, fault.array);
     if (rank_of(array) > 2 || !(is_small || has_a_place)) return std::nullopt;
     if (rank_of(array) < 2) return is_flat(launch) ? std::optional(Layout::Mapping) : std::nullopt;
     return array.space == Space::Shared || fault.kind == FindingKind::WrongValue ? Layout::Array : Layout::Mapping;
@@ -119,10 +120,13 @@ bool names_several(const Plan& plan, const View& view) {
 }
 
 const Finding* fault_to_draw(const Outcome& outcome) {
-    const auto found = std::ranges::find_if(outcome.analysis.findings, [](const Finding& finding) {
-        return finding.is_error() && finding.array && finding.cell;
-    });
-    return found == outcome.analysis.findings.end() ? nullptr : &*found;
+    const Finding* chosen = nullptr;
+    for (const Finding& finding : outcome.analysis.findings)
+        if (finding.is_error() && finding.array && finding.cell &&
+            (chosen == nullptr ||
+             (chosen->witnesses.empty() && !finding.witnesses.empty() && finding.array == chosen->array)))
+            chosen = &finding;
+    return chosen;
 }
 
 std::optional<Layout> diagram_layout(const Outcome& outcome, const View& view) {

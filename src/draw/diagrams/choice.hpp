@@ -12,7 +12,7 @@ std::optional<Layout> diagram_layout(const Outcome& outcome, const View& view);
 /// Whether View::array asks for more than one pane.
 bool names_several(const Plan& plan, const View& view);
 
-/// The first error that has a cell to show.
+/// The first error that has a cell to show; of those in its array, one that has threads too.
 const Finding* fault_to_draw(const Outcome& outcome);
 
 /// Whether its threads stand in one row.

@@ -3,6 +3,8 @@
 #include "draw/diagrams/choice.hpp"
 #include "draw/diagrams/shown_requests.hpp"
 
+#include <bit>
+#include <cmath>
 #include <fmt/format.h>
 #include <ranges>
 
@@ -167,11 +169,23 @@ private:
                    : diagram_.arrays.back();
     }
 
+    /// Of strips. It is one for all, so that equal offsets stand in one column, and long, as they are stacked.
+    s64 row_length() const {
+        u64 elements = 0;
+        for (const u32 array : diagram_.arrays)
+            if (rank_of(plan_.arrays[array]) < 2 || view_.layout == Layout::Memory)
+                elements += plan_.arrays[array].elements();
+        if (diagram_.layout == Layout::Banks) return bank_count;
+        return static_cast<s64>(
+            std::bit_ceil(static_cast<u64>(std::max(32.0, std::sqrt(2.0 * static_cast<double>(elements))))));
+    }
+
     View view_of(std::optional<u32> array) const {
         View own = panes_part_of(view_);
         own.layout = !array ? Layout::Launch : (view_.layout == Layout::Memory ? Layout::Memory : Layout::Array);
         own.array = array ? plan_.arrays[*array].name : "";
         own.shared_block = diagram_.focus.block;
+        if (own.wrap == 0) own.wrap = row_length();
         if (!array) own.frame = diagram_.focus.launch;
         if (array && diagram_.fault != nullptr && diagram_.fault->array == array && !diagram_.fault->witnesses.empty())
             own.reads |= std::ranges::none_of(diagram_.fault->witnesses, &Witness::writes) &&

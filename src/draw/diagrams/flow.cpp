@@ -31,9 +31,10 @@ public:
                 ++flow_.rows_left_out;
                 continue;
             }
-            for (const auto& [lane, values] : row.values)
-                for (const auto& [cell, value] : values) {
+            for (auto& [lane, values] : row.values)
+                for (auto& [cell, value] : values) {
                     flow_.cells[lane].insert(cell);
+                    for (u32& parent : value.parents) parent = last_of_its_atomics(parent);
                     lines += value.parents.size();
                 }
             flow_.rows.push_back(std::move(row));
@@ -55,6 +56,12 @@ private:
         for (s64 cell = *cells.begin(), last = *cells.rbegin(); span < 2 * std::ssize(cells) + 32 && cell < last;
              ++cell)
             cells.insert(cell);
+    }
+
+    u32 last_of_its_atomics(u32 version) {
+        u32 last = version;
+        while (merged_into_.contains(last)) last = merged_into_[last];
+        return last == version ? version : merged_into_[version] = last;
     }
 
     bool is_shown(const Version& version) const {
@@ -107,6 +114,7 @@ private:
             std::erase(parents, last->second);
             parents.insert(parents.end(), values[version.cell].parents.begin(), values[version.cell].parents.end());
             level = levels_[last->second];
+            merged_into_[last->second] = index;
         } else if (last != latest_.end()) {
             place_below(levels_[last->second]);
         }
@@ -126,6 +134,7 @@ private:
     Flow flow_;
     std::map<u32, std::vector<u32>> chosen_; ///< versions, with their parents
     std::map<u32, Level> levels_;
+    std::map<u32, u32> merged_into_;
     std::map<std::pair<Flow::Lane, s64>, u32> latest_;
     std::map<Level, Flow::Row> rows_;
 };

@@ -9,6 +9,11 @@ namespace {
 
 using Kind = Spot::Kind;
 
+/// A count, as in a histogram, comes only from itself.
+bool has_other_sources(const Trace& trace) {
+    return !trace.sources.empty() && trace.sources != CellSets{{trace.cell.array, {trace.cell.cell}}};
+}
+
 class Lighter {
 public:
     explicit Lighter(const Diagram& diagram)
@@ -221,7 +226,8 @@ Light standing_light(const Diagram& diagram) {
     } else if (lights_selection) {
         lighter.add_threads(focus, false);
     } else if (view.layout == Layout::Auto && diagram.layout == Layout::Array && diagram.sample &&
-               diagram.fault == nullptr && view.color == ColorBy::Auto && view.play_step < 0) {
+               has_other_sources(*diagram.sample) && diagram.fault == nullptr && view.color == ColorBy::Auto &&
+               view.play_step < 0) {
         if (diagram.launch().grid.volume() > 1) lighter.add_threads(focus, true);
         lighter.add_trace(*diagram.sample);
     }

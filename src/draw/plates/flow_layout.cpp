@@ -63,11 +63,13 @@ private:
                     free_from = std::max(free_from, *lane.start + lane.strip.length);
                     before = &key;
                 }
-            for (const auto& [key, values] : row.values) {
+            for (const auto* const entry : totals_last(row)) {
+                const auto& [key, values] = *entry;
                 Lane& lane = lanes_.at(key);
                 if (!lane.start) {
                     const bool needs_a_name = before != nullptr && before->array != key.array;
-                    const double gap = needs_a_name ? std::max(3.0, lane.strip.length / 4) : 0;
+                    const double gap =
+                        needs_a_name ? std::max(3.0, std::max(lane.strip.length, free_from - leftmost) / 6) : 0;
                     lane.start = std::max(start_under_sources(lane, values, columns), free_from + gap);
                     free_from = *lane.start + lane.strip.length;
                     before = &key;
@@ -78,6 +80,16 @@ private:
             }
         }
         for (auto& [key, lane] : lanes_) columns_ = std::max(columns_, (*lane.start -= leftmost) + lane.strip.length);
+    }
+
+    /// A lone cell is mostly a total or a flag, which should not push the rest aside.
+    std::vector<const decltype(Flow::Row::values)::value_type*> totals_last(const Flow::Row& row) const {
+        std::vector<const decltype(Flow::Row::values)::value_type*> entries;
+        entries.reserve(row.values.size());
+        for (const auto& entry : row.values) entries.push_back(&entry);
+        std::ranges::stable_partition(entries,
+                                      [&](const auto* entry) { return lanes_.at(entry->first).strip.length > 1; });
+        return entries;
     }
 
     static double start_under_sources(const Lane& lane, const std::map<s64, Flow::Value>& values,

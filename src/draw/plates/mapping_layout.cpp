@@ -11,6 +11,8 @@ namespace {
 
 constexpr u64 most_threads = 64;
 constexpr std::size_t most_cells_a_row = 128;
+/// More would hide it.
+constexpr std::size_t most_lines_beside_a_fault = 64;
 /// On each side of a thread that matters, where not all can be shown.
 constexpr u64 neighbours = 3;
 constexpr double band_height = 24;
@@ -31,8 +33,10 @@ public:
         : sketch_(sketch), diagram_(sketch.diagram), plan_(sketch.plan), palette_(sketch.palette) {
         for (const Touch& touch : diagram_.log->touches) working_.insert(touch.thread);
         choose_threads();
-        for (const bool is_written : {false, true})
-            for (const u32 array : diagram_.arrays) add_row(array, is_written);
+        add_rows();
+        if (diagram_.fault == nullptr || !diagram_.view.array.empty() || lines() <= most_lines_beside_a_fault) return;
+        shows_only_the_fault_ = true;
+        add_rows();
     }
 
     void lay_out() {
@@ -90,7 +94,7 @@ private:
                 add_around(i, 0);
         } else if (size <= warp_size) {
             add_around(first, size);
-        } else {
+        } else if (diagram_.fault == nullptr || diagram_.fault->kind != FindingKind::Race || diagram_.focus.thread) {
             for (const ThreadId thread : {first, first + size - 1, diagram_.thread()}) add_around(thread, neighbours);
             for (ThreadId thread = first + 1; thread < first + size && threads_.size() < warp_size; ++thread)
                 if (working_.contains(thread) != working_.contains(thread - 1)) add_around(thread, neighbours);
@@ -105,21 +109,41 @@ private:
         shows_all_cells_ = shows_all;
     }
 
+    void add_rows() {
+        rows_.clear();
+        is_cut_short_ = false;
+        for (const bool is_written : {false, true})
+            for (const u32 array : diagram_.arrays) add_row(array, is_written);
+    }
+
+    std::size_t lines() const {
+        std::size_t count = 0;
+        for (const Row& row : rows_) count += row.touches.size();
+        return count;
+    }
+
+    bool bears_on_the_fault(const Touch& touch) const {
+        const std::vector<Witness>& witnesses = diagram_.fault->witnesses;
+        return touch.array == diagram_.fault->array &&
+               (witnesses.empty() || std::ranges::any_of(witnesses, [&](const Witness& witness) {
+                    return witness.writes == touch.writes && (witness.line == touch.line || witness.line == 0);
+                }));
+    }
+
     void add_row(u32 array, bool is_written) {
         const Array& own = plan_.arrays[array];
         const bool is_shared = own.space == Space::Shared;
-        const bool is_at_fault = diagram_.fault != nullptr && diagram_.fault->array == array;
-        if (is_shared && !is_at_fault && diagram_.view.array.empty()) return;
+        const bool has_the_fault = diagram_.fault != nullptr && diagram_.fault->array == array;
+        if (is_shared && !has_the_fault && diagram_.view.array.empty()) return;
         Row row{array, is_written};
-        if (is_at_fault && is_written == std::ranges::any_of(diagram_.fault->witnesses, &Witness::writes))
-            row.cells.insert(*diagram_.fault->cell);
         std::set<std::pair<ThreadId, s64>> seen;
         for (const Touch& touch : diagram_.log->touches) {
             if (touch.array != array || touch.writes != is_written ||
                 !threads_.contains(static_cast<s64>(touch.thread)) ||
                 (is_shared && touch.thread - diagram_.first_of_block() >= diagram_.launch().block.volume()))
                 continue;
-            if (row.cells.size() < most_cells_a_row) row.cells.insert(touch.cell);
+            if (shows_only_the_fault_ && !bears_on_the_fault(touch)) continue;
+            if (row.cells.size() < most_cells_a_row || is_a_witness(touch)) row.cells.insert(touch.cell);
             is_cut_short_ |= !row.cells.contains(touch.cell);
             if (row.cells.contains(touch.cell) && seen.emplace(touch.thread, touch.cell).second)
                 row.touches.push_back(touch);
@@ -131,8 +155,14 @@ private:
         rows_.push_back(std::move(row));
     }
 
+    /// Rows of about one length start together, so that lines run straight. A short one stands in the middle.
+    double start_of(const Strip& strip) const {
+        const double slack = used_.width() - margin_ - strip.length * unit_;
+        return used_.left + margin_ + (slack > 0.8 * strip.length * unit_ && !shows_all_cells_ ? slack / 2 : 0);
+    }
+
     Box box_at(const Strip& strip, s64 member, double top) const {
-        const double left = used_.left + margin_ + strip.starts.at(member) * unit_;
+        const double left = start_of(strip) + strip.starts.at(member) * unit_;
         return {left, top, left + unit_, top + height_};
     }
 
@@ -163,12 +193,14 @@ private:
                          numbers[i++], size);
         }
         add_idle_labels(strip, top + height_);
-        sketch_.add_gaps(strip, used_.left + margin_, top + height_ / 2, unit_);
+        sketch_.add_gaps(strip, start_of(strip), top + height_ / 2, unit_);
         add_name("thread", top);
         if (sketch_.color_by != ColorBy::Block) sketch_.thread_color_keys();
         if (idle > 0)
             sketch_.key({{Code::of(State::Hollow, false, neutral)},
                          shows_all_cells_ ? fmt::format("idle thread ({})", idle) : "idle thread"});
+        if (shows_only_the_fault_)
+            sketch_.plate.notes.emplace_back("Only the accesses of the lines at fault are drawn.");
         if (is_cut_short_)
             sketch_.plate.notes.push_back(fmt::format("Only the first {} cells of a row are drawn.", most_cells_a_row));
     }
@@ -183,7 +215,9 @@ private:
             }
             const double left = box_at(strip, *thread, 0).left;
             const double right = box_at(strip, *std::prev(end), 0).right;
-            if (right - left > sketch_.px(26))
+            if (right - left > sketch_.px(26) && std::ranges::all_of(rows_, [&](const Row& row) {
+                    return !row.is_written || Strip(row.cells).length <= strip.length;
+                }))
                 sketch_.label("idle", {(left + right) / 2, bottom + sketch_.px(11)}, label_size + 1, palette_.dim, 0.5);
             thread = end;
         }
@@ -238,13 +272,15 @@ private:
         return value_text(array.field_of(cell).type, value_of(array, *contents, cell));
     }
 
-    bool is_at_fault(const Touch& touch) const {
+    bool is_a_witness(const Touch& touch) const {
         const Finding* const fault = diagram_.fault;
-        return touch.is_stray || (fault != nullptr && fault->array == touch.array && fault->cell == touch.cell &&
-                                  std::ranges::any_of(fault->witnesses, [&](const Witness& witness) {
-                                      return witness.thread == touch.thread && witness.writes == touch.writes;
-                                  }));
+        return fault != nullptr && fault->array == touch.array && fault->cell == touch.cell &&
+               std::ranges::any_of(fault->witnesses, [&](const Witness& witness) {
+                   return witness.thread == touch.thread && witness.writes == touch.writes;
+               });
     }
+
+    bool is_at_fault(const Touch& touch) const { return touch.is_stray || is_a_witness(touch); }
 
     void draw_row(const Row& row, const Strip& threads) {
         const Strip strip(row.cells);
@@ -257,7 +293,7 @@ private:
         for (std::size_t i = 0; const s64 cell : row.cells)
             sketch_.tile(Spot::of(CellRef{row.array, cell}), box_at(strip, cell, row.top),
                          code_of(row, cell, by_cell[cell]), numbers[i++], size, row.is_written ? 0 : 0.55F);
-        sketch_.add_gaps(strip, used_.left + margin_, row.top + height_ / 2, unit_);
+        sketch_.add_gaps(strip, start_of(strip), row.top + height_ / 2, unit_);
         add_name(plan_.arrays[row.array].name, row.top);
         if (size > 0)
             sketch_.key({{},
@@ -269,10 +305,16 @@ private:
             return other.is_written == row.is_written && (row.is_written ? other.top < row.top : other.top > row.top);
         });
         const double shift = side == 0 ? 0 : (side % 2 == 1 ? -1 : 1) * unit_ * (side <= 2 ? 0.36 : 0.44);
-        for (const Touch& touch : row.touches) {
+        std::vector<Touch> touches = row.touches;
+        std::ranges::stable_partition(touches, [&](const Touch& touch) { return !is_at_fault(touch); });
+        for (const Touch& touch : touches) {
+            if (is_a_witness(touch) && diagram_.fault->kind == FindingKind::Race)
+                sketch_.key({.text = "the two accesses that race", .patch = palette_.fault});
             const double cell_x = box_at(strip, touch.cell, 0).centre().x + shift;
             const double thread_x = box_at(threads, static_cast<s64>(touch.thread), 0).centre().x + shift;
-            const Color color = is_at_fault(touch) ? palette_.fault : sketch_.ink_of(sketch_.colors.of(touch.thread));
+            const Color color = is_at_fault(touch) ? palette_.fault
+                                                   : sketch_.ink_of(sketch_.colors.of(touch.thread))
+                                                         .mixed(palette_.background, shows_only_the_fault_ ? 0.55F : 0);
             const double weight = is_at_fault(touch) ? std::max(unit_, sketch_.px(28)) : unit_;
             const Spot cell = Spot::of(CellRef{row.array, touch.cell});
             if (row.is_written)
@@ -292,6 +334,7 @@ private:
     std::set<s64> threads_;
     std::vector<Row> rows_; ///< those that are read, and then those that are written
     bool shows_all_cells_ = false;
+    bool shows_only_the_fault_ = false;
     bool is_cut_short_ = false;
     Box used_;
     double margin_ = 0;

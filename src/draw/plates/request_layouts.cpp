@@ -102,7 +102,7 @@ private:
         for (const auto& [name, top] : {std::pair("lane", lanes_top), std::pair("sector", sectors_top)})
             sketch_.label(name, {box.left, top + height_ / 2}, label_size + 1, sketch_.palette.dim);
 
-        const double size = sketch_.number_size({"30"}, {lane_width * 0.85, height_ * 1.1});
+        const double size = sketch_.number_size({"30"}, {lane_width * 0.95, height_ * 1.1});
         std::map<s64, u32> colors;
         std::vector<std::pair<std::string, Point>> ticks;
         for (const auto& [sector, start] : strip.starts) {
@@ -250,7 +250,7 @@ private:
         for (const u32 lane : cpu::each_lane(request.lanes))
             words[{request.places[lane], request.unit_of[lane]}].push_back(lane);
         const auto wide = static_cast<double>(ceil_div<s64>(request.bytes, bank_bytes));
-        const double size = sketch_.number_size({"30"}, {column_ * wide * 0.92, row * 1.4});
+        const double size = sketch_.number_size({"30"}, {column_ * wide, row * 1.4});
         for (const auto& [place, lanes] : words) {
             const auto bank = static_cast<double>(place.first);
             const Box cell{left + bank * column_, top + place.second * row, left + (bank + wide) * column_,

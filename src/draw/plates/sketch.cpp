@@ -34,7 +34,14 @@ Box Sketch::take(double width, double height) {
 
 Box Sketch::label(std::string text, Point at, double size, Color color, double anchor, Font font, double most_width) {
     Text words{std::move(text), at, px(size), color, anchor, font};
-    words.size *= std::min(1.0, std::max(most_width, 1.0) / std::max(words.width(), 1.0));
+    words.size =
+        std::min(words.size, std::max(words.size * most_width / std::max(words.width(), 1.0), px(least_text_size + 2)));
+    // A name that still does not fit keeps its end, which tells it from others.
+    for (std::string rest = words.text; words.width() > most_width + 0.5 && !words.text.empty();) {
+        do rest.erase(0, 1);
+        while (!rest.empty() && (rest.front() & 0xC0) == 0x80);
+        words.text = rest.empty() ? "" : "…" + rest;
+    }
     plate.labels.items.emplace_back(words);
     return words.box();
 }
@@ -56,7 +63,7 @@ void Sketch::ticks(const std::vector<std::pair<std::string, Point>>& labels) {
 double Sketch::number_size(const std::vector<std::string>& numbers, Point cell) const {
     if (view.labels == CellLabel::None || numbers.empty()) return 0;
     const std::string& longest = *std::ranges::max_element(numbers, {}, &std::string::size);
-    const double size = std::min({cell.y * 0.62, px(19), cell.x * 0.86 / std::max(Text{longest, {}, 1}.width(), 0.5)});
+    const double size = std::min({cell.y * 0.62, px(19), cell.x * 0.78 / std::max(Text{longest, {}, 1}.width(), 0.5)});
     return size < px(least_text_size) ? 0 : size;
 }
 

@@ -31,7 +31,7 @@ public:
     /// The middle of the room, which is then noted as used.
     Box take(double width, double height);
 
-    /// It shrinks to `most_width`. Returns its box.
+    /// It shrinks to `most_width`, or else loses its start. Returns its box.
     Box label(std::string text, Point at, double size, Color color, double anchor = 0, Font font = Font::Regular,
               double most_width = INFINITY);
     /// Each that has room, from the left, centred on its place.
