@@ -77,8 +77,13 @@ Status render(const Arguments& arguments) {
     const render::HeadlessGl gl;
     Runner runner(gl.for_engine());
     RunOptions options = arguments.run;
-    options.depth = view.layout == Layout::Auto ? Depth::Full : Depth::Errors; // a bank conflict chooses a layout
+    options.depth = Depth::Map;
     Outcome outcome = runner.run(job_of(scene), options, terminal.progress());
+    // A bank conflict chooses a layout.
+    const bool needs_costs =
+        view.layout == Layout::Auto && std::ranges::contains(outcome.plan->arrays, Space::Shared, &Array::space);
+    options.depth = needs_costs ? Depth::Full : Depth::Errors;
+    runner.deepen(outcome, options, terminal.progress());
     account_for_flags(outcome, arguments, terminal);
     if (const std::optional<std::size_t> step = render::valid_step(*outcome.plan, view))
         outcome = runner.at_step(outcome, outcome.plan->program->steps[*step], options, terminal.progress());

@@ -1,10 +1,9 @@
 #include "draw/diagrams/diagram.hpp"
 
 #include "draw/diagrams/choice.hpp"
+#include "draw/diagrams/pane_maker.hpp"
 #include "draw/diagrams/shown_requests.hpp"
 
-#include <bit>
-#include <cmath>
 #include <fmt/format.h>
 #include <ranges>
 
@@ -28,6 +27,10 @@ View panes_part_of(View view) {
     return view;
 }
 
+bool is_telling(const std::optional<Flow>& flow) {
+    return flow && flow->rows.size() > 1 && flow->rows_left_out == 0;
+}
+
 class Gatherer {
 public:
     Gatherer(Diagram& diagram, Runner& runner, Progress& progress, const Diagram* earlier)
@@ -46,18 +49,24 @@ public:
         keep_touches_and_values();
         choose_arrays();
         if (diagram_.layout == Layout::Flow) diagram_.flow = flow_of(diagram_);
-        if (diagram_.layout == Layout::Flow && !diagram_.flow && view_.layout == Layout::Auto)
+        if (diagram_.layout == Layout::Flow && view_.layout == Layout::Auto && !is_telling(diagram_.flow)) {
+            diagram_.flow.reset();
             diagram_.layout = Layout::Array;
+        }
         if (diagram_.layout == Layout::Sectors || diagram_.layout == Layout::Banks)
             diagram_.requests = requests_to_show(diagram_, runner_, progress_);
         if (has_same_block_ && diagram_.layout != Layout::Banks &&
-            panes_part_of(earlier_->view) == panes_part_of(view_) && earlier_->arrays == diagram_.arrays)
-            std::tie(diagram_.main, diagram_.panes, diagram_.sample, diagram_.is_product) =
-                std::tie(earlier_->main, earlier_->panes, earlier_->sample, earlier_->is_product);
+            panes_part_of(earlier_->view) == panes_part_of(view_) && earlier_->arrays == diagram_.arrays &&
+            (!earlier_->is_cut_to_its_focus ||
+             (earlier_->view.trace == view_.trace && earlier_->view.block_step == view_.block_step)))
+            std::tie(diagram_.main, diagram_.panes, diagram_.sample, diagram_.is_product,
+                     diagram_.is_cut_to_its_focus) = std::tie(earlier_->main, earlier_->panes, earlier_->sample,
+                                                              earlier_->is_product, earlier_->is_cut_to_its_focus);
         else
-            make_panes();
-        add_callouts();
+            make_panes(diagram_, shows_threads_, progress_);
+        if (diagram_.layout == Layout::Mapping && diagram_.panes.empty()) diagram_.thread_row = thread_row_of(diagram_);
         diagram_.light = standing_light(diagram_);
+        add_callouts();
     }
 
 private:
@@ -91,11 +100,6 @@ private:
         if (diagram_.focus.warp != 0U) diagram_.course = course_at(diagram_.thread());
     }
 
-    bool draws_threads_in_a_row() const {
-        if (diagram_.layout != Layout::Mapping || !is_flat(diagram_.launch())) return false;
-        return rank_of(plan_.arrays[main_array()]) < 2 || plan_.arrays[main_array()].cells() <= 64;
-    }
-
     void keep_touches_and_values() {
         if (earlier_ != nullptr && (is_small_ || has_same_block_)) {
             std::tie(diagram_.log, diagram_.values, diagram_.has_all_values) =
@@ -107,6 +111,7 @@ private:
                                      : blocks_in_their_setting(plan_, record_, blocks);
         if (diagram_.layout == Layout::Mapping) {
             if (!is_flat(diagram_.launch())) blocks = blocks_around(plan_, diagram_.focus.launch, diagram_.focus.block);
+            blocks.insert(diagram_.launch().first_thread);
             for (const Witness& witness :
                  diagram_.fault != nullptr ? diagram_.fault->witnesses : std::vector<Witness>{})
                 blocks.insert(witness.thread);
@@ -162,118 +167,6 @@ private:
         return {used.begin(), used.end()};
     }
 
-    u32 main_array() const {
-        const std::optional<u32> matters = array_that_matters(diagram_.outcome);
-        return diagram_.arrays.empty() || (matters && std::ranges::contains(diagram_.arrays, *matters))
-                   ? matters.value_or(0)
-                   : diagram_.arrays.back();
-    }
-
-    /// Of strips. It is one for all, so that equal offsets stand in one column, and long, as they are stacked.
-    s64 row_length() const {
-        u64 elements = 0;
-        for (const u32 array : diagram_.arrays)
-            if (rank_of(plan_.arrays[array]) < 2 || view_.layout == Layout::Memory)
-                elements += plan_.arrays[array].elements();
-        if (diagram_.layout == Layout::Banks) return bank_count;
-        return static_cast<s64>(
-            std::bit_ceil(static_cast<u64>(std::max(32.0, std::sqrt(2.0 * static_cast<double>(elements))))));
-    }
-
-    View view_of(std::optional<u32> array) const {
-        View own = panes_part_of(view_);
-        own.layout = !array ? Layout::Launch : (view_.layout == Layout::Memory ? Layout::Memory : Layout::Array);
-        own.array = array ? plan_.arrays[*array].name : "";
-        own.shared_block = diagram_.focus.block;
-        if (own.wrap == 0) own.wrap = row_length();
-        if (!array) own.frame = diagram_.focus.launch;
-        if (array && diagram_.fault != nullptr && diagram_.fault->array == array && !diagram_.fault->witnesses.empty())
-            own.reads |= std::ranges::none_of(diagram_.fault->witnesses, &Witness::writes) &&
-                         diagram_.fault->kind == FindingKind::OutOfBounds;
-        return own;
-    }
-
-    CellPane pane_for(const View& own) const {
-        return pane_of(render::gather(diagram_.outcome, own, progress_), own, progress_);
-    }
-
-    void make_panes() {
-        diagram_.main = render::gather(diagram_.outcome, view_of(main_array()), progress_);
-        if (diagram_.layout == Layout::Banks) return make_tiles();
-        if (diagram_.layout > Layout::Mapping || draws_threads_in_a_row()) return;
-        const bool is_mapping = diagram_.layout == Layout::Mapping;
-        for (const u32 array : diagram_.arrays)
-            if (!is_mapping || !view_.array.empty() || diagram_.trace || view_.block_step >= 0 || array == main_array())
-                diagram_.panes.push_back(pane_for(view_of(array)));
-        if (is_mapping) lay_grid();
-        if (shows_threads_)
-            diagram_.panes.insert(
-                std::ranges::find_if(diagram_.panes, [](const CellPane& p) { return p.use != Use::Input; }),
-                pane_for(view_of(std::nullopt)));
-        if (diagram_.panes.size() > 1) take_sample();
-    }
-
-    void make_tiles() {
-        for (const RequestShown& shown : diagram_.requests) {
-            View own = view_of(shown.request.array);
-            own.reads = shown.request.kind == cpu::AccessKind::Read;
-            if (own.color == ColorBy::Auto) own.color = ColorBy::Bank;
-            diagram_.panes.push_back(pane_for(own));
-        }
-    }
-
-    void lay_grid() {
-        CellPane& pane = *std::ranges::find(diagram_.panes, main_array(),
-                                            [](const CellPane& p) { return p.picture->subject.array; });
-        if (const std::optional<GridFit> fit =
-                fit_grid(plan_, *diagram_.log, diagram_.focus.launch, main_array(), !pane.picture->subject.reads))
-            lay_grid_over(pane, *fit, *diagram_.log, diagram_.focus.block, progress_);
-        shows_threads_ |= !pane.fit;
-    }
-
-    /// A cell a little way into the block, so that its row and its column differ.
-    void take_sample() {
-        const Dim3 block = diagram_.launch().block;
-        const ThreadId wanted = diagram_.first_of_block() +
-                                block.flatten({std::min<u64>(3, block.x - 1), std::min<u64>(2, block.y - 1), 0});
-        std::optional<Touch> chosen;
-        for (const Touch& touch : diagram_.log->touches)
-            if (touch.writes && !touch.is_stray && touch.array == main_array() &&
-                touch.thread - diagram_.first_of_block() < block.volume() &&
-                (!chosen || (touch.thread == wanted && chosen->thread != wanted)))
-                chosen = touch;
-        if (!chosen) return;
-        try {
-            diagram_.sample = trace_of(plan_, record_, {chosen->array, chosen->cell}, wanted, progress_);
-        } catch (const Refusal&) {
-            return; // nobody asked for it
-        }
-        arrange_as_a_product();
-    }
-
-    void arrange_as_a_product() {
-        const Trace& trace = *diagram_.sample;
-        std::vector<CellPane>& panes = diagram_.panes;
-        const auto lies_along = [&](const CellPane& pane, int rail) {
-            const auto found = trace.sources.find(pane.picture->subject.array.value_or(no_array));
-            if (pane.use != Use::Input || found == trace.sources.end() || found->second.size() < 2 ||
-                rank_of(pane.picture->array()) != 2)
-                return false;
-            const std::optional<Voxel> target = panes.back().lattice.voxel_of(trace.cell.cell);
-            return target && std::ranges::all_of(found->second, [&](s64 cell) {
-                       const std::optional<Voxel> voxel = pane.lattice.voxel_of(cell);
-                       return voxel && (*voxel)[1 - rail] * pane.lattice.rails[1 - rail].merged /
-                                               panes.back().lattice.rails[1 - rail].merged ==
-                                           (*target)[1 - rail];
-                   });
-        };
-        if (panes.size() < 3 || panes[2].use == Use::Input || panes.back().picture->subject.array != trace.cell.array ||
-            std::ranges::count(panes, Use::Output, &CellPane::use) != 1)
-            return;
-        if (lies_along(panes[1], 0) && lies_along(panes[0], 1)) std::swap(panes[0], panes[1]);
-        diagram_.is_product = lies_along(panes[0], 0) && lies_along(panes[1], 1);
-    }
-
     void add_callouts() {
         for (const Note& note : view_.notes) {
             if (note.cell.empty() && !valid_selection(plan_, {.selection = note.threads}))
@@ -283,8 +176,7 @@ private:
                  note.text});
         }
         const Finding* const fault = diagram_.fault;
-        if (fault == nullptr || fault->kind != FindingKind::Race || diagram_.panes.empty() ||
-            diagram_.layout == Layout::Banks)
+        if (fault == nullptr || diagram_.light.is_on || diagram_.panes.empty() || diagram_.layout == Layout::Banks)
             return;
         for (const Witness& witness : fault->witnesses)
             diagram_.callouts.push_back(

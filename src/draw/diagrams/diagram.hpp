@@ -5,6 +5,7 @@
 #include "draw/diagrams/cell_pane.hpp"
 #include "draw/diagrams/flow.hpp"
 #include "draw/diagrams/light.hpp"
+#include "draw/diagrams/thread_row.hpp"
 #include "judge/analysis/requests.hpp"
 #include "judge/trace/block_course.hpp"
 
@@ -36,12 +37,15 @@ struct Diagram {
     std::vector<CellPane> panes; ///< none in layouts that draw only some cells
     bool is_product = false;     ///< the first pane's rows and the second's columns make the last
 
+    bool is_cut_to_its_focus = false; ///< some pane shows only the part of a large array that the block works on
+
     std::shared_ptr<const TouchLog> log;
     std::shared_ptr<const ValueGraph> values; ///< null if there are too many
     bool has_all_values = false;              ///< or only those of the focus's block
     std::shared_ptr<const BlockCourse> course;
     std::vector<RequestShown> requests;
     std::optional<Flow> flow;
+    std::optional<ThreadRow> thread_row;
     std::optional<Trace> trace;  ///< the view's
     std::optional<Trace> sample; ///< of some output of the focus's block
 

@@ -9,6 +9,7 @@ constexpr std::size_t most_columns_of_a_run = 128;
 constexpr std::size_t most_columns_of_a_block = 2200;
 constexpr std::size_t most_rows = 24;
 constexpr std::size_t most_lines = 1 << 15;
+constexpr std::size_t most_versions = 1 << 18;
 
 using Kind = Version::Kind;
 /// The launch, the interval, and the depth within it.
@@ -16,8 +17,8 @@ using Level = std::tuple<u32, s64, u32>;
 
 class FlowBuilder {
 public:
-    FlowBuilder(const Diagram& diagram, bool is_of_one_block)
-        : diagram_(diagram), plan_(diagram.plan()), graph_(*diagram.values), versions_(graph_.versions()),
+    FlowBuilder(const Diagram& diagram, const Parentage& parentage, bool is_of_one_block)
+        : diagram_(diagram), plan_(diagram.plan()), parentage_(parentage), versions_(diagram.values->versions()),
           flow_{.is_of_one_block = is_of_one_block} {}
 
     /// Unset if it is too wide, or has too many lines.
@@ -36,6 +37,7 @@ public:
                     flow_.cells[lane].insert(cell);
                     for (u32& parent : value.parents) parent = last_of_its_atomics(parent);
                     lines += value.parents.size();
+                    flow_.parents[value.version] = value.parents;
                 }
             flow_.rows.push_back(std::move(row));
         }
@@ -80,13 +82,15 @@ private:
             if (!(is_own && is_a_write && is_shown(version)) && !needed.contains(index)) continue;
             std::vector<u32>& parents = chosen_[index];
             if (!is_own) continue;
-            for (std::vector<u32> open = graph_.parents_of(index); !open.empty();) {
+            std::set<u32> seen;
+            for (std::vector<u32> open = parentage_.parents_of(index); !open.empty();) {
                 const u32 parent = open.back();
                 open.pop_back();
+                if (!seen.insert(parent).second) continue;
                 if (is_shown(versions_[parent]))
                     parents.push_back(*needed.insert(parent).first);
                 else
-                    std::ranges::copy(graph_.parents_of(parent), std::back_inserter(open));
+                    std::ranges::copy(parentage_.parents_of(parent), std::back_inserter(open));
             }
         }
     }
@@ -129,7 +133,7 @@ private:
 
     const Diagram& diagram_;
     const Plan& plan_;
-    const ValueGraph& graph_;
+    const Parentage& parentage_;
     const std::vector<Version>& versions_;
     Flow flow_;
     std::map<u32, std::vector<u32>> chosen_; ///< versions, with their parents
@@ -142,10 +146,11 @@ private:
 } // namespace
 
 std::optional<Flow> flow_of(const Diagram& diagram) {
-    if (!diagram.values) return std::nullopt;
+    if (!diagram.values || diagram.values->versions().size() > most_versions) return std::nullopt;
+    const Parentage parentage(*diagram.values);
     const bool may_be_whole = diagram.has_all_values && diagram.values->versions().size() <= most_lines;
-    const std::optional<Flow> whole = may_be_whole ? FlowBuilder(diagram, false).build() : std::nullopt;
-    return whole ? whole : FlowBuilder(diagram, true).build();
+    const std::optional<Flow> whole = may_be_whole ? FlowBuilder(diagram, parentage, false).build() : std::nullopt;
+    return whole ? whole : FlowBuilder(diagram, parentage, true).build();
 }
 
 } // namespace threadmap::render

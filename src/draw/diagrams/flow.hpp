@@ -26,7 +26,8 @@ struct Flow {
     };
 
     std::vector<Row> rows;
-    std::map<Lane, std::set<s64>> cells; ///< those that are drawn in each of a lane's rows
+    std::map<Lane, std::set<s64>> cells;     ///< those that are drawn in each of a lane's rows
+    std::map<u32, std::vector<u32>> parents; ///< of each version in the rows
     bool is_of_one_block = false;
     std::size_t rows_left_out = 0;
 };

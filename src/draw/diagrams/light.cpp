@@ -3,6 +3,7 @@
 #include "draw/diagrams/diagram.hpp"
 
 #include <fmt/format.h>
+#include <ranges>
 
 namespace threadmap::render {
 namespace {
@@ -70,10 +71,15 @@ public:
         add_users(trace.cell, !trace.writer);
     }
 
+    /// Along the lines of the flow, both ways.
     void add_family(u32 version) {
-        for (const std::vector<u32>& family :
-             {diagram_.values->ancestors_of(version), diagram_.values->descendants_of(version), {version}})
-            light.versions.insert(family.begin(), family.end());
+        std::set<u32> later{version};
+        for (const auto& [own, parents] : diagram_.flow->parents)
+            if (std::ranges::any_of(parents, [&](u32 parent) { return later.contains(parent); })) later.insert(own);
+        light.versions.insert(version);
+        for (const auto& [own, parents] : diagram_.flow->parents | std::views::reverse)
+            if (light.versions.contains(own)) light.versions.insert(parents.begin(), parents.end());
+        light.versions.merge(later);
     }
 
     void add_cell(CellRef cell) {
@@ -164,14 +170,13 @@ private:
 
     /// Those that pass the test, with what they were made from.
     template <typename Test> void add_versions(const Test& test) {
-        if (diagram_.layout != Layout::Flow || !diagram_.values) return;
-        for (u32 i = 0; const Version& version : diagram_.values->versions()) {
-            if (version.kind != Version::Kind::Input && test(version)) {
-                light.versions.insert(i);
-                for (const u32 parent : diagram_.values->parents_of(i)) light.versions.insert(parent);
+        if (!diagram_.flow) return;
+        for (const auto& [own, parents] : diagram_.flow->parents)
+            if (const Version& version = diagram_.values->versions()[own];
+                version.kind != Version::Kind::Input && test(version)) {
+                light.versions.insert(own);
+                light.versions.insert(parents.begin(), parents.end());
             }
-            ++i;
-        }
     }
 
     const Diagram& diagram_;
@@ -218,8 +223,7 @@ Light standing_light(const Diagram& diagram) {
     } else if (diagram.trace) {
         if (lights_selection) lighter.add_threads(focus, true);
         lighter.add_trace(*diagram.trace);
-        if (const std::optional<u32> version = lighter.version_of(diagram.trace->cell);
-            version && diagram.layout == Layout::Flow)
+        if (const std::optional<u32> version = lighter.version_of(diagram.trace->cell); version && diagram.flow)
             lighter.add_family(*version);
     } else if (view.line != 0 && (!is_of_a_warp || diagram.layout == Layout::Branches)) {
         lighter.add_line(view.line);

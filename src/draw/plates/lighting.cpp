@@ -41,7 +41,11 @@ public:
         for (const Mark& mark : plate_.marks)
             if (is_lit(mark.spot)) append(drawing_, mark.items);
         for (const Link& link : plate_.links)
-            if (is_lit(link)) append(drawing_, link.items);
+            for (Item item : is_lit(link) ? link.items : std::vector<Item>{}) {
+                Shape& shape = std::get<Shape>(item); // it may be faint in a crowd
+                (shape.points.size() > 2 ? shape.fill : shape.stroke).a = 1;
+                drawing_.items.push_back(std::move(item));
+            }
         for (const PlacedPane& placed : plate_.panes) light_pane(placed);
         if (light_.trace && light_.trace->writer && !plate_.panes.empty()) add_trace_arrows(*light_.trace);
         append(arrows_, plate_.callouts.items);

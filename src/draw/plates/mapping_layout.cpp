@@ -1,226 +1,145 @@
 // Threads in a row, with the cells that they read above them and those that they write below.
-#include "draw/panes/host_contents.hpp"
 #include "draw/panes/labels.hpp"
 #include "draw/plates/sketch.hpp"
 #include "judge/analysis/values.hpp"
 
 #include <fmt/format.h>
 
+#include <ranges>
+
 namespace threadmap::render {
 namespace {
 
-constexpr u64 most_threads = 64;
-constexpr std::size_t most_cells_a_row = 128;
-/// More would hide it.
-constexpr std::size_t most_lines_beside_a_fault = 64;
-/// On each side of a thread that matters, where not all can be shown.
-constexpr u64 neighbours = 3;
 constexpr double band_height = 24;
 constexpr double longest_lines = 84;
 constexpr double between_arrays = 16;
+/// For offsets above the first row and below the last.
+constexpr double edge = 14;
 
-struct Row {
-    u32 array = 0;
-    bool is_written = false;
-    std::set<s64> cells;
-    std::vector<Touch> touches; ///< each pair of a thread and a cell once
+/// A row with its place.
+struct Shelf {
+    template <typename Members>
+    explicit Shelf(const Members& members)
+        : strip({std::views::keys(members).begin(), std::views::keys(members).end()}) {}
+
+    Strip strip;
+    double start = 0; ///< in columns
     double top = 0;
 };
 
 class MappingLayout {
 public:
     explicit MappingLayout(Sketch& sketch)
-        : sketch_(sketch), diagram_(sketch.diagram), plan_(sketch.plan), palette_(sketch.palette) {
-        for (const Touch& touch : diagram_.log->touches) working_.insert(touch.thread);
-        choose_threads();
-        add_rows();
-        if (diagram_.fault == nullptr || !diagram_.view.array.empty() || lines() <= most_lines_beside_a_fault) return;
-        shows_only_the_fault_ = true;
-        add_rows();
+        : sketch_(sketch), plan_(sketch.plan), palette_(sketch.palette), row_(*sketch.diagram.thread_row),
+          threads_(row_.threads) {
+        for (const ThreadRow::Cells& cells : row_.rows) shelves_.emplace_back(cells.cells);
     }
 
     void lay_out() {
-        const Strip threads(threads_);
-        double columns = threads.length;
-        double name_width = Text{"thread", {}, sketch_.px(name_size), {}, 0, Font::Medium}.width();
-        for (const Row& row : rows_) {
-            columns = std::max(columns, Strip(row.cells).length);
-            name_width = std::max(
-                name_width, Text{plan_.arrays[row.array].name, {}, sketch_.px(name_size), {}, 0, Font::Medium}.width());
-        }
-        margin_ = std::min(name_width, sketch_.px(130)) + sketch_.px(14);
-        const auto count = static_cast<double>(rows_.size());
-        const double reads = static_cast<double>(std::ranges::count(rows_, false, &Row::is_written));
-        const double crossings = (reads > 0 ? 1 : 0) + (reads < count ? 1 : 0);
-        const double fixed = sketch_.px(band_height + between_arrays * (count - crossings));
-        unit_ = std::min((sketch_.room.width() - margin_) / columns, sketch_.largest_unit());
-        height_ = std::clamp((sketch_.room.height() - fixed) / (count + 1 + 1.3 * crossings), 2.0,
-                             std::max(unit_, sketch_.px(22)));
-        const double lines =
-            std::min((sketch_.room.height() - fixed - (count + 1) * height_) / std::max(crossings, 1.0),
-                     sketch_.px(longest_lines) * sketch_.view.camera.zoom);
-        used_ = sketch_.take(margin_ + columns * unit_, fixed + (count + 1) * height_ + crossings * lines);
-
-        double top = used_.top;
-        for (std::size_t i = 0; i <= rows_.size(); ++i) {
-            if (static_cast<double>(i) == reads) {
-                band_top_ = top + (i > 0 ? lines - sketch_.px(between_arrays) : 0);
-                top = band_top_ + sketch_.px(band_height) + height_ + lines;
-            }
-            if (i < rows_.size()) rows_[i].top = std::exchange(top, top + height_ + sketch_.px(between_arrays));
-        }
-        draw_threads(threads);
-        for (const Row& row : rows_) draw_row(row, threads);
+        line_up();
+        stack();
+        draw_threads();
+        for (std::size_t i = 0; i < shelves_.size(); ++i) draw_cells(i);
+        for (const bool stand_out : {false, true})
+            for (std::size_t i = 0; i < shelves_.size(); ++i) draw_lines(i, stand_out);
+        explain();
     }
 
 private:
-    void add_around(ThreadId thread, u64 reach) {
-        const ThreadId first = thread - plan_.place_of(thread).thread;
-        const u64 size = plan_.launches[plan_.place_of(thread).launch].block.volume();
-        for (ThreadId near = thread - std::min(reach, thread - first);
-             near <= std::min(thread + reach, first + size - 1); ++near)
-            threads_.insert(static_cast<s64>(near));
+    /// How far to the right of the threads a row must start for most of its lines to be upright.
+    double offset_of(std::size_t index) const {
+        std::vector<double> offsets;
+        for (const ThreadRow::Line& line : row_.rows[index].lines)
+            offsets.push_back(threads_.strip.starts.at(static_cast<s64>(line.thread)) -
+                              shelves_[index].strip.starts.at(line.cell));
+        std::ranges::sort(offsets);
+        return offsets.empty() ? 0 : offsets[offsets.size() / 2];
     }
 
-    void choose_threads() {
-        const Launch& launch = diagram_.launch();
-        const ThreadId first = diagram_.first_of_block();
-        const u64 size = launch.block.volume();
-        const bool shows_all = launch.threads() <= most_threads && diagram_.log->is_whole;
-        if (shows_all) {
-            for (u64 i = 0; i < launch.threads(); ++i) threads_.insert(static_cast<s64>(launch.first_thread + i));
-        } else if (diagram_.focus.warp) {
-            for (ThreadId i = diagram_.thread(); i < std::min(diagram_.thread() + warp_size, first + size); ++i)
-                add_around(i, 0);
-        } else if (size <= warp_size) {
-            add_around(first, size);
-        } else if (diagram_.fault == nullptr || diagram_.fault->kind != FindingKind::Race || diagram_.focus.thread) {
-            for (const ThreadId thread : {first, first + size - 1, diagram_.thread()}) add_around(thread, neighbours);
-            for (ThreadId thread = first + 1; thread < first + size && threads_.size() < warp_size; ++thread)
-                if (working_.contains(thread) != working_.contains(thread - 1)) add_around(thread, neighbours);
+    /// A row may stand out a little past the longest, as a halo or a shift does.
+    void line_up() {
+        constexpr double leeway = 2;
+        double longest = threads_.strip.length;
+        for (std::size_t i = 0; i < shelves_.size(); ++i)
+            if (shelves_[i].strip.length > longest) {
+                longest = shelves_[i].strip.length;
+                threads_.start = std::clamp(-offset_of(i), 0.0, longest - threads_.strip.length);
+            }
+        double leftmost = threads_.start;
+        for (std::size_t i = 0; i < shelves_.size(); ++i) {
+            shelves_[i].start =
+                std::clamp(threads_.start + offset_of(i), -leeway, longest - shelves_[i].strip.length + leeway);
+            leftmost = std::min(leftmost, shelves_[i].start);
         }
-        if (diagram_.trace && diagram_.trace->writer) add_around(*diagram_.trace->writer, shows_all ? 0 : neighbours);
-        for (const Witness& witness : diagram_.fault != nullptr ? diagram_.fault->witnesses : std::vector<Witness>{})
-            add_around(witness.thread, shows_all ? 0 : neighbours);
-        std::erase_if(threads_, [&](s64 thread) { return !diagram_.log->covers(plan_, thread); });
-        if (!shows_all)
-            sketch_.plate.notes.push_back(
-                fmt::format("{} of {} are drawn.", threads_.size(), counted(launch.threads(), "thread")));
-        shows_all_cells_ = shows_all;
+        columns_ = std::max((threads_.start -= leftmost) + threads_.strip.length, 1.0);
+        for (Shelf& shelf : shelves_) columns_ = std::max(columns_, (shelf.start -= leftmost) + shelf.strip.length);
     }
 
-    void add_rows() {
-        rows_.clear();
-        is_cut_short_ = false;
-        for (const bool is_written : {false, true})
-            for (const u32 array : diagram_.arrays) add_row(array, is_written);
-    }
-
-    std::size_t lines() const {
-        std::size_t count = 0;
-        for (const Row& row : rows_) count += row.touches.size();
-        return count;
-    }
-
-    bool bears_on_the_fault(const Touch& touch) const {
-        const std::vector<Witness>& witnesses = diagram_.fault->witnesses;
-        return touch.array == diagram_.fault->array &&
-               (witnesses.empty() || std::ranges::any_of(witnesses, [&](const Witness& witness) {
-                    return witness.writes == touch.writes && (witness.line == touch.line || witness.line == 0);
-                }));
-    }
-
-    void add_row(u32 array, bool is_written) {
-        const Array& own = plan_.arrays[array];
-        const bool is_shared = own.space == Space::Shared;
-        const bool has_the_fault = diagram_.fault != nullptr && diagram_.fault->array == array;
-        if (is_shared && !has_the_fault && diagram_.view.array.empty()) return;
-        Row row{array, is_written};
-        std::set<std::pair<ThreadId, s64>> seen;
-        for (const Touch& touch : diagram_.log->touches) {
-            if (touch.array != array || touch.writes != is_written ||
-                !threads_.contains(static_cast<s64>(touch.thread)) ||
-                (is_shared && touch.thread - diagram_.first_of_block() >= diagram_.launch().block.volume()))
-                continue;
-            if (shows_only_the_fault_ && !bears_on_the_fault(touch)) continue;
-            if (row.cells.size() < most_cells_a_row || is_a_witness(touch)) row.cells.insert(touch.cell);
-            is_cut_short_ |= !row.cells.contains(touch.cell);
-            if (row.cells.contains(touch.cell) && seen.emplace(touch.thread, touch.cell).second)
-                row.touches.push_back(touch);
+    void stack() {
+        const auto width_of = [&](const std::string& name) {
+            return Text{name, {}, sketch_.px(name_size), {}, 0, Font::Medium}.width();
+        };
+        margin_ = width_of("thread");
+        for (const ThreadRow::Cells& cells : row_.rows)
+            margin_ = std::max(margin_, width_of(plan_.arrays[cells.array].name));
+        margin_ = std::min(margin_, sketch_.px(130)) + sketch_.px(14);
+        const auto count = static_cast<double>(shelves_.size());
+        const auto reads =
+            static_cast<std::size_t>(std::ranges::count(row_.rows, false, &ThreadRow::Cells::is_written));
+        const double crossings = (reads > 0 ? 1 : 0) + (reads < shelves_.size() ? 1 : 0);
+        const double fixed = sketch_.px(2 * edge + band_height + between_arrays * (count - crossings));
+        const double tall = sketch_.room.height() - fixed;
+        unit_ = std::clamp((sketch_.room.width() - margin_) / columns_, 0.1, sketch_.largest_unit());
+        height_ = std::clamp(tall / (count + 1 + 1.3 * crossings), 2.0, std::max(unit_, sketch_.px(22) + 2));
+        const double lines = std::min((tall - (count + 1) * height_) / std::max(crossings, 1.0),
+                                      sketch_.px(longest_lines) * sketch_.view.camera.zoom);
+        used_ = sketch_.take(margin_ + columns_ * unit_, fixed + (count + 1) * height_ + crossings * lines);
+        double top = used_.top + sketch_.px(edge);
+        for (std::size_t i = 0; i <= shelves_.size(); ++i) {
+            if (i == reads) {
+                threads_.top = top + (i > 0 ? lines - sketch_.px(between_arrays) : 0) + sketch_.px(band_height);
+                top = threads_.top + height_ + lines;
+            }
+            if (i < shelves_.size()) shelves_[i].top = std::exchange(top, top + height_ + sketch_.px(between_arrays));
         }
-        const bool has_a_gap = is_written && diagram_.outcome.analysis.has_error(FindingKind::Gap, array);
-        if (row.touches.empty() && !has_a_gap) return;
-        if ((shows_all_cells_ || has_a_gap) && own.cells() <= most_cells_a_row)
-            for (s64 cell = 0; std::cmp_less(cell, own.cells()); ++cell) row.cells.insert(cell);
-        rows_.push_back(std::move(row));
     }
 
-    /// Rows of about one length start together, so that lines run straight. A short one stands in the middle.
-    double start_of(const Strip& strip) const {
-        const double slack = used_.width() - margin_ - strip.length * unit_;
-        return used_.left + margin_ + (slack > 0.8 * strip.length * unit_ && !shows_all_cells_ ? slack / 2 : 0);
+    Box box_at(const Shelf& shelf, u64 member) const {
+        const double left =
+            used_.left + margin_ + (shelf.start + shelf.strip.starts.at(static_cast<s64>(member))) * unit_;
+        return {left, shelf.top, left + unit_, shelf.top + height_};
     }
 
-    Box box_at(const Strip& strip, s64 member, double top) const {
-        const double left = start_of(strip) + strip.starts.at(member) * unit_;
-        return {left, top, left + unit_, top + height_};
+    void finish_shelf(const Shelf& shelf, const std::string& name) {
+        const double middle = shelf.top + height_ / 2;
+        sketch_.add_gaps(shelf.strip, used_.left + margin_ + shelf.start * unit_, middle, unit_);
+        sketch_.label(name, {used_.left + margin_ - sketch_.px(12), middle}, name_size, palette_.text, 1, Font::Medium,
+                      margin_ - sketch_.px(12));
     }
 
-    void add_name(const std::string& name, double top) {
-        sketch_.label(name, {used_.left + margin_ - sketch_.px(12), top + height_ / 2}, name_size, palette_.text, 1,
-                      Font::Medium, margin_ - sketch_.px(12));
-    }
-
-    void draw_threads(const Strip& strip) {
-        const double top = band_top_ + sketch_.px(band_height);
+    void draw_threads() {
         std::vector<std::string> numbers;
         std::map<ThreadId, Box> bands;
-        for (const s64 thread : threads_) {
-            const ThreadPlace place = plan_.place_of(thread);
-            numbers.push_back(std::to_string(place.thread));
-            const Box box = box_at(strip, thread, top);
-            bands.try_emplace(thread - place.thread, Box{box.left, band_top_, box.right, top}).first->second.right =
-                box.right;
+        std::vector<Box> idle_runs;
+        for (bool was_idle = false; const auto& [thread, works] : row_.threads) {
+            const u32 within = plan_.place_of(thread).thread;
+            const Box box = box_at(threads_, thread);
+            numbers.push_back(std::to_string(within));
+            bands.try_emplace(thread - within, Box{box.left, box.top - sketch_.px(band_height), 0, box.top})
+                .first->second.right = box.right;
+            if (!std::exchange(was_idle, !works) && !works) idle_runs.push_back(box);
+            if (!works) idle_runs.back().right = box.right;
         }
         for (const auto& [first, box] : bands) draw_band(first, box);
         const double size = sketch_.number_size(numbers, {unit_, height_});
-        u64 idle = 0;
-        for (std::size_t i = 0; const s64 thread : threads_) {
-            const bool is_idle = !working_.contains(thread);
-            idle += is_idle ? 1 : 0;
-            sketch_.tile(Spot::of(static_cast<ThreadId>(thread)), box_at(strip, thread, top),
-                         Code::of(is_idle ? State::Hollow : State::Solid, false, sketch_.colors.of(thread)),
-                         numbers[i++], size);
-        }
-        add_idle_labels(strip, top + height_);
-        sketch_.add_gaps(strip, start_of(strip), top + height_ / 2, unit_);
-        add_name("thread", top);
-        if (sketch_.color_by != ColorBy::Block) sketch_.thread_color_keys();
-        if (idle > 0)
-            sketch_.key({{Code::of(State::Hollow, false, neutral)},
-                         shows_all_cells_ ? fmt::format("idle thread ({})", idle) : "idle thread"});
-        if (shows_only_the_fault_)
-            sketch_.plate.notes.emplace_back("Only the accesses of the lines at fault are drawn.");
-        if (is_cut_short_)
-            sketch_.plate.notes.push_back(fmt::format("Only the first {} cells of a row are drawn.", most_cells_a_row));
-    }
-
-    /// Under each run of them, where no line starts.
-    void add_idle_labels(const Strip& strip, double bottom) {
-        for (auto thread = threads_.begin(); thread != threads_.end();) {
-            const auto end = std::find_if(thread, threads_.end(), [&](s64 other) { return working_.contains(other); });
-            if (end == thread) {
-                ++thread;
-                continue;
-            }
-            const double left = box_at(strip, *thread, 0).left;
-            const double right = box_at(strip, *std::prev(end), 0).right;
-            if (right - left > sketch_.px(26) && std::ranges::all_of(rows_, [&](const Row& row) {
-                    return !row.is_written || Strip(row.cells).length <= strip.length;
-                }))
-                sketch_.label("idle", {(left + right) / 2, bottom + sketch_.px(11)}, label_size + 1, palette_.dim, 0.5);
-            thread = end;
-        }
+        for (std::size_t i = 0; const auto& [thread, works] : row_.threads)
+            sketch_.tile(Spot::of(thread), box_at(threads_, thread),
+                         Code::of(works ? State::Solid : State::Hollow, false, sketch_.colors.of(thread)), numbers[i++],
+                         size);
+        for (const Box& run : idle_runs)
+            if (run.width() > sketch_.px(26))
+                sketch_.label("idle", {run.centre().x, run.bottom + sketch_.px(11)}, label_size + 1, palette_.dim, 0.5);
+        finish_shelf(threads_, "thread");
     }
 
     void draw_band(ThreadId first, const Box& box) {
@@ -230,117 +149,118 @@ private:
         Drawing band;
         band.add_box({box.left + sketch_.px(1), box.top, box.right - sketch_.px(1), box.bottom - sketch_.px(1)},
                      palette_.background.mixed(tint, 0.3F));
-        Text name{block_text(plan_, place.launch, place.block),
-                  box.centre(),
-                  sketch_.px(label_size + 1),
-                  palette_.text,
-                  0.5,
-                  Font::Medium};
-        if (name.width() > box.width() - sketch_.px(6)) name.text = std::to_string(place.block);
-        if (name.width() < box.width()) band.items.emplace_back(name);
+        for (const std::string& words : {block_text(plan_, place.launch, place.block),
+                                         fmt::format("block {}", place.block), std::to_string(place.block)})
+            if (const Text name{words, box.centre(), sketch_.px(label_size + 1), palette_.text, 0.5, Font::Medium};
+                name.width() < box.width() - sketch_.px(4)) {
+                band.items.emplace_back(name);
+                break;
+            }
         sketch_.plate.marks.push_back({{.kind = Spot::Kind::Block, .thread = first}, box, std::move(band.items)});
     }
 
-    Code code_of(const Row& row, s64 cell, const std::vector<Touch>& touches) {
-        const Array& array = plan_.arrays[row.array];
-        const ArrayRecord& record = diagram_.outcome.record->arrays[row.array];
-        const Analysis& analysis = diagram_.outcome.analysis;
-        const auto keyed = [&](State state, u32 color, const std::string& meaning) {
-            sketch_.key({{Code::of(state, false, neutral)}, meaning});
-            return Code::of(state, false, color);
-        };
-        if (static_cast<u64>(cell) >= array.cells()) return keyed(State::Ghost, 0, "out of bounds");
-        Cell all = (row.is_written ? record.writes : record.reads)->at(cell);
-        if (array.space == Space::Shared)
-            all = touches.empty() ? Cell{} : Cell{touches.size(), touches.front().thread, touches.back().thread};
-        if (all.count == 0 && row.is_written && analysis.has_error(FindingKind::Gap, row.array))
-            return keyed(State::Gap, 0, "never written");
-        if (all.count == 0) return Code::of(State::Hollow, false, 0);
-        const u32 color = sketch_.colors.of(all.highest);
-        for (const WrongCells& wrong : analysis.wrong_cells)
-            if (row.is_written && wrong.array == row.array && overlaps(wrong.ranges, cell, cell))
-                return keyed(State::Wrong, color, "wrong value");
-        if (row.is_written && all.has_several_threads()) return keyed(State::Several, color, "several writers");
-        return Code::of(State::Solid, false, color == sketch_.colors.of(all.lowest) ? color : neutral);
-    }
-
-    std::string number_of(const Row& row, s64 cell) const {
-        const Array& array = plan_.arrays[row.array];
-        const auto& contents = diagram_.outcome.record->arrays[row.array].contents;
+    std::string number_of(u32 index, s64 cell) const {
+        const Array& array = plan_.arrays[index];
+        const auto& contents = sketch_.diagram.outcome.record->arrays[index].contents;
         if (sketch_.view.labels != CellLabel::Value) return std::to_string(cell);
         if (!contents || static_cast<u64>(cell) >= array.cells()) return {};
         return value_text(array.field_of(cell).type, value_of(array, *contents, cell));
     }
 
-    bool is_a_witness(const Touch& touch) const {
-        const Finding* const fault = diagram_.fault;
-        return fault != nullptr && fault->array == touch.array && fault->cell == touch.cell &&
-               std::ranges::any_of(fault->witnesses, [&](const Witness& witness) {
-                   return witness.thread == touch.thread && witness.writes == touch.writes;
-               });
-    }
-
-    bool is_at_fault(const Touch& touch) const { return touch.is_stray || is_a_witness(touch); }
-
-    void draw_row(const Row& row, const Strip& threads) {
-        const Strip strip(row.cells);
-        std::map<s64, std::vector<Touch>> by_cell;
-        for (const Touch& touch : row.touches) by_cell[touch.cell].push_back(touch);
+    void draw_cells(std::size_t index) {
+        static const std::map<State, std::string> meanings{{State::Ghost, "out of bounds"},
+                                                           {State::Gap, "never written"},
+                                                           {State::Wrong, "wrong value"},
+                                                           {State::Several, "several writers"}};
+        const ThreadRow::Cells& row = row_.rows[index];
         std::vector<std::string> numbers;
         numbers.reserve(row.cells.size());
-        for (const s64 cell : row.cells) numbers.push_back(number_of(row, cell));
+        for (const auto& [cell, look] : row.cells) numbers.push_back(number_of(row.array, cell));
         const double size = sketch_.number_size(numbers, {unit_, height_});
-        for (std::size_t i = 0; const s64 cell : row.cells)
-            sketch_.tile(Spot::of(CellRef{row.array, cell}), box_at(strip, cell, row.top),
-                         code_of(row, cell, by_cell[cell]), numbers[i++], size, row.is_written ? 0 : 0.55F);
-        sketch_.add_gaps(strip, start_of(strip), row.top + height_ / 2, unit_);
-        add_name(plan_.arrays[row.array].name, row.top);
-        if (size > 0)
-            sketch_.key({{},
-                         sketch_.view.labels == CellLabel::Value ? "numbers: threadIdx.x, and each cell's last value"
-                                                                 : "numbers: threadIdx.x, and each cell's offset"});
+        for (std::size_t i = 0; const auto& [cell, look] : row.cells) {
+            const auto& [state, users] = look;
+            const u32 color = sketch_.colors.of(users.highest);
+            sketch_.tile(Spot::of(CellRef{row.array, cell}), box_at(shelves_[index], cell),
+                         Code::of(state, false, color == sketch_.colors.of(users.lowest) ? color : neutral),
+                         numbers[i++], size, row.is_written ? 0 : 0.55F);
+            if (meanings.contains(state)) sketch_.key({{Code::of(state, false, neutral)}, meanings.at(state)});
+        }
+        finish_shelf(shelves_[index], plan_.arrays[row.array].name);
+        if (sketch_.view.labels == CellLabel::None) return;
+        if (size == 0 && index == (row.is_written ? shelves_.size() - 1 : 0)) add_run_numbers(index);
+        sketch_.key({{},
+                     fmt::format("numbers: threadIdx.x, and each cell's {}",
+                                 sketch_.view.labels == CellLabel::Value && size > 0 ? "last value" : "offset")});
+    }
 
-        // The lines of a row that stands behind another keep to the side of its cells, clear of their numbers.
-        const auto side = std::ranges::count_if(rows_, [&](const Row& other) {
-            return other.is_written == row.is_written && (row.is_written ? other.top < row.top : other.top > row.top);
-        });
-        const double shift = side == 0 ? 0 : (side % 2 == 1 ? -1 : 1) * unit_ * (side <= 2 ? 0.36 : 0.44);
-        std::vector<Touch> touches = row.touches;
-        std::ranges::stable_partition(touches, [&](const Touch& touch) { return !is_at_fault(touch); });
-        for (const Touch& touch : touches) {
-            if (is_a_witness(touch) && diagram_.fault->kind == FindingKind::Race)
-                sketch_.key({.text = "the two accesses that race", .patch = palette_.fault});
-            const double cell_x = box_at(strip, touch.cell, 0).centre().x + shift;
-            const double thread_x = box_at(threads, static_cast<s64>(touch.thread), 0).centre().x + shift;
-            const Color color = is_at_fault(touch) ? palette_.fault
-                                                   : sketch_.ink_of(sketch_.colors.of(touch.thread))
-                                                         .mixed(palette_.background, shows_only_the_fault_ ? 0.55F : 0);
-            const double weight = is_at_fault(touch) ? std::max(unit_, sketch_.px(28)) : unit_;
-            const Spot cell = Spot::of(CellRef{row.array, touch.cell});
-            if (row.is_written)
-                sketch_.link(Spot::of(touch.thread), cell, {thread_x, band_top_ + sketch_.px(band_height) + height_},
-                             {cell_x, row.top}, color, weight);
-            else
-                sketch_.link(cell, Spot::of(touch.thread), {cell_x, row.top + height_}, {thread_x, band_top_}, color,
-                             weight);
+    /// Where offsets are too long for their cells: the first of each run, on the side that has no lines.
+    void add_run_numbers(std::size_t index) {
+        const ThreadRow::Cells& row = row_.rows[index];
+        double free_from = -INFINITY;
+        for (const auto& [cell, look] : row.cells) {
+            const Box box = box_at(shelves_[index], cell);
+            const double left =
+                std::min(box.left, used_.right - Text{std::to_string(cell), {}, sketch_.px(label_size)}.width());
+            if (row.cells.contains(cell - 1) || left < free_from) continue;
+            const Point at{left, row.is_written ? box.bottom + sketch_.px(10) : box.top - sketch_.px(10)};
+            free_from = sketch_.label(std::to_string(cell), at, label_size, palette_.dim).right + sketch_.px(8);
         }
     }
 
+    void draw_lines(std::size_t index, bool stand_out) {
+        const ThreadRow::Cells& row = row_.rows[index];
+        // The lines of a row that stands behind another keep to the side of its cells, clear of their numbers.
+        const auto nearer =
+            row.is_written ? std::span(row_.rows).first(index) : std::span(row_.rows).subspan(index + 1);
+        const auto behind = std::ranges::count(nearer, row.is_written, &ThreadRow::Cells::is_written);
+        const double shift = behind == 0 ? 0 : (behind % 2 == 1 ? -1 : 1) * unit_ * (behind <= 2 ? 0.38 : 0.46);
+        for (const ThreadRow::Line& line : row.lines) {
+            const bool is_at_fault = line.is_stray || line.is_a_witness;
+            if (stand_out != (is_at_fault || line.thread == row_.leading)) continue;
+            Color color = is_at_fault ? palette_.fault : sketch_.ink_of(sketch_.colors.of(line.thread));
+            if (line.thread == row_.leading) color = palette_.text;
+            if (!stand_out && (row_.has_only_the_fault || row_.leading))
+                color = color.with_alpha(row_.leading ? 0.25F : 0.45F);
+            const double weight = stand_out ? std::max(unit_, sketch_.px(is_at_fault ? 28 : 18)) : unit_;
+            const Box cell = box_at(shelves_[index], line.cell);
+            const Box thread = box_at(threads_, line.thread);
+            const Spot of_cell = Spot::of(CellRef{row.array, line.cell});
+            if (row.is_written)
+                sketch_.link(Spot::of(line.thread), of_cell, {thread.centre().x + shift, thread.bottom},
+                             {cell.centre().x + shift, cell.top}, color, weight);
+            else
+                sketch_.link(of_cell, Spot::of(line.thread), {cell.centre().x + shift, cell.bottom},
+                             {thread.centre().x + shift, thread.top - sketch_.px(band_height)}, color, weight);
+            if (line.is_a_witness && sketch_.diagram.fault->kind == FindingKind::Race)
+                sketch_.key({.text = "the two accesses that race", .patch = palette_.fault});
+        }
+    }
+
+    void explain() {
+        std::vector<std::string>& notes = sketch_.plate.notes;
+        if (sketch_.color_by != ColorBy::Block) sketch_.thread_color_keys();
+        if (const auto idle = std::ranges::count(std::views::values(row_.threads), false); idle > 0)
+            sketch_.key({{Code::of(State::Hollow, false, neutral)},
+                         row_.has_all_threads ? fmt::format("idle thread ({})", idle) : "idle thread"});
+        if (!row_.has_all_threads)
+            notes.push_back(fmt::format("{} of {} are drawn.", row_.threads.size(),
+                                        counted(sketch_.diagram.launch().threads(), "thread")));
+        if (row_.leading) notes.push_back("The lines of " + thread_text(plan_, *row_.leading) + " stand out.");
+        if (row_.has_only_the_fault) notes.emplace_back("Only the accesses of the lines at fault are drawn.");
+        if (row_.is_cut_short) notes.emplace_back("Only the first few cells of each thread are drawn.");
+    }
+
     Sketch& sketch_;
-    const Diagram& diagram_;
     const Plan& plan_;
     const Palette& palette_;
-    std::set<ThreadId> working_;
-    std::set<s64> threads_;
-    std::vector<Row> rows_; ///< those that are read, and then those that are written
-    bool shows_all_cells_ = false;
-    bool shows_only_the_fault_ = false;
-    bool is_cut_short_ = false;
+    const ThreadRow& row_;
+    Shelf threads_;
+    std::vector<Shelf> shelves_; ///< one for each of ThreadRow::rows
     Box used_;
+    double columns_ = 1;
     double margin_ = 0;
     double unit_ = 0;
     double height_ = 0;
-    double band_top_ = 0;
 };
 
 } // namespace

@@ -121,6 +121,8 @@ void lay_out_panes(Sketch& sketch) {
             best.emplace(tried);
     for (const CellPane& pane : sketch.diagram.panes) add_pane_keys(sketch, pane);
     best->place();
+    if (sketch.diagram.is_cut_to_its_focus && sketch.diagram.layout == Layout::Array)
+        sketch.plate.notes.emplace_back("Of a large array, only the part in focus is drawn.");
     if (std::ranges::contains(
             sketch.diagram.panes, Space::Shared,
             [](const CellPane& pane) { return pane.picture->threads ? Space::Global : pane.picture->array().space; }) &&

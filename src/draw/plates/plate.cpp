@@ -18,7 +18,7 @@ void lay_out_body(Sketch& sketch) {
     case Layout::Sectors: return lay_out_sectors(sketch);
     case Layout::Banks: return lay_out_banks(sketch);
     case Layout::Branches: return lay_out_branches(sketch);
-    default: return sketch.diagram.panes.empty() ? lay_out_threads_in_a_row(sketch) : lay_out_panes(sketch);
+    default: return sketch.diagram.thread_row ? lay_out_threads_in_a_row(sketch) : lay_out_panes(sketch);
     }
 }
 
@@ -44,7 +44,7 @@ void add_captions(Plate& plate, const View& view, const Plate* trial, bool is_li
     if (view.show_launch) {
         const std::size_t launches = diagram.plan().launches.size();
         const std::string which =
-            launches > 1 ? fmt::format(", launch {} of 0..{}", diagram.focus.launch, launches - 1) : "";
+            launches > 1 ? fmt::format(", launch {} (there are {})", diagram.focus.launch, launches) : "";
         page.add_paragraph(diagram.plan().launch_line(diagram.focus.launch) + which, 13, palette.dim, Font::Code,
                            false);
     }

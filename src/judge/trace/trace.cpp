@@ -7,8 +7,7 @@
 namespace threadmap {
 namespace {
 
-// In accesses. What a value feeds was not asked for in so many words, so it may not hold up the answer.
-constexpr double most_work_backwards = 1 << 26;
+/// In accesses. What a value feeds was not asked for in so many words, so it may not hold up the answer.
 constexpr double most_work_forwards = 1 << 22;
 /// After so many replays that each call for more blocks, the next takes all that could matter.
 constexpr int most_rounds = 4;
@@ -39,9 +38,10 @@ private:
 /// thread, so the others lie between them.
 class Tracer {
 public:
-    Tracer(const Plan& plan, const Record& record, Progress& progress)
+    Tracer(const Plan& plan, const Record& record, Progress& progress, double most_work)
         : plan_(plan), record_(record), progress_(progress),
-          work_a_thread_(work_of(plan, record) / static_cast<double>(std::max<u64>(plan.threads(), 1))) {}
+          work_a_thread_(work_of(plan, record) / static_cast<double>(std::max<u64>(plan.threads(), 1))),
+          most_work_(most_work) {}
 
     Trace trace(CellRef cell, ThreadId within) {
         const bool is_shared = plan_.arrays[cell.array].space == Space::Shared;
@@ -127,7 +127,7 @@ private:
     PlaneReader reader_;
     double work_a_thread_;
     double work_ = 0;
-    double most_work_ = most_work_backwards;
+    double most_work_;
     std::set<ThreadId> blocks_;             ///< by their first threads
     std::pair<ThreadId, ThreadId> covered_; ///< the threads that were last added
     bool has_grown_ = false;
@@ -205,11 +205,12 @@ Trace trace_in(const Plan& plan, const ValueGraph& graph, u32 version) {
     return trace;
 }
 
-Trace trace_of(const Plan& plan, const Record& record, CellRef cell, ThreadId within, Progress& progress) {
+Trace trace_of(const Plan& plan, const Record& record, CellRef cell, ThreadId within, Progress& progress,
+               double most_work) {
     if (record.ended_early) throw Refusal("a value cannot be traced, as the run did not finish");
     if (plan.threads() == 0) return {.cell = cell, .feeds = CellSets{}};
     try {
-        return Tracer(plan, record, progress).trace(cell, within);
+        return Tracer(plan, record, progress, most_work).trace(cell, within);
     } catch (const ValueGraph::TooLarge&) {
         throw Refusal(cell_text(plan.arrays[cell.array], cell.cell) + " comes from too much of the run to be traced",
                       "Try smaller sizes.");

@@ -35,7 +35,8 @@ std::string trace_text(const Plan& plan, const Trace& trace);
 Trace trace_in(const Plan& plan, const ValueGraph& graph, u32 version);
 
 /// Replays only the blocks that it needs. A shared cell is that of the block with the thread `within`.
-/// Throws a Refusal if the run did not finish, or the value comes from too much of it.
-Trace trace_of(const Plan& plan, const Record& record, CellRef cell, ThreadId within, Progress& progress);
+/// Throws a Refusal if the run did not finish, or the value comes from more than `most_work` accesses.
+Trace trace_of(const Plan& plan, const Record& record, CellRef cell, ThreadId within, Progress& progress,
+               double most_work = 1 << 26);
 
 } // namespace threadmap

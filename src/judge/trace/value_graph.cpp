@@ -41,7 +41,10 @@ public:
     Builder(ValueGraph& graph, const Plan& plan, const OnRead& on_read)
         : graph_(graph), plan_(plan), on_read_(on_read), lasting_(plan.arrays.size()) {}
 
-    void begin_launch(u32 launch) override { forget(plan_.launches[launch].before); }
+    void begin_launch(u32 launch) override {
+        for (; next_launch_ <= launch && next_launch_ < plan_.launches.size(); ++next_launch_)
+            forget(plan_.launches[next_launch_].before);
+    }
     void end_block(u32 /*launch*/, u64 block) override { blocks_.erase(block); }
     void barrier(u32 /*launch*/, u64 block, std::span<const cpu::LaneMask> /*arrived*/, int /*line*/) override {
         ++blocks_[block].interval;
@@ -50,8 +53,7 @@ public:
     Taint joined(Taint first, Taint second) override { return add_node({first, second}); }
 
     Taint shuffled(const cpu::WarpStep& step, u32 lane, Taint taint, u64 bits) override {
-        const auto [entry, is_new] =
-            graph_.shuffled_.try_emplace({step.first_thread + lane, taint}, graph_.versions_.size());
+        const auto [entry, is_new] = shuffled_.try_emplace({step.first_thread + lane, taint}, graph_.versions_.size());
         if (!is_new) return graph_.versions_[entry->second].node;
         return add_version({Version::Kind::Shuffled, false, no_array, step.warp * warp_size + lane,
                             step.first_thread + lane, bits, step.line, blocks_[step.block].interval},
@@ -223,6 +225,8 @@ private:
     std::map<u64, BlockState> blocks_;
     std::unordered_map<Taint, std::array<Taint, 4>> bundles_; ///< the cells of a word that held several
     std::map<std::pair<u32, s64>, Pieces> pieces_;
+    std::map<std::pair<ThreadId, Taint>, u32> shuffled_; ///< the version that a thread made of a node
+    u32 next_launch_ = 0;
 };
 
 ValueGraph::ValueGraph(const Plan& plan, const Sample& sample, Progress& progress, const OnRead& on_read) {
@@ -230,6 +234,7 @@ ValueGraph::ValueGraph(const Plan& plan, const Sample& sample, Progress& progres
     const std::array<cpu::Observer*, 1> observers{&builder};
     cpu::replay(plan, observers, {.blocks = [&](u32 launch) { return sample.runs[launch]; }, .follower = &builder},
                 progress);
+    builder.begin_launch(plan.launches.size());
     builder.forget(plan.after);
 }
 
@@ -241,26 +246,6 @@ std::optional<u32> ValueGraph::last_version(const Plan& plan, u32 array, s64 cel
             (plan.arrays[array].space != Space::Shared || block_of(version.thread) == block_of(within)))
             return i;
     return std::nullopt;
-}
-
-std::vector<u32> ValueGraph::parents_of(u32 version) const {
-    std::vector<u32> parents;
-    std::unordered_set<Taint> seen{0};
-    for (std::vector<Taint> open{nodes_[versions_[version].node].first}; !open.empty();) {
-        const Taint node = open.back();
-        open.pop_back();
-        if (!seen.insert(node).second) continue;
-        if (const auto own = shuffled_.find({versions_[version].thread, node});
-            own != shuffled_.end() && own->second < version)
-            parents.push_back(own->second);
-        else if ((nodes_[node].second & is_version) != 0)
-            parents.push_back(nodes_[node].second & ~is_version);
-        else
-            open.insert(open.end(), {nodes_[node].first, nodes_[node].second});
-    }
-    std::ranges::sort(parents);
-    parents.erase(std::ranges::unique(parents).begin(), parents.end());
-    return parents;
 }
 
 std::vector<u32> ValueGraph::ancestors_of(u32 version) const {
@@ -290,6 +275,39 @@ std::vector<u32> ValueGraph::descendants_of(u32 version) const {
         if (is_a_version && is_reached[node] != 0) found.push_back(second & ~is_version);
     }
     return found;
+}
+
+Parentage::Parentage(const ValueGraph& graph) : graph_(graph) {
+    for (u32 i = 0; const Version& version : graph.versions_) {
+        const Taint from = graph.nodes_[version.node].first;
+        const bool is_a_copy = (graph.nodes_[from].second & ValueGraph::is_version) != 0;
+        if (version.kind == Version::Kind::Shuffled ||
+            (version.kind == Version::Kind::Written && from != 0 && !is_a_copy))
+            made_of_[{version.thread, from}].push_back(i);
+        ++i;
+    }
+}
+
+std::vector<u32> Parentage::parents_of(u32 version) const {
+    const Version& own = graph_.versions_[version];
+    std::vector<u32> parents;
+    std::unordered_set<Taint> seen{0};
+    for (std::vector<Taint> open{graph_.nodes_[own.node].first}; !open.empty();) {
+        const Taint node = open.back();
+        open.pop_back();
+        if (!seen.insert(node).second) continue;
+        const auto [first, second] = graph_.nodes_[node];
+        if (const auto made = made_of_.find({own.thread, node});
+            made != made_of_.end() && made->second.front() < version)
+            parents.push_back(*std::prev(std::ranges::lower_bound(made->second, version)));
+        else if ((second & ValueGraph::is_version) != 0)
+            parents.push_back(second & ~ValueGraph::is_version);
+        else
+            open.insert(open.end(), {first, second});
+    }
+    std::ranges::sort(parents);
+    parents.erase(std::ranges::unique(parents).begin(), parents.end());
+    return parents;
 }
 
 } // namespace threadmap

@@ -41,14 +41,13 @@ public:
     /// The last of a cell. For a shared array, that of the block with this thread.
     std::optional<u32> last_version(const Plan& plan, u32 array, s64 cell, ThreadId within) const;
 
-    /// The versions that it was computed from, with none between.
-    std::vector<u32> parents_of(u32 version) const;
     /// These two are ascending, and leave the version itself out.
     std::vector<u32> ancestors_of(u32 version) const;
     std::vector<u32> descendants_of(u32 version) const;
 
 private:
     class Builder;
+    friend class Parentage;
     /// Two earlier nodes that were joined. A version's node has its source, and then its number with `is_version`.
     struct Node {
         cpu::Taint first = 0;
@@ -58,8 +57,18 @@ private:
 
     std::vector<Node> nodes_{1};
     std::vector<Version> versions_;
-    /// The version that a thread made of a node by shuffling it.
-    std::map<std::pair<ThreadId, cpu::Taint>, u32> shuffled_;
+};
+
+/// The versions that each was computed from, with none between. A thread that stores or shuffles a register often goes
+/// on to use it, and the version that it made then stands for the register.
+class Parentage {
+public:
+    explicit Parentage(const ValueGraph& graph);
+    std::vector<u32> parents_of(u32 version) const;
+
+private:
+    const ValueGraph& graph_;
+    std::map<std::pair<ThreadId, cpu::Taint>, std::vector<u32>> made_of_; ///< ascending versions
 };
 
 } // namespace threadmap
