@@ -80,7 +80,7 @@ void choose_array(View& view, const Plan& plan, std::vector<u32> shown, u32 arra
 }
 
 std::vector<u32> arrays_shown(const render::Picture* picture) {
-    if (picture == nullptr || picture->subject.launch) return {};
+    if (picture == nullptr || (picture->subject.launch && !picture->diagram)) return {};
     return picture->diagram ? picture->diagram->arrays : std::vector{*picture->subject.array};
 }
 

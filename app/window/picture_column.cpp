@@ -11,7 +11,11 @@ namespace threadmap::window {
 void PictureColumn::draw_heading() {
     Arrangement& arrangement = desk_.arrangement;
     const bool has_folds = !arrangement.is_presenting;
-    const std::string side = arrangement.shows_side ? "▸###side" : "◂ Findings###side";
+    const Outcome* const outcome = desk_.run.outcome();
+    const bool has_printed = outcome != nullptr && (outcome->plan->program ? !outcome->plan->program->output.empty()
+                                                                           : !outcome->record->printed.empty());
+    const std::string side =
+        arrangement.shows_side ? "▸###side" : (has_printed ? "◂ Findings and output###side" : "◂ Findings###side");
     if (has_folds) {
         if (chip(arrangement.shows_code ? "◂###code" : "Code ▸###code", false, "Fold or unfold the code (1)"))
             arrangement.shows_code ^= true;
@@ -67,7 +71,8 @@ void PictureColumn::draw() {
     }
     const float top = ImGui::GetCursorPosY();
     const render::PicturePtr& picture = desk_.run.picture();
-    const bool can_play = picture && !picture->subject.launch && !picture->plan().launches.empty();
+    const bool can_play =
+        picture && (picture->diagram || !picture->subject.launch) && !picture->plan().launches.empty();
     if (can_play) draw_playback_bar(desk_.player);
     draw_slice_bar(desk_.view(), picture, !can_play);
     if (!desk_.pinned.document()) timeline_.draw();

@@ -61,7 +61,7 @@ step_drop() {
   wait_until is_covered
   outside xdotool mousemove 600 300 sleep 0.3 mousedown 1 sleep 0.3 mousemove 630 300 sleep 0.3 mousemove 640 300
   wait_until test -e dragging
-  outside xdotool sleep 0.5 mousemove 650 200 sleep 0.5 mousemove 640 200 sleep 0.5 mouseup 1
+  outside xdotool sleep 0.5 mousemove 650 140 sleep 0.5 mousemove 640 140 sleep 0.5 mouseup 1
   wait_until shows_the_last_block
   outside xdotool click 1
 }

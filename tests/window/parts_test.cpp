@@ -20,7 +20,8 @@ TEST(Parts, TheFocusGoesToTheFaultAndEscapeLetsGo) {
 
 TEST(Parts, ThePlayerRunsToTheEndAndStepsBack) {
     test::Driver driver("image");
-    const window::Player& player = driver.desk().player;
+    window::Player& player = driver.desk().player;
+    player.set_pace(window::Pace::Block);
     driver.press(ImGuiKey_Space);
     for (int turns = 0; turns < 50 && player.is_playing(); ++turns) driver.settle();
     EXPECT_EQ(player.step(), 12);

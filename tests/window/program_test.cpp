@@ -41,7 +41,7 @@ TEST(Program, AStepShowsTheArraysAsTheyWereAndEscapeGoesBack) {
     test::Driver driver(folder.write("doubling.cu", doubling));
     const window::Focus& focus = driver.desk().focus;
     EXPECT_EQ(last_value(driver), 14U);
-    driver.click(398, timeline_y);
+    driver.click(374, timeline_y);
     EXPECT_EQ(focus.step(), 0U);
     driver.press(ImGuiKey_RightBracket);
     EXPECT_EQ(focus.marked_line(), 6);
@@ -68,7 +68,7 @@ TEST(Program, ItsFieldsReachTheRun) {
     driver.type(R"(-n "two words" "")");
     driver.chosen_file = folder.write("input.txt", "!");
     driver.click(115, 109);
-    driver.click(340, 169);
+    driver.click(320, 169);
     driver.click(380, 258);
     EXPECT_EQ(program_of(driver).output, "<-n><two words><>!");
     EXPECT_EQ(program_of(driver).devices, 3U);

@@ -47,8 +47,8 @@ protected:
         return test::run_process(words, environment, folder.path());
     }
 
-    /// The lowest patch of the second block's colour is the legend's swatch, which is 14 pixels wide before scaling.
-    int width_of_the_swatch() const {
+    /// The lowest patch of the second block's colour is a cell, which is about 52 pixels wide before scaling.
+    int width_of_a_cell() const {
         constexpr std::string_view orange("\x00\x9F\xE6", 3); // xwd keeps blue, green, red and a spare byte
         const std::string screen = read_file(folder.path("screen.xwd"), 1 << 26);
         int width = 0;
@@ -62,7 +62,7 @@ protected:
 TEST_P(RealWindow, DrawsAnswersAndQuits) {
     const test::Finished done = drive(1, GetParam().is_wayland ? Words{} : Words{"next_lesson"});
     ASSERT_EQ(done.status, 0) << done.out << done.err;
-    EXPECT_NEAR(width_of_the_swatch(), 14, 2);
+    EXPECT_NEAR(width_of_a_cell(), 52, 4);
 }
 
 TEST_P(RealWindow, OpensWhatIsPastedDroppedOrChosenInADialog) {
@@ -78,7 +78,7 @@ TEST_P(RealWindow, FollowsTheMonitorsScale) {
     if (!test::has_programs("xprop")) GTEST_SKIP() << "it needs xprop";
     const test::Finished done = drive(2, {}, {{"WAYLAND_DEBUG", "client"}});
     ASSERT_EQ(done.status, 0) << done.out;
-    EXPECT_NEAR(width_of_the_swatch(), 29, 3);
+    EXPECT_NEAR(width_of_a_cell(), 104, 8);
     if (!GetParam().is_wayland) return;
     // The compositor would enlarge a small buffer too, and blur it. This one is over 2,000 by 1,200 pixels.
     EXPECT_TRUE(std::regex_search(done.err, std::regex(R"(create_buffer\(.*, 0, 2\d\d\d, 12\d\d,)")));

@@ -142,7 +142,8 @@ private:
         } else {
             arrays = arrays_in_use();
         }
-        if (arrays.empty()) throw Refusal("the launch touches no array", "The layout `launch` shows its threads.");
+        if (arrays.empty() && diagram_.layout != Layout::Branches)
+            throw Refusal("the launch touches no array", "The layout `launch` shows its threads.");
         std::ranges::stable_sort(arrays, {}, [&](u32 array) { return use_of(diagram_.outcome, array); });
         if (arrays.size() <= most_panes) return;
         diagram_.notes.push_back(fmt::format("{} of {} arrays are shown.", most_panes, arrays.size()));

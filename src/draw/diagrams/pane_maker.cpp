@@ -23,7 +23,8 @@ public:
           progress_(progress), shows_threads_(with_threads) {}
 
     void make() {
-        diagram_.main = gather(diagram_.outcome, view_of(main_array()), progress_);
+        diagram_.main = gather(
+            diagram_.outcome, view_of(diagram_.arrays.empty() ? std::nullopt : std::optional(main_array())), progress_);
         if (diagram_.layout == Layout::Banks) return make_tiles();
         if (diagram_.layout > Layout::Mapping || draws_threads_in_a_row()) return;
         const bool is_mapping = diagram_.layout == Layout::Mapping;

@@ -13,8 +13,36 @@ constexpr double heading_height = 40;
 constexpr double number_width = 30;
 constexpr double count_width = 40;
 
+struct Row : LineVisit {
+    std::size_t repeated_rows = 0; ///< if it stands for the rest of a loop
+    std::size_t turns = 0;
+};
+
+/// With `folds`, a loop that the same lanes go round again and again is drawn once.
+std::vector<Row> rows_of(const std::vector<LineVisit>& visits, bool folds) {
+    constexpr std::size_t longest_loop = 16;
+    constexpr std::size_t fewest_turns = 3;
+    const auto are_alike = [&](std::size_t a, std::size_t b) {
+        return visits[a].line == visits[b].line && visits[a].lanes == visits[b].lanes;
+    };
+    std::vector<Row> rows;
+    for (std::size_t at = 0; at < visits.size();) {
+        std::size_t length = 1;
+        std::size_t turns = 1;
+        for (std::size_t period = 1; folds && period <= longest_loop && turns == 1; ++period) {
+            std::size_t end = at + period;
+            while (end < visits.size() && are_alike(end, end - period)) ++end;
+            if ((end - at) / period >= fewest_turns) std::tie(length, turns) = std::pair(period, (end - at) / period);
+        }
+        for (std::size_t i = 0; i < length; ++i) rows.push_back({visits[at + i]});
+        if (turns > 1) rows.push_back({{.lanes = visits[0].lanes}, length, turns});
+        at += length * turns;
+    }
+    return rows;
+}
+
 /// The first row to show: near the step, or else near where the lanes first part.
-std::size_t first_row(const Diagram& diagram, const std::vector<LineVisit>& visits, std::size_t rows) {
+std::size_t first_row(const Diagram& diagram, const std::vector<Row>& visits, std::size_t rows) {
     auto wanted = std::ranges::find_if(visits, [&](const LineVisit& visit) { return visit.lanes != visits[0].lanes; });
     if (const std::span<const LineStep> steps = diagram.steps_shown(); !steps.empty())
         wanted = std::ranges::find_if(
@@ -30,7 +58,7 @@ std::size_t first_row(const Diagram& diagram, const std::vector<LineVisit>& visi
 void lay_out_branches(Sketch& sketch) {
     const Diagram& diagram = sketch.diagram;
     const ThreadPlace place = sketch.plan.place_of(diagram.thread());
-    const std::vector<LineVisit>& visits = diagram.course->warps[place.warp()];
+    const std::vector<Row> visits = rows_of(diagram.course->warps[place.warp()], diagram.view.block_step < 0);
     if (visits.empty()) return sketch.say("This kernel has no lines of source to show.");
     const double tall = sketch.room.height() - sketch.px(heading_height);
     const std::size_t rows =
@@ -62,7 +90,14 @@ void lay_out_branches(Sketch& sketch) {
     sketch.ticks(ticks);
 
     std::map<cpu::LaneMask, u32> colors{{visits[0].lanes, 0}};
-    for (const LineVisit& visit : shown) {
+    for (const Row& visit : shown) {
+        if (visit.turns > 0) {
+            sketch.label(fmt::format("↻  the last {}, {} times in all",
+                                     visit.repeated_rows == 1 ? "row" : counted(visit.repeated_rows, "row"),
+                                     grouped(visit.turns)),
+                         {left, std::exchange(top, top + pitch) + pitch / 2}, label_size, sketch.palette.dim);
+            continue;
+        }
         const u32 color = colors.try_emplace(visit.lanes, 1 + (colors.size() - 1) % (categories - 2)).first->second;
         const double middle = top + pitch / 2;
         sketch.label(std::to_string(line_within(visit.line)), {used.left + sketch.px(number_width - 8), middle},

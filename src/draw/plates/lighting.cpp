@@ -10,13 +10,15 @@ using Kind = Spot::Kind;
 /// One grey for all colours, so that every colour left on the plate is the light's.
 Item faded(Item item, const Palette& palette) {
     const auto fade = [&](Color& color) {
-        const bool is_colored = std::max({color.r, color.g, color.b}) - std::min({color.r, color.g, color.b}) > 0.05F;
-        const float grey = is_colored ? 0.62F : color.brightness();
+        const float grey =
+            color.a == 1 && color.brightness() != palette.background.brightness() ? 0.62F : color.brightness();
         color = Color{grey, grey, grey, color.a}.mixed(palette.background.with_alpha(color.a), 0.76F);
     };
     if (auto* const shape = std::get_if<Shape>(&item)) {
         fade(shape->fill);
         fade(shape->stroke);
+        if (shape->fill.a == 1 && shape->stroke.a > 0)
+            shape->stroke = palette.background; // the edges of a volume's cells
     } else if (auto* const text = std::get_if<Text>(&item)) {
         text->color = palette.dim.mixed(palette.background, 0.3F);
     }

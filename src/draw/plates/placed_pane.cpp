@@ -318,7 +318,7 @@ void add_lit_voxel(Drawing& drawing, const PlacedPane& placed, const Voxel& voxe
         add_face(
             drawing, projection.at(lattice, voxel, corner), projection.direction(axis == 0 ? 2 : 0),
             projection.direction(axis == 1 ? 2 : 1),
-            Code::of(code.state() == State::Gap ? State::Gap : std::max(code.state(), State::Solid), true, 0),
+            Code::of(placed.pane->picture->threads ? code.state() : std::max(code.state(), State::Solid), true, 0),
             {palette, plate.scale, lattice.is_volume, false, true, lattice.is_volume ? Projection::shade(axis) : 1});
     }
     if (const auto number = placed.numbers.find(lattice.number_of(voxel)); number != placed.numbers.end())

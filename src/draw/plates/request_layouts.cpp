@@ -71,12 +71,17 @@ public:
             draw(shown, {used.left, top, used.right, top + each - sketch_.px(12)});
             top += each;
         }
-        sketch_.key({{Code::of(State::Solid, false, 0)}, "bytes that a lane uses"});
+        sketch_.key({{Code::of(State::Solid, false, color_of_sector(0))}, "bytes that a lane uses"});
         sketch_.key({{Code::of(State::Hollow, false, 0)}, "fetched and wasted"});
         sketch_.key({{}, "A sector has 32 bytes; under it is its first byte's offset."});
     }
 
 private:
+    /// In print, only dark greys are told from hollow bytes.
+    u32 color_of_sector(std::size_t number) const {
+        return sketch_.view.theme == Theme::Print ? 5 - number % 2 * 4 : number % categories;
+    }
+
     static Strip strip_of(const Request& request) {
         std::set<s64> sectors;
         for (const u32 lane : cpu::each_lane(request.lanes)) sectors.insert(request.places[lane]);
@@ -106,7 +111,7 @@ private:
         std::map<s64, u32> colors;
         std::vector<std::pair<std::string, Point>> ticks;
         for (const auto& [sector, start] : strip.starts) {
-            colors.emplace(sector, colors.size() % categories);
+            colors.emplace(sector, color_of_sector(colors.size()));
             const double from = left + start * sector_width_;
             sketch_.plate.labels.add_box(
                 {from + inset, sectors_top, from + sector_width_ - inset, sectors_top + height_}, {},

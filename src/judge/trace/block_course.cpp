@@ -22,7 +22,8 @@ public:
         WarpState& warp = warps_[step.warp];
         // The jump that follows a test still has the test's line.
         const bool only_jumps = step.instruction->opcode == ptx::Opcode::Bra && !step.instruction->guard;
-        if (warp.is_full || only_jumps || !has_a_statement(step.line)) return;
+        // Nor is it of interest where lanes part inside a library's function.
+        if (warp.is_full || only_jumps || !has_a_statement(step.instruction->line)) return;
         const LineVisit visit{step.line, step.lanes, static_cast<u32>(course_.barrier_lines.size())};
         const bool has_chosen = step.warp == chosen_.warp() && (step.lanes >> chosen_.lane() & 1U) != 0;
         // Lanes that meet again at the end of a line have nothing more to do there.

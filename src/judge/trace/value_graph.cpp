@@ -142,7 +142,10 @@ private:
     }
 
     Taint read(const Visit& visit, s64 cell) {
-        if (visit.is_stray()) return add_version(visit, Version::Kind::Input, cell, 0);
+        if (visit.is_stray()) {
+            Taint& stray = strays_[{visit.access.array, cell}];
+            return stray != 0 ? stray : stray = add_version(visit, Version::Kind::Input, cell, 0);
+        }
         CellState& state = visit.states[cell];
         if (!std::exchange(state.is_read, true) && on_read_ && visit.array.space != Space::Shared)
             on_read_(visit.access.array, cell, visit.step.launch);
@@ -225,6 +228,7 @@ private:
     std::map<u64, BlockState> blocks_;
     std::unordered_map<Taint, std::array<Taint, 4>> bundles_; ///< the cells of a word that held several
     std::map<std::pair<u32, s64>, Pieces> pieces_;
+    std::map<std::pair<u32, s64>, Taint> strays_;        ///< what was read out of bounds
     std::map<std::pair<ThreadId, Taint>, u32> shuffled_; ///< the version that a thread made of a node
     u32 next_launch_ = 0;
 };
