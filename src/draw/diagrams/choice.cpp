@@ -10,6 +10,7 @@ namespace {
 constexpr u64 most_cells_in_a_row = 128;
 constexpr u64 most_cells_in_a_flow = 256;
 constexpr u64 most_cells_in_strips = 1024;
+constexpr u64 most_cells_in_frames = 2048;
 constexpr u64 most_cells_overlaid = 96 * 96;
 constexpr std::size_t most_launches_in_a_flow = 12;
 constexpr double most_lines_a_thread = 12;
@@ -94,7 +95,9 @@ std::optional<Layout> automatic_layout(const Outcome& outcome) {
         work_a_thread * static_cast<double>(launch.first_thread) > 8 * default_replay_budget)
         return std::nullopt;
     if (const Finding* const fault = fault_to_draw(outcome)) return layout_for_a_fault(outcome, *fault, launch);
-    if (outcome.analysis.has_errors() || census.rank > 2 || census.arrays == 0) return std::nullopt;
+    if (outcome.analysis.has_errors() || census.arrays == 0 ||
+        (census.rank > 3 && census.most_cells > most_cells_in_frames))
+        return std::nullopt;
 
     if (is_flat(launch) && census.rank < 2) {
         const bool takes_turns = plan.launches.size() > 1 && plan.launches.size() <= most_launches_in_a_flow &&

@@ -90,8 +90,13 @@ void Figure::count_frames(Progress& progress) {
         frames_ = orbit_frames;
         return;
     }
-    // With no layout chosen and no step of a block asked for, it is the cells that fill.
-    const bool steps_a_block = picture_->diagram && (view_.layout != Layout::Auto || view_.block_step >= 0);
+    const Diagram* const diagram = picture_->diagram.get();
+    const bool steps_a_block = diagram != nullptr && (view_.block_step >= 0 || view_.layout == Layout::Flow ||
+                                                      view_.layout == Layout::Branches);
+    if (view_.layout == Layout::Branches) view_.block_step_by = StepBy::Line;
+    // Cells can fill only in panes that hold whole arrays.
+    if (diagram != nullptr && !steps_a_block && (diagram->panes.empty() || diagram->layout == Layout::Banks))
+        view_.layout = Layout::Array;
     (steps_a_block ? view_.block_step : view_.play_step) = 0;
     picture_ = gather_with_diagram(picture_->outcome, view_, runner_, progress, picture_.get());
     if (!steps_a_block && !picture_->playback)

@@ -22,7 +22,7 @@ constexpr int largest_figure_side = 16384;
 /// A height of 0 is chosen to suit the picture.
 Canvas figure_canvas(const Picture& picture, const View& view, Size size);
 
-/// What a GIF shows. The playback of a diagram steps through its block.
+/// What a GIF shows. A playback fills the cells, or else steps through one block.
 enum class Motion : u8 { Playback, Orbit };
 
 /// A figure in the making. It goes in short steps, so that it can be cancelled and a window stays alive.
