@@ -8,7 +8,7 @@ add_library(threadmap_window STATIC ${window_sources})
 set_target_properties(threadmap_window PROPERTIES LINKER_LANGUAGE CXX)
 target_include_directories(threadmap_window PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(threadmap_window PUBLIC
-  threadmap_panels glfw glad::glad SDL3::SDL3 found::wayland PRIVATE reproc++)
+  threadmap_panels glfw glad::glad SDL3::SDL3 found::wayland)
 threadmap_configure(threadmap_window -O1)
 
 threadmap_sources(cli_sources ${CMAKE_CURRENT_SOURCE_DIR}/cli)

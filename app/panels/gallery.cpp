@@ -45,7 +45,7 @@ bool Gallery::draw_card(std::size_t index, float width, bool is_current, Theme t
         const u32 texture =
             thumbnail.renderer->draw(thumbnail.picture, view,
                                      {.size = {static_cast<int>(width * density), static_cast<int>(height * density)},
-                                      .scale = 0.5 * look().scale * density});
+                                      .scale = (thumbnail.picture->diagram ? 0.25 : 0.5) * look().scale * density});
         canvas.AddImageRounded(texture, corner, far_corner, {0, 0}, {1, 1}, IM_COL32_WHITE, scaled(5));
     }
     if (is_lit) canvas.AddRect(corner, far_corner, packed(look().accent), scaled(5), scaled(2));

@@ -11,6 +11,11 @@ constexpr double flight_seconds = 0.45;
 constexpr double seconds_until_smooth = 0.15;
 constexpr float most_diagram_zoom = 40;
 
+/// It has many words, which in a small pane would leave its cells no room.
+float scale_for_a_diagram(ImVec2 size) {
+    return std::min(look().scale, std::max(std::min(size.x / 640, size.y / 460), 0.85F));
+}
+
 /// The picked cell or, in the view of the launch, the thread that wrote it.
 std::optional<s64> marked_in(const render::Picture& picture, const std::optional<PickedCell>& picked) {
     const Plan& plan = picture.plan();
@@ -82,12 +87,12 @@ void PicturePane::draw(const render::PicturePtr& picture, ImVec2 size, bool is_m
         const u32 texture =
             renderer_.draw(picture, view,
                            {.size = {static_cast<int>(size.x * density), static_cast<int>(size.y * density)},
-                            .scale = look().scale * density,
+                            .scale = (picture->diagram ? scale_for_a_diagram(size) : look().scale) * density,
                             .samples = renderer_.shows_a_volume() ? 2 : 1,
                             .is_moving = is_rough_,
                             .marked = marked_in(*picture, focus_.cell()),
                             .is_live = true,
-                            .pointed = pointed});
+                            .pointed = pointed || !picture->diagram ? pointed : focus_.held_in(*picture->diagram)});
         const bool is_stale = is_main && run_.refusal();
         if (texture != 0)
             canvas.AddImage(texture, corner, {corner.x + size.x, corner.y + size.y}, {0, 0}, {1, 1},

@@ -51,13 +51,22 @@ void Focus::trace(u32 array, s64 cell) {
     light_line(0);
 }
 
+std::optional<render::Spot> Focus::held_in(const render::Diagram& diagram) const {
+    return held_ && diagram.flow && held_->first == diagram.values && view_.block_step < 0
+               ? std::optional(held_->second)
+               : std::nullopt;
+}
+
 void Focus::choose(const render::Spot& spot) {
     using Kind = render::Spot::Kind;
     const render::Diagram& diagram = *run_.picture()->diagram;
     const bool is_of_a_warp = diagram.layout > Layout::Flow;
     let_go_of_cell();
     if (spot.kind == Kind::Line) return light_line(line() == spot.line ? 0 : spot.line);
-    if (spot.kind == Kind::Value && spot.cell.array == no_array) return select_thread(spot.thread);
+    if (spot.kind == Kind::Value && !diagram.values->versions()[spot.version].is_last) {
+        held_ = {diagram.values, spot};
+        return;
+    }
     if (spot.kind == Kind::Cell || spot.kind == Kind::Value) {
         const Array& array = diagram.plan().arrays[spot.cell.array];
         if (!is_of_a_warp) let_go_of_threads();
@@ -77,9 +86,7 @@ void Focus::choose(const render::Spot& spot) {
 std::optional<Note> Focus::subject_of_note() const {
     const Plan& plan = *run_.shown_outcome()->plan;
     if (const std::optional<u32> array = cell_ ? plan.find_array(cell_->array) : std::nullopt)
-        return static_cast<u64>(cell_->cell) < plan.arrays[*array].cells()
-                   ? std::optional(Note{cell_text(plan.arrays[*array], cell_->cell)})
-                   : std::nullopt;
+        return Note{cell_text(plan.arrays[*array], cell_->cell)};
     return threads() ? std::optional(Note{.threads = *threads()}) : std::nullopt;
 }
 

@@ -25,10 +25,13 @@ public:
     void let_go_of_cell() {
         cell_.reset();
         view_.trace.clear();
+        held_.reset();
     }
     /// Lights where the cell's value came from and where it goes, in all the arrays concerned.
     void trace(u32 array, s64 cell);
     bool is_tracing() const { return !view_.trace.empty(); }
+    /// A value that was clicked in a flow and is later overwritten, so that no cell's name stands for it.
+    std::optional<render::Spot> held_in(const render::Diagram& diagram) const;
     /// As a click in a diagram does.
     void choose(const render::Spot& spot);
     /// Picks a cell, shows its array, and asks for a flight there.
@@ -77,7 +80,7 @@ public:
 
     bool is_empty() const {
         return !cell_ && !view_.selection && view_.line == 0 && marked_line_ == 0 && !step() && !is_tracing() &&
-               view_.block_step < 0;
+               !held_ && view_.block_step < 0;
     }
     void let_go();
 
@@ -87,6 +90,7 @@ private:
     View& view_;
     const workspace::LiveRun& run_;
     std::optional<PickedCell> cell_;
+    std::optional<std::pair<std::shared_ptr<const ValueGraph>, render::Spot>> held_;
     bool wants_flight_ = false;
     int line_to_scroll_to_ = 0;
     int marked_line_ = 0;

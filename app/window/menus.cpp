@@ -231,7 +231,10 @@ void draw_menu_bar(Desk& desk) {
 }
 
 void take_shortcuts(Desk& desk) {
-    if (ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup)) return;
+    if (ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup)) {
+        if (ImGui::IsKeyPressed(ImGuiKey_Escape) && !ImGui::IsAnyItemActive()) ImGui::ClosePopupsExceptModals();
+        return;
+    }
     for (const MenuEntry& entry : menu_entries) {
         const bool is_typing =
             ImGui::IsAnyItemActive() && (entry.keys & ImGuiMod_Ctrl) == 0 && entry.keys != ImGuiKey_F5;

@@ -53,6 +53,8 @@ void PictureColumn::draw() {
         else
             paragraph(comparison != nullptr ? comparison->verdict + "\n" + comparison->cost_verdict : "Comparing…\n ");
     }
+    if (desk_.view().only_faults && desk_.run.outcome() != nullptr && !desk_.run.outcome()->analysis.has_errors())
+        paragraph("Only faults are shown, and no error was found. O shows every cell again.", look().dim);
     if (!desk_.run.view_problem().empty()) paragraph(capitalised(desk_.run.view_problem()), look().warning);
 
     // The picture has margins of its own, so it runs to the panel's edges.

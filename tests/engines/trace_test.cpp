@@ -232,6 +232,13 @@ TEST(Trace, BytesThatAreCopiedAsAWordStayApart) {
     for (s64 cell = 0; cell < 8; ++cell) EXPECT_EQ(sources(outcome, "out", cell), (Named{{"in", {(cell + 4) % 8}}}));
 }
 
+TEST(Trace, ASharedCellThatNothingHasWrittenIsNamed) {
+    const Outcome outcome = run("__global__ void k(int* y) { __shared__ int s[2]; s[0] = y[1]; y[0] = s[0] + s[1]; }",
+                                {.grid = "1", .block = "1", .arrays = {{"y", "2"}}});
+    EXPECT_EQ(trace_text(*outcome.plan, trace(outcome, "y[0]")),
+              "y[0] was computed from y[1]. It used s[1] before anything was written there.");
+}
+
 TEST(Course, WarpsGoAbreastAndEachPathHasItsOwnLanes) {
     const Outcome outcome = run(R"(__global__ void k(int* y) {
   int t = threadIdx.x;

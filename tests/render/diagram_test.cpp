@@ -222,6 +222,29 @@ TEST_F(Diagrams, AProductStandsAsInTheTextbooksAndATraceLightsItsRowAndColumn) {
     EXPECT_EQ(renderer.light()->lines, std::set{19});
 }
 
+TEST_F(Diagrams, TilesAreLitOnlyForTheBlockThatTheyBelongTo) {
+    show(product(), {.layout = Layout::Auto, .trace = "a[5][6]"});
+    EXPECT_EQ(glowing("ta", Glow::Passed), std::set<s64>{6});
+    show(picture->outcome, {.layout = Layout::Auto, .selection = Selection{.block = 0}, .trace = "c[5][6]"});
+    EXPECT_TRUE(glowing("ta", Glow::Passed).empty());
+    show(picture->outcome, {.layout = Layout::Auto, .selection = Selection{.block = 4}, .line = 25});
+    EXPECT_EQ(glowing("c", Glow::Written), block_of_cells(4, 4, 4, 4, 12));
+}
+
+TEST_F(Diagrams, TracingAnInputGoesToItsReader) {
+    show(addition("1000", "8"), {.layout = Layout::Auto, .trace = "b[503]"});
+    EXPECT_TRUE(lines_of("b").contains({503, 503}));
+    EXPECT_TRUE(diagram().light.touches.contains({503, cell("c", 503).cell, true}));
+}
+
+TEST_F(Diagrams, AWarpsStoreIsOneRowOfAFlow) {
+    show(written("int v = y[threadIdx.x];\nfor (int d = 1; d < 8; d *= 2) { int u = __shfl_up_sync(255, v, d); if "
+                 "(threadIdx.x >= d) v += u; }\ny[threadIdx.x] = v;",
+                 "1", "8", "8"));
+    EXPECT_EQ(diagram().flow.value().rows.back().values.begin()->second.size(), 8U);
+    for (const auto& [from, to] : ends_of_lines()) EXPECT_LE(from.cell.cell, to.cell.cell);
+}
+
 TEST_F(Diagrams, AStepLightsTheTilesThatAreBeingLoaded) {
     show(product(), {.layout = Layout::Auto, .selection = Selection{.block = 5}, .show_source = true, .block_step = 4});
     EXPECT_EQ(glowing("a", Glow::Read), block_of_cells(4, 8, 4, 4, 12));

@@ -2,6 +2,7 @@
 #include "window/driver.hpp"
 
 #include <gtest/gtest.h>
+#include <imgui_internal.h>
 
 namespace threadmap {
 namespace {
@@ -100,6 +101,24 @@ TEST_F(DiagramWindow, ATraceAndANoteOfAnArrayThatAnEditTookAwayAreKeptAndPassedO
     EXPECT_EQ(driver.desk().run.view_problem(), "");
     EXPECT_TRUE(diagram().callouts.empty());
     EXPECT_EQ(driver.desk().view().notes.size(), 1U);
+}
+
+TEST_F(DiagramWindow, AValueThatIsLaterOverwrittenStaysLitWhenItIsClicked) {
+    driver.desk().open("reduction");
+    driver.settle();
+    const std::vector<render::Mark>& marks = driver.renderer().plate()->marks;
+    const Spot first =
+        std::ranges::find(marks, cell("part", 0), [](const render::Mark& mark) { return mark.spot.cell; })->spot;
+    driver.click(first);
+    move_to({900, 10});
+    EXPECT_EQ(light().trace.value().sources, (CellSets{{cell("in", 0).array, {0}}}));
+}
+
+TEST_F(DiagramWindow, EscapeClosesAMenu) {
+    driver.click(460, 86);
+    ASSERT_FALSE(ImGui::GetCurrentContext()->OpenPopupStack.empty());
+    driver.press(ImGuiKey_Escape);
+    EXPECT_TRUE(ImGui::GetCurrentContext()->OpenPopupStack.empty());
 }
 
 TEST_F(DiagramWindow, AFigureIsCopied) {

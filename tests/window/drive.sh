@@ -25,6 +25,7 @@ shows_the_last_block() { shows "${block_colors[blocks - 1]}"; }
 is_covered() { ! shows "${block_colors[1]}"; }
 is_still() { cp now.xwd screen.xwd && sleep 0.7 && shows_the_last_block && cmp -s now.xwd screen.xwd; }
 has_title() { xdotool search --name "$1" >/dev/null; }
+has_copied_a_png() { xclip -selection clipboard -t image/png -o 2>/dev/null >copied.png && grep -qa IEND copied.png; }
 has_ended() { ! kill -0 "$program" 2>/dev/null; }
 
 # Xvfb has no window manager to do it.
@@ -53,6 +54,12 @@ step_paste() {
   "${copy[@]}" <"$file" >/dev/null 2>&1
   outside xdotool sleep 0.5 key ctrl+v
   wait_until shows_the_last_block
+}
+
+step_copy() {
+  xdotool key ctrl+e sleep 1.5 mousemove 190 433 sleep 0.3 mousedown 1 sleep 0.2 mouseup 1 sleep 0.2 mousemove 640 100
+  wait_until has_copied_a_png
+  sleep 1 # for the sheet to close
 }
 
 step_drop() {

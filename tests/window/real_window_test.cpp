@@ -60,7 +60,9 @@ protected:
 };
 
 TEST_P(RealWindow, DrawsAnswersAndQuits) {
-    const test::Finished done = drive(1, GetParam().is_wayland ? Words{} : Words{"next_lesson"});
+    const test::Finished done = drive(
+        1, GetParam().is_wayland ? Words{}
+                                 : (test::has_programs("xclip") ? Words{"copy", "next_lesson"} : Words{"next_lesson"}));
     ASSERT_EQ(done.status, 0) << done.out << done.err;
     EXPECT_NEAR(width_of_a_cell(), 52, 4);
 }

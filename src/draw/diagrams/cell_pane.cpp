@@ -53,7 +53,7 @@ std::optional<Voxel> CellPane::voxel_at(std::span<const s64> coordinates) const 
     return voxel;
 }
 
-CellPane pane_of(PicturePtr picture, const View& view, const Progress& progress) {
+CellPane pane_of(const PicturePtr& picture, const View& view, const Progress& progress) {
     CellPane pane{picture, picture->threads ? Use::Shared : use_of(picture->outcome, *picture->subject.array),
                   Coloring(*picture, view), lattice_of(*picture, view, most_voxels)};
     pane.coloring.greys_shared_cells = picture->subject.reads && pane.coloring.by == ColorBy::Block;

@@ -26,7 +26,7 @@ struct CellPane {
     std::optional<int> rail_of(std::size_t axis) const;
 };
 
-CellPane pane_of(PicturePtr picture, const View& view, const Progress& progress);
+CellPane pane_of(const PicturePtr& picture, const View& view, const Progress& progress);
 
 /// The blocks that lay_grid_over shows around this one.
 std::set<ThreadId> blocks_around(const Plan& plan, u32 launch, u64 block);

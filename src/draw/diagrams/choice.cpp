@@ -76,8 +76,11 @@ std::optional<Layout> layout_for_a_fault(const Outcome& outcome, const Finding& 
     const bool is_small = array.cells() <= (rank_of(array) < 2 ? most_cells_in_a_row : most_cells_overlaid);
     // A gap is seen only in the whole array.
     const bool has_a_place = !fault.witnesses.empty() && !outcome.analysis.has_error(FindingKind::Gap, fault.array);
-    if (rank_of(array) > 2 || !(is_small || has_a_place)) return std::nullopt;
+    if (rank_of(array) > 3 || !(is_small || (has_a_place && rank_of(array) < 3))) return std::nullopt;
     if (rank_of(array) < 2) return is_flat(launch) ? std::optional(Layout::Mapping) : std::nullopt;
+    // The gaps between a volume's blocks would lay bare every hollow cell.
+    if (rank_of(array) == 3 && (!has_a_place || is_flat(launch)))
+        return fault.kind == FindingKind::Race ? std::optional(Layout::Array) : std::nullopt;
     const bool is_of_the_grid =
         fault.kind == FindingKind::Gap || fault.kind == FindingKind::OutOfBounds || fault.kind == FindingKind::Race;
     return is_of_the_grid && array.space != Space::Shared ? Layout::Mapping : Layout::Array;

@@ -75,12 +75,18 @@ private:
     void follow_trace() {
         const CellRef cell = cell_named(plan_, view_.trace, "--trace");
         const bool is_shared = plan_.arrays[cell.array].space == Space::Shared;
-        diagram_.trace = earlier_ != nullptr && earlier_->view.trace == view_.trace && !is_shared
+        diagram_.trace = earlier_ != nullptr && earlier_->view.trace == view_.trace &&
+                                 earlier_->view.selection == view_.selection && !is_shared
                              ? earlier_->trace
                              : trace_of(plan_, record_, cell, diagram_.thread(), progress_);
-        if (has_selection() || !diagram_.trace->writer) return;
-        const ThreadPlace writer = plan_.place_of(*diagram_.trace->writer);
-        diagram_.focus = {writer.launch, writer.block};
+        const std::optional<ThreadId> thread = diagram_.trace->thread();
+        if (!thread) return;
+        const ThreadPlace place = plan_.place_of(*thread);
+        if (!has_selection()) diagram_.focus = {place.launch, place.block};
+        // The shared arrays that are drawn are another block's.
+        if (*thread - place.thread != diagram_.first_of_block())
+            std::erase_if(diagram_.trace->through,
+                          [&](const auto& entry) { return plan_.arrays[entry.first].space == Space::Shared; });
     }
 
     void follow_course() {
@@ -172,9 +178,9 @@ private:
         for (const Note& note : view_.notes) {
             if (note.cell.empty() && !valid_selection(plan_, {.selection = note.threads}))
                 throw Refusal("--note: the launch has no such block, warp or thread");
-            diagram_.callouts.push_back(
-                {note.cell.empty() ? Spot::of(plan_, note.threads) : Spot::of(cell_named(plan_, note.cell, "--note")),
-                 note.text});
+            diagram_.callouts.push_back({note.cell.empty() ? Spot::of(plan_, note.threads)
+                                                           : Spot::of(cell_named(plan_, note.cell, "--note", true)),
+                                         note.text});
         }
         const Finding* const fault = diagram_.fault;
         if (fault == nullptr || diagram_.light.is_on || diagram_.panes.empty() || diagram_.layout == Layout::Banks)
@@ -233,17 +239,17 @@ std::optional<View> diagram_view(const Outcome& outcome, const View& view) {
 }
 
 View known_part_of(const Plan& plan, View view) {
-    const auto is_a_cell = [&](const std::string& text) {
+    const auto is_a_cell = [&](const std::string& text, bool may_stray) {
         try {
-            cell_named(plan, text, {});
+            cell_named(plan, text, {}, may_stray);
             return true;
         } catch (const Refusal&) {
             return false;
         }
     };
-    if (!view.trace.empty() && !is_a_cell(view.trace)) view.trace.clear();
+    if (!view.trace.empty() && !is_a_cell(view.trace, false)) view.trace.clear();
     std::erase_if(view.notes, [&](const Note& note) {
-        return note.cell.empty() ? !valid_selection(plan, {.selection = note.threads}) : !is_a_cell(note.cell);
+        return note.cell.empty() ? !valid_selection(plan, {.selection = note.threads}) : !is_a_cell(note.cell, true);
     });
     if (view.array == "all" || plan.find_array(view.array)) return view;
     std::vector<std::string> names = split_list(view.array);

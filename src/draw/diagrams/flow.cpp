@@ -24,7 +24,15 @@ public:
     /// Unset if it is too wide, or has too many lines.
     std::optional<Flow> build() {
         choose_values();
-        for (auto& [index, parents] : chosen_) place(index, parents);
+        for (auto first = chosen_.begin(); first != chosen_.end();) {
+            Level level = level_of(first->first, first->second);
+            auto end = std::next(first);
+            for (; end != chosen_.end() && are_abreast(std::prev(end)->first, end->first) &&
+                   std::ranges::all_of(end->second, [&](u32 parent) { return parent < first->first; });
+                 ++end)
+                level = std::max(level, level_of(end->first, end->second));
+            for (; first != end; ++first) place(first->first, first->second, level);
+        }
         std::size_t lines = 0;
         std::size_t columns = 0;
         for (auto& [level, row] : rows_) {
@@ -67,8 +75,10 @@ private:
     }
 
     bool is_shown(const Version& version) const {
-        return version.array == no_array || diagram_.view.array.empty() ||
-               std::ranges::contains(diagram_.arrays, version.array);
+        if (version.array == no_array) return true;
+        // Weights go into every value, and their lines would hide the rest.
+        if (diagram_.view.array.empty()) return plan_.arrays[version.array].space != Space::Constant;
+        return std::ranges::contains(diagram_.arrays, version.array);
     }
 
     /// Every write, and the inputs and shuffles that go into one.
@@ -100,29 +110,57 @@ private:
         return {version.array, is_of_a_block ? version.thread - plan_.place_of(version.thread).thread : 0};
     }
 
-    void place(u32 index, std::vector<u32>& parents) {
+    bool is_foreign(const Version& version) const {
+        return flow_.is_of_one_block && version.thread - diagram_.first_of_block() >= diagram_.launch().block.volume();
+    }
+
+    /// Whether lanes of one warp made them in one instruction. They share a row, however deep their sources lie.
+    bool are_abreast(u32 first, u32 second) const {
+        const Version& a = versions_[first];
+        const Version& b = versions_[second];
+        return a.kind == b.kind && (a.kind == Kind::Written || a.kind == Kind::Shuffled) && a.line == b.line &&
+               a.array == b.array && a.cell != b.cell && a.interval == b.interval && a.thread < b.thread &&
+               !is_foreign(a) && b.thread - a.thread < warp_size - plan_.place_of(a.thread).lane() &&
+               lane_of(a) == lane_of(b) && plan_.place_of(a.thread).launch == plan_.place_of(b.thread).launch;
+    }
+
+    /// Atomics come in no order, so those of one interval make one value. This is the last of it so far.
+    std::optional<u32> atomic_before(const Version& version) const {
+        const auto last = latest_.find({lane_of(version), version.cell});
+        if (last == latest_.end() || version.kind != Kind::Atomic) return std::nullopt;
+        const Version& before = versions_[last->second];
+        const bool is_one = before.kind == Kind::Atomic && before.interval == version.interval && !is_foreign(before) &&
+                            plan_.place_of(before.thread).launch == plan_.place_of(version.thread).launch;
+        return is_one ? std::optional(last->second) : std::nullopt;
+    }
+
+    Level level_of(u32 index, const std::vector<u32>& parents) const {
         const Version& version = versions_[index];
-        const bool is_foreign =
-            flow_.is_of_one_block && version.thread - diagram_.first_of_block() >= diagram_.launch().block.volume();
-        const u32 launch = is_foreign ? diagram_.focus.launch : plan_.place_of(version.thread).launch;
-        Level level{launch, version.kind == Kind::Input || is_foreign ? -1 : s64{version.interval}, 0};
-        const auto place_below = [&](const Level& other) {
-            if (other >= level) level = {std::get<0>(other), std::get<1>(other), std::get<2>(other) + 1};
+        Level level{is_foreign(version) ? diagram_.focus.launch : plan_.place_of(version.thread).launch,
+                    version.kind == Kind::Input || is_foreign(version) ? -1 : s64{version.interval}, 0};
+        const auto place_below = [&](u32 other) {
+            if (const auto& [launch, interval, depth] = levels_.at(other); levels_.at(other) >= level)
+                level = {launch, interval, depth + 1};
         };
+        const std::optional<u32> merged = atomic_before(version);
+        if (const auto last = latest_.find({lane_of(version), version.cell}); merged)
+            level = levels_.at(*merged);
+        else if (last != latest_.end())
+            place_below(last->second);
+        for (const u32 parent : parents)
+            if (parent != merged) place_below(parent);
+        return level;
+    }
+
+    void place(u32 index, std::vector<u32>& parents, const Level& level) {
+        const Version& version = versions_[index];
         const Flow::Lane lane = lane_of(version);
-        const auto last = latest_.find({lane, version.cell});
-        // Atomics come in no order, so those of one interval make one value.
-        if (last != latest_.end() && version.kind == Kind::Atomic && versions_[last->second].kind == Kind::Atomic &&
-            std::get<0>(levels_[last->second]) == launch && versions_[last->second].interval == version.interval) {
-            std::map<s64, Flow::Value>& values = rows_[levels_[last->second]].values[lane];
-            std::erase(parents, last->second);
+        if (const std::optional<u32> merged = atomic_before(version)) {
+            std::map<s64, Flow::Value>& values = rows_[levels_[*merged]].values[lane];
+            std::erase(parents, *merged);
             parents.insert(parents.end(), values[version.cell].parents.begin(), values[version.cell].parents.end());
-            level = levels_[last->second];
-            merged_into_[last->second] = index;
-        } else if (last != latest_.end()) {
-            place_below(levels_[last->second]);
+            merged_into_[*merged] = index;
         }
-        for (const u32 parent : parents) place_below(levels_[parent]);
         latest_[{lane, version.cell}] = index;
         Flow::Row& row = rows_[levels_[index] = level];
         std::tie(row.launch, row.interval, std::ignore) = level;

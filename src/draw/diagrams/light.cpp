@@ -23,15 +23,8 @@ public:
 
     /// With `is_faint`, as a background for something else.
     void add_threads(const Spot& spot, bool is_faint) {
-        const ThreadPlace place = plan_.place_of(spot.thread);
-        const u64 rest = plan_.launches[place.launch].block.volume() - place.thread;
-        const u64 count =
-            spot.kind == Kind::Thread ? 1 : std::min<u64>(rest, spot.kind == Kind::Warp ? warp_size : rest);
-        const std::string block = block_text(plan_, place.launch, place.block);
-        const std::string name =
-            spot.kind == Kind::Thread
-                ? thread_text(plan_, spot.thread)
-                : (spot.kind == Kind::Warp ? fmt::format("warp {} of {}", place.warp(), block) : block);
+        const u64 count = count_of(spot);
+        const std::string name = name_of(spot);
         for (const Touch& touch : diagram_.log->touches)
             if (touch.thread - spot.thread < count) add(touch, is_faint);
         light.is_on = true;
@@ -43,14 +36,18 @@ public:
         add_versions([&](const Version& version) { return version.thread - spot.thread < count; });
     }
 
-    void add_line(int line) {
+    /// In the threads `among`, or in all.
+    void add_line(int line, const std::optional<Spot>& among = {}) {
+        const ThreadId first = among ? among->thread : 0;
+        const u64 count = among ? count_of(*among) : plan_.threads();
         for (const Touch& touch : diagram_.log->touches)
-            if (touch.line == line) add(touch, false);
-        add_versions([&](const Version& version) { return version.line == line; });
+            if (touch.line == line && touch.thread - first < count) add(touch, false);
+        add_versions([&](const Version& version) { return version.line == line && version.thread - first < count; });
         light.lines = {light.line = line};
         light.is_on = true;
-        light.caption = fmt::format("Lit: what {} reads and writes{}.", plan_.line_name(line),
-                                    diagram_.log->is_whole ? "" : " in " + block_name());
+        light.caption =
+            fmt::format("Lit: what {} reads and writes{}.", plan_.line_name(line),
+                        among ? " in " + name_of(*among) : (diagram_.log->is_whole ? "" : " in " + block_name()));
     }
 
     void add_trace(const Trace& trace) {
@@ -59,6 +56,7 @@ public:
                 for (const s64 cell : cells) add({array, cell}, glow);
         };
         add_all(trace.sources, Glow::Read);
+        add_all(trace.unset, Glow::Read);
         add_all(trace.through, Glow::Passed);
         add_all(trace.feeds.value_or(CellSets{}), Glow::Fed);
         if (trace.cell.array != no_array) light.cells[trace.cell] = trace.writer ? Glow::Written : Glow::Read;
@@ -131,6 +129,19 @@ public:
 
 private:
     std::string block_name() const { return block_text(plan_, diagram_.focus.launch, diagram_.focus.block); }
+
+    u64 count_of(const Spot& threads) const {
+        const ThreadPlace place = plan_.place_of(threads.thread);
+        const u64 rest = plan_.launches[place.launch].block.volume() - place.thread;
+        return threads.kind == Kind::Thread ? 1 : std::min<u64>(rest, threads.kind == Kind::Warp ? warp_size : rest);
+    }
+
+    std::string name_of(const Spot& threads) const {
+        if (threads.kind == Kind::Thread) return thread_text(plan_, threads.thread);
+        const ThreadPlace place = plan_.place_of(threads.thread);
+        return (threads.kind == Kind::Warp ? fmt::format("warp {} of ", place.warp()) : "") +
+               block_text(plan_, place.launch, place.block);
+    }
 
     std::string step_name(const LineStep& step) const {
         const std::vector<int>& barriers = diagram_.course->barrier_lines;
@@ -226,7 +237,7 @@ Light standing_light(const Diagram& diagram) {
         if (const std::optional<u32> version = lighter.version_of(diagram.trace->cell); version && diagram.flow)
             lighter.add_family(*version);
     } else if (view.line != 0 && (!is_of_a_warp || diagram.layout == Layout::Branches)) {
-        lighter.add_line(view.line);
+        lighter.add_line(view.line, is_selected ? std::optional(focus) : std::nullopt);
     } else if (lights_selection) {
         lighter.add_threads(focus, false);
     } else if (view.layout == Layout::Auto && diagram.layout == Layout::Array && diagram.sample &&

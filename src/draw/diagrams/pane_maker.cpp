@@ -147,7 +147,8 @@ private:
                 fit_grid(plan_, *diagram_.log, diagram_.focus.launch, main_array(), !pane.picture->subject.reads))
             lay_grid_over(pane, *fit, *diagram_.log, diagram_.focus.block, progress_);
         shows_threads_ |=
-            !pane.fit && (view_.layout != Layout::Auto || diagram_.launch().threads() <= most_cells_shown_whole);
+            !pane.fit && (view_.layout != Layout::Auto ||
+                          (diagram_.launch().threads() <= most_cells_shown_whole && !pane.lattice.is_volume));
     }
 
     /// A cell a little way into the block, so that its row and its column differ.

@@ -69,7 +69,7 @@ private:
         for (u64 i = 0; row_.has_all_threads && i < launch_.threads(); ++i) add_around(launch_.first_thread + i, 0);
         if (!row_.has_all_threads) choose_in_block();
         const u64 reach = row_.has_all_threads ? 0 : neighbours;
-        if (diagram_.trace && diagram_.trace->writer) add_around(*diagram_.trace->writer, reach);
+        if (diagram_.trace && diagram_.trace->thread()) add_around(*diagram_.trace->thread(), reach);
         for (const Witness& witness : fault_ != nullptr ? fault_->witnesses : std::vector<Witness>{})
             add_around(witness.thread, reach);
         for (auto thread = row_.threads.begin(); thread != row_.threads.end(); ++thread)
@@ -105,6 +105,10 @@ private:
                });
     }
 
+    bool is_traced(const Touch& touch) const {
+        return diagram_.trace && diagram_.trace->cell == CellRef{touch.array, touch.cell};
+    }
+
     void add_row(ThreadRow::Cells row) {
         const Array& array = plan_.arrays[row.array];
         const bool has_a_gap = row.is_written && diagram_.outcome.analysis.has_error(FindingKind::Gap, row.array);
@@ -124,8 +128,8 @@ private:
                 (row_.has_only_the_fault && !is_like_a_witness(touch, true)))
                 continue;
             const bool is_a_witness = is_like_a_witness(touch, false);
-            if (!row.cells.contains(touch.cell) &&
-                (taken[touch.thread]++ < share || is_a_witness || (touch.is_stray && row.cells.size() < most_cells)))
+            if (!row.cells.contains(touch.cell) && (taken[touch.thread]++ < share || is_a_witness || is_traced(touch) ||
+                                                    (touch.is_stray && row.cells.size() < most_cells)))
                 row.cells[touch.cell];
             row_.is_cut_short |= !row.cells.contains(touch.cell);
             if (row.cells.contains(touch.cell) && seen.emplace(touch.thread, touch.cell).second)

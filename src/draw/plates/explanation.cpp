@@ -8,7 +8,7 @@ namespace {
 constexpr double caption_size = 15;
 
 std::vector<Key> keys_of(const Plate& plate, const Light& light) {
-    if (!light.is_on || plate.diagram->panes.empty() || plate.diagram->layout == Layout::Banks) {
+    if (!light.is_on || plate.diagram->panes.empty()) {
         std::vector<Key> keys = plate.keys;
         std::ranges::stable_partition(keys,
                                       [](const Key& key) { return !key.swatches.empty() || key.ramp || key.patch; });

@@ -47,13 +47,18 @@ private:
         std::map<s64, u32> held;     ///< the version in each cell, as far as the rows have been drawn
     };
 
+    struct Column {
+        double at = 0;
+        const Lane* lane = nullptr;
+    };
+
     std::string name_of(const Flow::Lane& lane) const {
         return lane.array == no_array ? "shuffle" : plan_.arrays[lane.array].name;
     }
 
     /// A lane keeps its place from row to row. It first stands under most of its sources, or as near as there is room.
     void place_lanes() {
-        std::map<u32, double> columns; // by version
+        std::map<u32, Column> columns; // by version
         double leftmost = 0;
         for (const Flow::Row& row : flow_.rows) {
             double free_from = -INFINITY;
@@ -75,7 +80,7 @@ private:
                     before = &key;
                 }
                 for (const auto& [cell, value] : values)
-                    columns[value.version] = *lane.start + lane.strip.starts.at(cell);
+                    columns[value.version] = {*lane.start + lane.strip.starts.at(cell), &lane};
                 leftmost = std::min(leftmost, *lane.start);
             }
         }
@@ -93,12 +98,16 @@ private:
     }
 
     static double start_under_sources(const Lane& lane, const std::map<s64, Flow::Value>& values,
-                                      const std::map<u32, double>& columns) {
+                                      const std::map<u32, Column>& columns) {
         std::vector<double> starts;
         for (const auto& [cell, value] : values) {
             std::vector<double> own;
-            for (const u32 parent : value.parents)
-                if (const auto column = columns.find(parent); column != columns.end()) own.push_back(column->second);
+            for (const u32 parent : value.parents) {
+                const auto column = columns.find(parent);
+                if (column == columns.end()) continue;
+                if (column->second.lane->strip.starts == lane.strip.starts) return *column->second.lane->start;
+                own.push_back(column->second.at);
+            }
             std::ranges::sort(own);
             if (!own.empty()) starts.push_back(own[(own.size() - 1) / 2] - lane.strip.starts.at(cell));
         }
@@ -134,6 +143,7 @@ private:
         const double top = used_.top + sketch_.px(tick_row_height) + pitch_ * static_cast<double>(index);
         if (index > 0) draw_divider(flow_.rows[index - 1], row, top - (pitch_ - height_) / 2);
         std::vector<const Flow::Lane*> from_the_left;
+        from_the_left.reserve(row.values.size());
         for (const auto& [key, values] : row.values) from_the_left.push_back(&key);
         std::ranges::sort(from_the_left, {}, [&](const Flow::Lane* key) { return *lanes_.at(*key).start; });
         std::map<u32, Box> drawn;
@@ -174,11 +184,20 @@ private:
         const bool is_stray =
             version.array != no_array && static_cast<u64>(version.cell) >= plan_.arrays[version.array].cells();
         const State state = fresh == values.end() ? State::Padding : (is_stray ? State::Ghost : State::Solid);
-        if (state == State::Padding && version.array == no_array) return;
+        const bool is_unset =
+            version.kind == Version::Kind::Input && plan_.arrays[version.array].space == Space::Shared && !is_stray;
+        if (is_unset) sketch_.key({{Code::of(State::Hollow, false, 0)}, "read before it is written"});
+        if (version.kind == Version::Kind::Input && !is_unset)
+            sketch_.key({{Code::of(State::Solid, false, neutral)}, "input"});
         has_kept_values_ |= state == State::Padding;
         if (is_stray) sketch_.key({{Code::of(State::Ghost, false, 0)}, "out of bounds"});
-        sketch_.tile(spot_of(version, held->second), box, Code::of(state, false, color),
-                     state == State::Padding && shows_threads_ ? "" : number_of(held->second), number_size_);
+        const bool has_a_number = !is_unset && !(state == State::Padding && shows_threads_);
+        Mark& mark =
+            sketch_.tile(spot_of(version, held->second), box, Code::of(is_unset ? State::Hollow : state, false, color),
+                         has_a_number ? number_of(held->second) : "", number_size_);
+        if (state == State::Padding)
+            std::get<Shape>(mark.items.front()).fill =
+                palette_.background.mixed(palette_.line, 0.22F); // it hides lines
         if (fresh == values.end()) return;
         for (const u32 parent : fresh->second.parents)
             if (const auto from = places_.find(parent); from != places_.end())
@@ -204,7 +223,6 @@ private:
 
     void explain() {
         const Diagram& diagram = sketch_.diagram;
-        if (flow_.rows.front().interval < 0) sketch_.key({{Code::of(State::Solid, false, neutral)}, "input"});
         const bool has_one_color = sketch_.color_by == ColorBy::Block &&
                                    (flow_.is_of_one_block || plan_.threads() == diagram.launch().block.volume());
         if (has_one_color)

@@ -10,8 +10,9 @@ using Kind = Spot::Kind;
 /// One grey for all colours, so that every colour left on the plate is the light's.
 Item faded(Item item, const Palette& palette) {
     const auto fade = [&](Color& color) {
-        const float grey =
-            color.a == 1 && color.brightness() != palette.background.brightness() ? 0.62F : color.brightness();
+        const float grey = color.a == 1 && std::abs(color.brightness() - palette.background.brightness()) > 0.1F
+                               ? 0.62F
+                               : color.brightness();
         color = Color{grey, grey, grey, color.a}.mixed(palette.background.with_alpha(color.a), 0.76F);
     };
     if (auto* const shape = std::get_if<Shape>(&item)) {
@@ -29,6 +30,11 @@ void append(Drawing& drawing, const std::vector<Item>& items) {
     drawing.items.insert(drawing.items.end(), items.begin(), items.end());
 }
 
+/// Whether each is of links, or of marks. In a flow, a line passes behind the rows between its ends.
+std::array<bool, 2> order_of_layers(const Plate& plate) {
+    return {plate.diagram->flow.has_value(), !plate.diagram->flow};
+}
+
 class Highlighter {
 public:
     Highlighter(const Plate& plate, const Light& light)
@@ -40,14 +46,7 @@ public:
             if (const auto place = plate_.source_lines.find(line); place != plate_.source_lines.end())
                 drawing_.add_box(place->second, palette_.accent.with_alpha(plate_.theme == Theme::Print ? 0.1F : 0.2F));
         drawing_.items.emplace_back(Clip{plate_.clip});
-        for (const Mark& mark : plate_.marks)
-            if (is_lit(mark.spot)) append(drawing_, mark.items);
-        for (const Link& link : plate_.links)
-            for (Item item : is_lit(link) ? link.items : std::vector<Item>{}) {
-                Shape& shape = std::get<Shape>(item); // it may be faint in a crowd
-                (shape.points.size() > 2 ? shape.fill : shape.stroke).a = 1;
-                drawing_.items.push_back(std::move(item));
-            }
+        for (const bool of_links : order_of_layers(plate_)) of_links ? light_links() : light_marks();
         for (const PlacedPane& placed : plate_.panes) light_pane(placed);
         if (light_.trace && light_.trace->writer && !plate_.panes.empty()) add_trace_arrows(*light_.trace);
         append(arrows_, plate_.callouts.items);
@@ -60,6 +59,20 @@ public:
     }
 
 private:
+    void light_marks() {
+        for (const Mark& mark : plate_.marks)
+            if (is_lit(mark.spot)) append(drawing_, mark.items);
+    }
+
+    void light_links() {
+        for (const Link& link : plate_.links)
+            for (Item item : is_lit(link) ? link.items : std::vector<Item>{}) {
+                Shape& shape = std::get<Shape>(item); // it may be faint in a crowd
+                (shape.points.size() > 2 ? shape.fill : shape.stroke).a = 1;
+                drawing_.items.push_back(std::move(item));
+            }
+    }
+
     /// An axis can spare one of its numbers.
     bool is_a_crossed_tick(const Item& label) const {
         const auto* const text = std::get_if<Text>(&label);
@@ -154,7 +167,8 @@ private:
     void add_trace_arrows(const Trace& trace) {
         const std::optional<Box> target = plate_.place_of(Spot::of(trace.cell));
         if (!target || diagram_.layout == Layout::Banks) return;
-        // The way is drawn through a tile only if there is just one.
+        arrows_.add_box(target->grown(plate_.scale), {}, palette_.text, 2 * plate_.scale);
+        if (trace.through.size() > 1 && !diagram_.is_product) return; // the arrows would cross the tiles
         const auto tile = trace.through.size() == 1 && !diagram_.is_product && !trace.through.contains(trace.cell.array)
                               ? trace.through.begin()
                               : trace.through.end();
@@ -167,7 +181,6 @@ private:
             if (const std::optional<Box> source = nearest_of(array, cells, stop_near(target->centre()).centre());
                 source && array != trace.cell.array)
                 add_arrow_between(*source, stop_near(source->centre()));
-        arrows_.add_box(target->grown(plate_.scale), {}, palette_.text, 2 * plate_.scale);
     }
 
     const Plate& plate_;
@@ -201,8 +214,10 @@ Drawing ground_of(const Plate& plate, bool is_faded) {
         for (const Item& item : items) drawing.items.push_back(is_faded ? faded(item, palette) : item);
     };
     add(plate.cells.items);
-    for (const Mark& mark : plate.marks) add(mark.items);
-    for (const Link& link : plate.links) add(link.items);
+    for (const bool of_links : order_of_layers(plate)) {
+        for (const Link& link : of_links ? std::span(plate.links) : std::span<const Link>{}) add(link.items);
+        for (const Mark& mark : of_links ? std::span<const Mark>{} : std::span(plate.marks)) add(mark.items);
+    }
     drawing.items.emplace_back(Clip{});
     return drawing;
 }

@@ -27,6 +27,12 @@ struct Shelf {
     double top = 0;
 };
 
+/// "6", or "6.x" in an array of structs.
+std::string offset_text(const Array& array, s64 cell) {
+    if (array.fields.size() == 1) return std::to_string(cell);
+    return fmt::format("{}.{}", floor_div(cell, std::ssize(array.fields)), array.field_of(cell).name);
+}
+
 class MappingLayout {
 public:
     explicit MappingLayout(Sketch& sketch)
@@ -162,7 +168,7 @@ private:
     std::string number_of(u32 index, s64 cell) const {
         const Array& array = plan_.arrays[index];
         const auto& contents = sketch_.diagram.outcome.record->arrays[index].contents;
-        if (sketch_.view.labels != CellLabel::Value) return std::to_string(cell);
+        if (sketch_.view.labels != CellLabel::Value) return offset_text(array, cell);
         if (!contents || static_cast<u64>(cell) >= array.cells()) return {};
         return value_text(array.field_of(cell).type, value_of(array, *contents, cell));
     }
@@ -199,11 +205,11 @@ private:
         double free_from = -INFINITY;
         for (const auto& [cell, look] : row.cells) {
             const Box box = box_at(shelves_[index], cell);
-            const double left =
-                std::min(box.left, used_.right - Text{std::to_string(cell), {}, sketch_.px(label_size)}.width());
+            const std::string offset = offset_text(plan_.arrays[row.array], cell);
+            const double left = std::min(box.left, used_.right - Text{offset, {}, sketch_.px(label_size)}.width());
             if (row.cells.contains(cell - 1) || left < free_from) continue;
             const Point at{left, row.is_written ? box.bottom + sketch_.px(10) : box.top - sketch_.px(10)};
-            free_from = sketch_.label(std::to_string(cell), at, label_size, palette_.dim).right + sketch_.px(8);
+            free_from = sketch_.label(offset, at, label_size, palette_.dim).right + sketch_.px(8);
         }
     }
 

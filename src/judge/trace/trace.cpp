@@ -54,9 +54,14 @@ public:
         if (const std::optional<u32> version = version_of(cell, within)) trace = trace_in(plan_, *graph_, *version);
         try {
             most_work_ = work_ + most_work_forwards;
-            trace.feeds = feeds_of(cell, within);
+            follow_onwards(cell, within);
+            trace.feeds.emplace();
+            if (const std::optional<u32> version = version_of(cell, within)) trace = trace_in(plan_, *graph_, *version);
         } catch (const ValueGraph::TooLarge&) {
             trace.feeds.reset();
+            if (const Cell reads = reader_.at(*record_.arrays[cell.array].reads, cell.cell);
+                !trace.writer && !is_shared && reads.count > 0)
+                trace.reader = reads.lowest;
         }
         return trace;
     }
@@ -66,14 +71,14 @@ private:
         return graph_ ? graph_->last_version(plan_, cell.array, cell.cell, within) : std::nullopt;
     }
 
-    CellSets feeds_of(CellRef cell, ThreadId within) {
+    void follow_onwards(CellRef cell, ThreadId within) {
         for (int round = 0;; ++round) {
             add_users(cell.array, cell.cell, &ArrayRecord::reads);
             const std::optional<u32> version = version_of(cell, within);
             for (const u32 later : version ? graph_->descendants_of(*version) : std::vector<u32>{})
                 for (const auto plane : {&ArrayRecord::reads, &ArrayRecord::writes})
                     add_users(graph_->versions()[later].array, graph_->versions()[later].cell, plane);
-            if (!has_grown_) return version ? *trace_in(plan_, *graph_, *version).feeds : CellSets{};
+            if (!has_grown_) return;
             if (round == most_rounds) add_blocks(0, plan_.threads() - 1);
             settle();
         }
@@ -147,7 +152,7 @@ std::vector<s64> subscripts_in(std::string_view& text) {
 
 } // namespace
 
-CellRef cell_named(const Plan& plan, std::string_view text, std::string_view flag) {
+CellRef cell_named(const Plan& plan, std::string_view text, std::string_view flag, bool may_stray) {
     const std::size_t bracket = std::min(text.find('['), text.size());
     const u32 index = array_named(plan, std::string(trim(text.substr(0, bracket))), flag);
     const Array& array = plan.arrays[index];
@@ -166,7 +171,8 @@ CellRef cell_named(const Plan& plan, std::string_view text, std::string_view fla
     s64 element = 0;
     for (std::size_t axis = 0; axis < subscripts.size(); ++axis) {
         const auto extent = static_cast<s64>(subscripts.size() == 1 ? array.elements() : array.axes[axis].extent);
-        if (subscripts[axis] < 0 || subscripts[axis] >= extent) throw refusal("lies outside the array");
+        const s64 leeway = may_stray && axis == 0 ? static_cast<s64>(stray_margin(array.cells())) : 0;
+        if (subscripts[axis] < -leeway || subscripts[axis] >= extent + leeway) throw refusal("lies outside the array");
         element = element * extent + subscripts[axis];
     }
     const auto field = std::ranges::find(array.fields, trim(rest.substr(rest.empty() ? 0 : 1)), &Field::name);
@@ -180,7 +186,9 @@ Trace trace_in(const Plan& plan, const ValueGraph& graph, u32 version) {
     Trace trace{.cell = {own.array, own.cell}, .feeds = CellSets{}};
     const ThreadId block = own.thread - plan.place_of(own.thread).thread;
     const u64 block_size = plan.launches[plan.place_of(own.thread).launch].block.volume();
-    if (own.kind != Version::Kind::Input) {
+    if (own.kind == Version::Kind::Input) {
+        trace.reader = own.thread;
+    } else {
         trace.writer = own.thread;
         trace.threads = {own.thread};
         trace.lines = {own.line};
@@ -190,18 +198,20 @@ Trace trace_in(const Plan& plan, const ValueGraph& graph, u32 version) {
         const bool is_shared = earlier.array != no_array && plan.arrays[earlier.array].space == Space::Shared;
         trace.lines.insert(earlier.line);
         if (earlier.kind == Version::Kind::Input) {
-            if (!is_shared) trace.sources[earlier.array].push_back(earlier.cell);
+            (is_shared ? trace.unset : trace.sources)[earlier.array].push_back(earlier.cell);
             continue;
         }
         trace.threads.insert(earlier.thread);
         if (earlier.array != no_array && (!is_shared || earlier.thread - block < block_size))
             trace.through[earlier.array].push_back(earlier.cell);
     }
-    for (const u32 index : graph.descendants_of(version))
-        if (const Version& later = graph.versions()[index];
-            later.is_last && plan.arrays[later.array].space != Space::Shared)
-            (*trace.feeds)[later.array].push_back(later.cell);
-    for (CellSets* const sets : {&trace.sources, &trace.through, &*trace.feeds}) sort_out(*sets);
+    for (const u32 index : graph.descendants_of(version)) {
+        const Version& later = graph.versions()[index];
+        const bool is_shared = later.array != no_array && plan.arrays[later.array].space == Space::Shared;
+        if (is_shared && later.thread - block < block_size) trace.through[later.array].push_back(later.cell);
+        if (!is_shared && later.is_last) (*trace.feeds)[later.array].push_back(later.cell);
+    }
+    for (CellSets* const sets : {&trace.sources, &trace.unset, &trace.through, &*trace.feeds}) sort_out(*sets);
     return trace;
 }
 

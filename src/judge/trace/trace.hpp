@@ -12,7 +12,8 @@ struct CellRef {
 };
 
 /// The reverse of cell_text. One subscript may be a flat offset, for any shape. `flag` is for the Refusal.
-CellRef cell_named(const Plan& plan, std::string_view text, std::string_view flag);
+/// With `may_stray`, the first subscript may lie outside the array.
+CellRef cell_named(const Plan& plan, std::string_view text, std::string_view flag, bool may_stray = false);
 
 /// For each array that has any, ascending cells.
 using CellSets = std::map<u32, std::vector<s64>>;
@@ -20,12 +21,16 @@ using CellSets = std::map<u32, std::vector<s64>>;
 struct Trace {
     CellRef cell;
     std::optional<ThreadId> writer;
+    std::optional<ThreadId> reader; ///< of an input: the first
     CellSets sources;
-    /// What it passed through on its way. Shared cells are those of the writer's block.
+    CellSets unset; ///< shared cells that went into it before anything had written them
+    /// What it passed through on its way here and, in shared memory, onwards. Shared cells are of that thread's block.
     CellSets through;
     std::optional<CellSets> feeds; ///< unset if too many blocks read it to follow them all
     std::set<ThreadId> threads;    ///< that carried it, the writer too
     std::set<int> lines;           ///< that stored it or read its inputs
+
+    std::optional<ThreadId> thread() const { return writer ? writer : reader; }
 };
 
 /// "c[2][3] was computed from 16 cells of a (row 2) and 16 cells of b (column 3)."

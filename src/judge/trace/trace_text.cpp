@@ -37,6 +37,8 @@ std::string trace_text(const Plan& plan, const Trace& trace) {
     else
         text +=
             " was computed from " + (trace.sources.empty() ? "no input cell" : cells_text(plan, trace.sources)) + ".";
+    if (!trace.unset.empty())
+        text += " It used " + cells_text(plan, trace.unset) + " before anything was written there.";
     if (!trace.feeds) return text + " Too many blocks read it to follow it on.";
     if (!trace.feeds->empty()) return text + " It feeds " + cells_text(plan, *trace.feeds) + ".";
     return trace.writer ? text : text + " It feeds no cell.";
