@@ -43,7 +43,7 @@ public:
                 "shared_block", "it does not choose what is drawn here");
         idle_if(view_.line != 0 && diagram.layout != Layout::Branches &&
                     !std::ranges::contains(diagram.log->touches, view_.line, &Touch::line),
-                "line", "that line touches no array");
+                "line", "that line reads or writes nothing");
         if (view_.block_step >= 0) beyond("block_step", view_.block_step, diagram.block_steps(), "the last step");
         for (const char* key : {"trace", "line"})
             idle_if(view_.block_step >= 0 && (diagram.requests.empty() || key == std::string_view("trace")), key,
@@ -93,7 +93,7 @@ public:
         idle_if(view_.play_step < 0 && format != render::Format::Gif, "play_by", "there is no --play-step");
         if (picture_.playback)
             beyond("play_step", view_.play_step, static_cast<s64>(picture_.playback->steps()) + 1, "the last step");
-        idle_if(view_.line != 0, "select", "--line takes its place");
+        idle_if(view_.line != 0 && !picture_.diagram, "select", "--line takes its place");
         idle_if(picture_.lit && picture_.lit->totals.accesses + picture_.lit->totals.strays == 0, "line",
                 fmt::format("that line {} nothing in {}", picture_.subject.reads ? "reads" : "writes",
                             picture_.array().name));
@@ -139,6 +139,10 @@ std::vector<Diagnostic> idle_view_flags(const render::Picture& picture, const Vi
     for (const char* key : {"trace", "note", "block_step"}) checker.idle_if(!picture.diagram, key, why_plain);
     if (picture.diagram) {
         checker.check_diagram(*picture.diagram);
+ if (picture.diagram->panes.size() == 1 && picture.diagram->layout != Layout::Banks) {
+ checker.check_axes();
+ checker.check_parts_of_the_run(format);
+ }
     } else if (picture.threads) {
         checker.check_launch_layout();
     } else {

@@ -45,7 +45,7 @@ TEST_F(PictureFlags, AMistakeIsNamed) {
     }
     EXPECT_TRUE(
         on_a_product("render -o f.svg --show a,b --note 'c[0][0]: unseen'").err.contains("'unseen' is left out"));
-    EXPECT_TRUE(on_a_product("render -o f.svg --line 99").err.contains("touches no array"));
+    EXPECT_TRUE(on_a_product("render -o f.svg --line 99").err.contains("reads or writes nothing"));
     EXPECT_TRUE(on_a_product("render -o f.svg --layout sectors --color warp").err.contains("--color has no effect"));
     EXPECT_TRUE(on_a_product("render -o f.svg --block-step 9").err.contains("the last step is 2"));
 }

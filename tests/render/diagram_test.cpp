@@ -365,6 +365,18 @@ TEST_F(Diagrams, ANotePointsAtItsCellAndStaysText) {
     EXPECT_TRUE(svg.select_nodes("//script|//image").empty());
 }
 
+TEST_F(Diagrams, FromTheGpusRecordAreThoseFromTheCpus) {
+    SKIP_WITHOUT_GPU();
+    Runner runner(gl.for_engine());
+    for (const Job& job : {addition(), image(), product(), scan(), tiles()}) {
+        show(job);
+        const Image wanted = pixels;
+        show(runner.run(job, {.backend = BackendChoice::Cuda}, progress), view);
+        EXPECT_TRUE(pixels.pixels == wanted.pixels) << job.source.path;
+    }
+    show(addition()); // the picture must not outlive the runner
+}
+
 TEST_F(Diagrams, AGifHasAFrameForEachStepOfTheBlock) {
     show(product(), {.layout = Layout::Auto, .block_step = 0});
     const test::ScratchFolder folder;
