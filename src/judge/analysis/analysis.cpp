@@ -8,6 +8,7 @@
 #include "judge/analysis/values.hpp"
 #include "judge/analysis/verdict.hpp"
 
+#include "judge/analysis/excused_gaps.hpp"
 #include "judge/analysis/host_findings.hpp"
 #include "judge/analysis/unchecked.hpp"
 #include "judge/analysis/unset_reads.hpp"
@@ -115,9 +116,13 @@ void turn_probe_findings_into_notes(const Plan& plan, const Record& record, std:
 /// A kernel that was given somewhere to write, and does not, is wrong whatever it computes.
 bool has_no_effect(const Plan& plan, const Record& record) {
     if (printf_calls(record) > 0 || plan.launches.empty() || (plan.program && !plan.after.empty())) return false;
+    // A program may launch an empty kernel to warm the GPU up, or to show how a launch is written.
+    const auto has_an_array = [&](const Launch& launch) {
+        return std::ranges::any_of(slots_of(*plan.code, plan.code->kernels[launch.kernel]), &Slot::is_array);
+    };
+    if (plan.program && std::ranges::none_of(plan.launches, has_an_array)) return false;
     if (plan.probed_indices.empty()) return global_writes(plan, record).accesses == 0;
-    const Kernel& kernel = plan.code->kernels[plan.launches.front().kernel];
-    return kernel.name != "fragment" && std::ranges::any_of(slots_of(*plan.code, kernel), &Slot::is_array);
+    return plan.code->kernels[plan.launches.front().kernel].name != "fragment" && has_an_array(plan.launches.front());
 }
 
 void add_cost(const Plan& plan, const Record& record, const AnalysisOptions& options, Analysis& analysis,
@@ -170,6 +175,7 @@ Analysis analyse(const Plan& plan, const Record& record, const AnalysisOptions& 
     const bool has_run = !record.ended_early && plan.threads() > 0;
     for (const Expectation& expectation : options.expectations)
         if (has_run) check_values(plan, record, expectation, options.tolerance, analysis, progress);
+    excuse_gaps(plan, record, analysis.findings);
     if (!analysis.has_errors() && has_no_effect(plan, record))
         analysis.findings.push_back({.kind = NoEffect, .message = "The kernel writes no array and prints nothing."});
     if (options.optimized && has_run) add_cost(plan, record, options, analysis, progress);

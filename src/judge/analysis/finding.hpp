@@ -76,6 +76,9 @@ struct Finding {
     std::string explanation; ///< with the numbers that show it
     std::optional<Fix> fix;
 
+    /// A Partial that is a Gap but for how the cells are used. A fix must not leave one, as it could hide behind that.
+    bool is_an_excused_gap = false;
+
     bool is_error() const { return severity == Severity::Error; }
 };
 

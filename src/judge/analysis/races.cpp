@@ -31,6 +31,13 @@ bool address_uses_thread(const ptx::Function& function, const ptx::Instruction& 
     return uses_thread;
 }
 
+/// Whether a whole warp stores one value in one place, as after a butterfly of shuffles.
+bool is_one_store(const cpu::Access& access) {
+    const auto is_the_same = [](const auto& lanes) { return std::ranges::count(lanes, lanes[0]) == warp_size; };
+    return access.kind == AccessKind::Write && access.lanes == ~cpu::LaneMask{0} && access.bytes <= sizeof(u64) &&
+           is_the_same(access.offsets) && is_the_same(access.values);
+}
+
 std::string verb(const Witness& witness) {
     return witness.writes ? "writes" : "reads";
 }
@@ -85,7 +92,9 @@ void RaceFinder::access(const cpu::WarpStep& step, const cpu::Access& access) {
     const Ordering::Actor first = ordering_.first_actor(step);
     s64 page = -1;
     Shadow* cells = nullptr;
-    for (const u32 lane : cpu::each_lane(access.lanes & ~access.strays)) {
+    // Only a program has real data: in a bare kernel's zeros, every value is the same.
+    const cpu::LaneMask lanes = plan_.program && !site.is_flag && is_one_store(access) ? 1 : access.lanes;
+    for (const u32 lane : cpu::each_lane(lanes & ~access.strays)) {
         const Ordering::Actor actor = first + lane;
         const bool synchronises =
             site.is_strong || (site.is_volatile && (access.kind == AccessKind::Read || ordering_.has_fenced(actor)));

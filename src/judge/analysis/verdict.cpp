@@ -97,6 +97,7 @@ std::string verdict_of(const Plan& plan, const Record& record, const AnalysisOpt
         }))
         return "No errors but those that are allowed";
     if (plan.launches.empty()) return "The program runs, and launches no kernel of its own";
+    if (writes.accesses + printf_calls(record) == 0) return "The kernels run, and write no array";
     if (writes.accesses == 0) return "No array is written; " + counted(printf_calls(record), "printf call");
     bool is_whole = true;
     for (std::size_t i = 0; i < plan.arrays.size(); ++i)

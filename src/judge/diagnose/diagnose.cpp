@@ -10,6 +10,8 @@
 #include <algorithm>
 #include <cctype>
 #include <chrono>
+#include <set>
+#include <span>
 
 namespace threadmap {
 namespace {
@@ -81,6 +83,8 @@ public:
                     .judges_probe = !outcome.analysis.has_errors() && !outcome.plan->probed_indices.empty(),
                     .is_a_trial = true};
         options_.is_unconfined = outcome.is_unconfined;
+        for (const Finding& finding : outcome.analysis.findings)
+            if (finding.is_an_excused_gap) excused_.insert(*finding.array);
         options_.limits.loop_budget =
             std::clamp<u64>(outcome.record->ended_early ? 0 : work_of(outcome), 1U << 17U, options_.limits.loop_budget);
     }
@@ -98,12 +102,21 @@ public:
         }
     }
 
+    /// A change that only turns a fault into a gap which nobody notices is no fix.
+    std::optional<Outcome> run_as_a_fix(const Job& job) {
+        std::optional<Outcome> outcome = run(job);
+        for (Finding& finding : outcome ? std::span(outcome->analysis.findings) : std::span<Finding>{})
+            if (finding.is_an_excused_gap && !excused_.contains(*finding.array))
+                std::tie(finding.kind, finding.severity) = std::pair(Gap, Severity::Error);
+        return outcome;
+    }
+
     /// The first candidate that leaves no error; else two in a row that do; else the one that mends the most.
     std::optional<Proof> mend(const Outcome& failed, bool may_chain) {
         std::vector<Proof> steps;
         for (const Candidate& candidate : candidates_for(failed)) {
             if (is_spent() || (!may_chain && !candidate.is_telling)) continue;
-            const std::optional<Outcome> tried = run(apply_fix(failed.job, candidate.fix));
+            const std::optional<Outcome> tried = run_as_a_fix(apply_fix(failed.job, candidate.fix));
             if (!tried || !keeps_the_work(failed, *tried)) continue;
             if (!tried->analysis.has_errors()) return trimmed(failed, {candidate, *tried});
             if (!may_chain || errors_missing_from(failed, *tried) == 0 || tried->record->ended_early ||
@@ -135,7 +148,7 @@ public:
                                    (candidate.is_telling && telling_slips.contains(candidate.cause)) ||
                                    (candidate.cause == "missing_index_term" && candidate.is_a_sum);
             if (!is_a_slip || is_spent()) continue;
-            const std::optional<Outcome> tried = run(apply_fix(failed.job, candidate.fix));
+            const std::optional<Outcome> tried = run_as_a_fix(apply_fix(failed.job, candidate.fix));
             if (tried && tried->unprobed && !tried->analysis.has_errors() && keeps_the_work(failed, *tried) &&
                 distinct_indices(*tried) >= distinct_indices(failed))
                 return Proof{candidate, *tried};
@@ -172,7 +185,8 @@ private:
                                                                proof.candidate.fix.edits.size() > 1 && !is_spent();) {
             Candidate smaller = proof.candidate;
             smaller.fix.edits.erase(smaller.fix.edits.begin() + static_cast<std::ptrdiff_t>(i));
-            if (const auto tried = run(apply_fix(failed.job, smaller.fix)); tried && !tried->analysis.has_errors())
+            if (const auto tried = run_as_a_fix(apply_fix(failed.job, smaller.fix));
+                tried && !tried->analysis.has_errors())
                 proof = {smaller, *tried};
         }
         return proof;
@@ -190,6 +204,7 @@ private:
     Progress& progress_;
     RunOptions options_;
     std::chrono::steady_clock::time_point deadline_;
+    std::set<u32> excused_; ///< the arrays whose gaps were no error to begin with
     std::size_t trials_ = 0;
     u64 work_ = 0;
 };
@@ -223,7 +238,7 @@ std::optional<Proof> mend_in_miniature(const Outcome& outcome, Search& search) {
     if (!found) return std::nullopt;
     for (const Candidate& candidate : candidates_for(outcome))
         if (candidate.cause == found->candidate.cause && candidate.fix.edits == found->candidate.fix.edits)
-            if (const auto tried = search.run(apply_fix(outcome.job, candidate.fix));
+            if (const auto tried = search.run_as_a_fix(apply_fix(outcome.job, candidate.fix));
                 tried && !tried->analysis.has_errors())
                 return Proof{candidate, *tried};
     return std::nullopt;

@@ -1,0 +1,139 @@
+#include "judge/analysis/excused_gaps.hpp"
+
+#include <fmt/format.h>
+#include <set>
+
+namespace threadmap {
+namespace {
+
+/// What became of an array's unwritten cells.
+struct Missing {
+    Missing(const Plan& plan, const Record& record, u32 index);
+
+    u64 cells = 0;
+    u64 read = 0;
+    u64 read_by_its_writers = 0; ///< no later than the last launch that writes the array
+    u64 unset = 0;               ///< by the host too
+    u64 read_unset = 0;
+};
+
+std::vector<bool> cells_set_by_the_host(const Plan& plan, u32 index) {
+    const Array& array = plan.arrays[index];
+    std::vector<bool> is_set(array.cells(), !array.starts_unset);
+    const auto mark = [&](const std::vector<HostWrite>& writes) {
+        for (const HostWrite& write : writes)
+            if (const auto begin = static_cast<s64>(write.byte_offset); write.array == index && !write.bytes->empty())
+                std::fill(is_set.begin() + array.cell_at(begin),
+                          is_set.begin() + array.cell_at(begin + std::ssize(*write.bytes) - 1) + 1, true);
+    };
+    for (const Launch& launch : plan.launches) mark(launch.before);
+    mark(plan.after);
+    return is_set;
+}
+
+Missing::Missing(const Plan& plan, const Record& record, u32 index) {
+    const ArrayRecord& own = record.arrays[index];
+    const CellRange whole{0, static_cast<s64>(plan.arrays[index].cells())};
+    const std::vector<bool> is_set = cells_set_by_the_host(plan, index);
+    std::vector<bool> is_written(whole.end);
+    ThreadId last_writer = 0;
+    each_touched(*own.writes, whole, [&](s64 cell, const Cell& writes) {
+        last_writer = std::max(last_writer, writes.highest);
+        is_written[cell] = true;
+        return true;
+    });
+    for (s64 cell = 0; cell < whole.end; ++cell) {
+        cells += is_written[cell] ? 0 : 1;
+        unset += is_written[cell] || is_set[cell] ? 0 : 1;
+    }
+    const Launch& last = plan.launches[plan.place_of(last_writer).launch];
+    each_touched(*own.reads, whole, [&](s64 cell, const Cell& reads) {
+        if (is_written[cell]) return true;
+        ++read;
+        read_by_its_writers += reads.lowest < last.first_thread + last.threads() ? 1 : 0;
+        read_unset += is_set[cell] ? 0 : 1;
+        return true;
+    });
+}
+
+/// A slip in an index, a guard or a grid leaves runs of a few lengths at a few spacings: one for each axis, and the
+/// ends.
+bool is_regular(const Array& array, const Plane& writes) {
+    constexpr std::size_t most_kinds_of_run = 6;
+    std::set<std::pair<s64, s64>> kinds; ///< each a run's length, and the gap after it
+    std::optional<CellRange> run;
+    each_touched(writes, {0, static_cast<s64>(array.cells())}, [&](s64 cell, const Cell&) {
+        if (run && cell != run->end) kinds.emplace(run->end - run->begin, cell - run->end);
+        run = {run && cell == run->end ? run->begin : cell, cell + 1};
+        return kinds.size() <= most_kinds_of_run;
+    });
+    return kinds.size() <= most_kinds_of_run;
+}
+
+/// How many of its bytes may be seen outside the kernels; unset if the timeline does not tell.
+std::optional<u64> bytes_taken_out(const Plan& plan, u32 index) {
+    const ProgramRun& program = *plan.program;
+    const Array& array = plan.arrays[index];
+    using Kind = ProgramStep::Kind;
+    // The host reads managed and pinned memory in place, and a program that copies nothing back shows no intent.
+    if (program.steps_left_out > 0 || (!array.starts_unset && array.symbol.empty()) ||
+        !std::ranges::contains(program.steps, Kind::ToHost, &ProgramStep::kind) ||
+        std::ranges::contains(program.steps, Kind::Library, &ProgramStep::kind))
+        return std::nullopt;
+    u64 bytes = 0;
+    for (const ProgramStep& step : program.steps) {
+        if (step.kind == Kind::Launch && !step.launch && !plan.unrecorded.empty()) return std::nullopt;
+        if ((step.kind == Kind::ToHost && step.array == index) ||
+            (step.kind == Kind::WithinDevice && step.source == index))
+            bytes += step.bytes * step.times;
+    }
+    return bytes;
+}
+
+/// Whether some input has cells that nothing reads, as when a grid stops short.
+bool leaves_inputs_unread(const Plan& plan, const Record& record) {
+    for (std::size_t i = 0; i < plan.arrays.size(); ++i)
+        if (const ArrayRecord& array = record.arrays[i];
+            plan.arrays[i].space == Space::Global && array.writes->totals.touched == 0 &&
+            array.reads->totals.touched > 0 && array.reads->totals.touched < plan.arrays[i].cells())
+            return true;
+    return false;
+}
+
+/// Why the gap does no harm; empty if it may.
+std::string excuse_for(const Plan& plan, const Record& record, u32 index) {
+    const Array& array = plan.arrays[index];
+    const Missing missing(plan, record, index);
+    if (missing.read_unset > 0) return {};
+    if (missing.read_by_its_writers == missing.cells) return "the kernel works in place, and reads them";
+    if (!plan.program) return {};
+    const Plane& writes = *record.arrays[index].writes;
+    if (missing.unset == 0 && !is_regular(array, writes))
+        return "the host set them, and they follow no pattern of a slip";
+    const std::optional<u64> taken = bytes_taken_out(plan, index);
+    const u64 written_bytes = ceil_div<u64>(writes.totals.touched, array.fields.size()) * array.element_size;
+    if (missing.read == 0 && taken && *taken <= written_bytes && !leaves_inputs_unread(plan, record))
+        return "nothing reads them or copies them back";
+    return {};
+}
+
+} // namespace
+
+void excuse_gaps(const Plan& plan, const Record& record, std::vector<Finding>& findings) {
+    std::vector<std::pair<Finding*, std::string>> excuses;
+    for (Finding& finding : findings) {
+        if (!finding.is_error()) continue;
+        const bool is_a_gap = finding.kind == FindingKind::Gap && plan.arrays[*finding.array].name != "probe";
+        if (!is_a_gap) return;
+        if (std::string excuse = excuse_for(plan, record, *finding.array); !excuse.empty())
+            excuses.emplace_back(&finding, std::move(excuse));
+    }
+    for (const auto& [finding, excuse] : excuses) {
+        finding->kind = FindingKind::Partial;
+        finding->severity = Severity::Note;
+        finding->is_an_excused_gap = true;
+        finding->message += fmt::format(" That looks intended: {}.", excuse);
+    }
+}
+
+} // namespace threadmap

@@ -1,0 +1,12 @@
+// A gap is an error only where someone depends on the missing cells, or its pattern is that of a slip.
+#pragma once
+
+#include "judge/analysis/finding.hpp"
+#include "run/record/record.hpp"
+
+namespace threadmap {
+
+/// Turns such gaps into notes. Beside any other error they all stay, as they are then likely symptoms of it.
+void excuse_gaps(const Plan& plan, const Record& record, std::vector<Finding>& findings);
+
+} // namespace threadmap
