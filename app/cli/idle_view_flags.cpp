@@ -139,10 +139,10 @@ std::vector<Diagnostic> idle_view_flags(const render::Picture& picture, const Vi
     for (const char* key : {"trace", "note", "block_step"}) checker.idle_if(!picture.diagram, key, why_plain);
     if (picture.diagram) {
         checker.check_diagram(*picture.diagram);
- if (picture.diagram->panes.size() == 1 && picture.diagram->layout != Layout::Banks) {
- checker.check_axes();
- checker.check_parts_of_the_run(format);
- }
+        if (picture.diagram->panes.size() == 1 && picture.diagram->layout != Layout::Banks) {
+            checker.check_axes();
+            checker.check_parts_of_the_run(format);
+        }
     } else if (picture.threads) {
         checker.check_launch_layout();
     } else {

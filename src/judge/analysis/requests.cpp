@@ -103,7 +103,8 @@ Request request_of(const Array& array, const cpu::Access& access, int line) {
 WarpRequests warp_requests(const Plan& optimized, const Record& record, u32 launch, u64 block, u32 warp,
                            Progress& progress, u32 limit) {
     RequestLog watcher(optimized, warp, limit);
-    blocks_in_their_setting(optimized, record, {optimized.thread_at(launch, block, 0)}).replay(optimized, {&watcher}, {}, progress);
+    blocks_in_their_setting(optimized, record, {optimized.thread_at(launch, block, 0)})
+        .replay(optimized, {&watcher}, {}, progress);
     return std::move(watcher.log);
 }
 
