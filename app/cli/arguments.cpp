@@ -79,6 +79,8 @@ void add_launch_flags(CLI::App& app, Arguments& arguments) {
     app.add_flag("--guess", arguments.run.guess, "Guess what the flags leave open, as the window does");
     add_repeated(app, "--allow", "KIND[:ARRAY]", "This kind of error is intended, and becomes a note",
                  [&](const std::string& text) { arguments.flags.allow.push_back(text); });
+    add_repeated(app, "--deny", "KIND[:ARRAY]", "This kind of warning or note counts as an error",
+                 [&](const std::string& text) { arguments.flags.deny.push_back(text); });
     add_settings(app, "--expect", "ARRAY=WHAT", "Contents at the end: FILE.npy, REFERENCE.cu or an expression",
                  arguments.flags.expect, &arguments.warnings);
     app.add_option("--tolerance", arguments.tolerance, "For expected floats, relative; 1e-4 unless given")
@@ -260,8 +262,9 @@ void warn_of_idle_flags(Arguments& arguments) {
     if ((arguments.command == Command::Lessons || arguments.command == Command::Doctor) &&
         (has_run_flags || !arguments.inputs.empty()))
         warn("this command runs no input, so what stands before it has no effect");
-    if (arguments.command == Command::Diff && (!arguments.flags.expect.empty() || !arguments.flags.allow.empty()))
-        warn("diff compares two maps and judges neither, so --expect and --allow do not change its result");
+    if (arguments.command == Command::Diff &&
+        (!arguments.flags.expect.empty() || !arguments.flags.allow.empty() || !arguments.flags.deny.empty()))
+        warn("diff compares two maps and judges neither, so --expect, --allow and --deny do not change its result");
     const std::size_t most_inputs = arguments.command == Command::Diff ? 2 : 1;
     if (arguments.command != Command::Check && arguments.command != Command::Lessons &&
         arguments.command != Command::Doctor && arguments.inputs.size() > most_inputs)

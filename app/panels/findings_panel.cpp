@@ -67,6 +67,7 @@ void FindingsPanel::draw_fix(const Fix& fix) {
         if ((line.starts_with('+') || line.starts_with('-')) && !line.starts_with("+++") && !line.starts_with("---"))
             code_paragraph(fmt::format("{} {}", line[0], trim(line.substr(1))),
                            line[0] == '+' ? look().good : look().fault);
+    if (!fix.verified.empty()) paragraph(fix.verified, look().dim);
     if (!fix.caveat.empty()) paragraph(fix.caveat, look().warning);
     ImGui::BeginDisabled(!run_.is_current());
     if (accent_button("Apply fix", "threadmap has run this change, and it removed the fault. It can be undone.")) {
@@ -90,6 +91,7 @@ void FindingsPanel::draw_finding(const Finding& finding) {
         if (link("show", "Fly to a cell that shows it")) focus_.go_to(*finding.array, *finding.cell);
     }
     paragraph(finding.message);
+    if (finding.cause.empty() && !finding.explanation.empty()) paragraph(finding.explanation, look().dim);
     for (const Witness& witness : finding.witnesses) {
         if (!link(capitalised(thread_text(*run_.outcome()->plan, witness.thread)) +
                       (line_within(witness.line) > 0 ? ", " + run_.outcome()->plan->line_name(witness.line) : ""),
@@ -159,6 +161,7 @@ void FindingsPanel::draw() {
                 draw_finding(analysis.findings[i]);
     if (listed < analysis.findings.size())
         paragraph("And " + counted(analysis.findings.size() - listed, "more finding") + ".", look().dim);
+    for (const std::string& remark : remarks_on(analysis)) paragraph(remark, look().dim);
     if (!run_.is_complete())
         paragraph(run_.progress() != nullptr ? "Looking closer…" : "The closer look was cancelled.", look().dim);
     else if (analysis.findings.empty() && analysis.unchecked.empty() && run_.outcome()->plan->launches.empty())

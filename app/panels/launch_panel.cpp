@@ -211,6 +211,11 @@ void LaunchPanel::draw_more(Job& job, const Outcome* outcome) {
     if (text_field("##allow", allowed, "gap:out",
                    "Kinds of error that are intended, as KIND or KIND:ARRAY, with commas between"))
         job.allow = split_list(allowed);
+    row("Deny");
+    std::string denied = join(job.deny, ",");
+    if (text_field("##deny", denied, "bank_conflict",
+                   "Kinds of warning or note that count as errors, written likewise"))
+        job.deny = split_list(denied);
     row("Probe");
     text_field("##probe", job.launch.probe, "LINE:EXPR",
                "Write to cell EXPR of an extra array whenever that line runs");

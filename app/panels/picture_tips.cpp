@@ -30,7 +30,7 @@ void describe_cell(const render::Picture& picture, s64 index) {
     if (!is_inside) ImGui::TextColored(look().fault, "Out of bounds");
     std::string counts =
         cell.count == 0 ? (picture.subject.reads ? "Never read" : "Never written") : counted(cell.count, access);
-    const bool is_filled = render::overlaps(picture.filled, index, index);
+    const bool is_filled = overlaps(picture.filled, index, index);
     if (cell.count == 0 && picture.subject.contents) counts = is_filled ? "Set by no thread" : "Not set";
     if (cell.has_several_threads())
         counts += cell.count == 2 ? ", by two threads" : "; the lowest and the highest thread";

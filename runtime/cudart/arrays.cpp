@@ -2,6 +2,7 @@
 
 #include "allocations.hpp"
 #include "handles.hpp"
+#include "order.hpp"
 #include "streams.hpp"
 
 #include <algorithm>
@@ -131,6 +132,7 @@ cudaError_t cudaFreeArray(cudaArray_t array) {
     return call([&] {
         if (array == nullptr) return;
         Allocation* const memory = allocation_at(array_at(array).address);
+        note_that_all_work_has_ended();
         wait_for_device();
         if (memory != nullptr && !memory->is_freed) release(*memory);
         the<Arrays>().remove(array);

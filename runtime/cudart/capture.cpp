@@ -1,5 +1,6 @@
 // Capturing streams into a graph, and the calls that CUDA forbids meanwhile.
 #include "graph.hpp"
+#include "order.hpp"
 #include "streams.hpp"
 
 #include <algorithm>
@@ -64,7 +65,14 @@ void enqueue(cudaStream_t handle, cudaGraphNodeType type, const Work& work) {
     CUstream_st& stream = stream_at(handle);
     if (is_legacy(stream)) forbid_legacy_stream();
     CapturePoint& point = stream.point;
-    if (!point.is_active()) return work();
+    if (!point.is_active()) {
+        // A graph has an order of its own, and a callback may tell the host anything.
+        const bool orders_all = type == cudaGraphNodeTypeGraph || type == cudaGraphNodeTypeHost;
+        if (orders_all) note_that_all_work_has_ended();
+        begin_work_in(stream);
+        work();
+        return orders_all ? note_that_all_work_has_ended() : end_work();
+    }
     if (point.capture->is_invalid) throw Failed{cudaErrorStreamCaptureInvalidated};
     point.last_nodes = {add_node(point.capture->graph, type, work, point.last_nodes)};
 }

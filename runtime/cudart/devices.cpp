@@ -1,5 +1,6 @@
 // Choosing, waiting for and resetting devices, and the settings that they only remember.
 #include "allocations.hpp"
+#include "order.hpp"
 #include "streams.hpp"
 
 #include <bitset>
@@ -68,6 +69,7 @@ cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* wanted) {
 cudaError_t cudaDeviceSynchronize() {
     return call([] {
         forbid_during_any_capture();
+        note_that_all_work_has_ended();
         wait_for_device();
     });
 }

@@ -1,6 +1,7 @@
 #include "events.hpp"
 
 #include "handles.hpp"
+#include "order.hpp"
 #include "streams.hpp"
 
 #include <algorithm>
@@ -12,6 +13,7 @@ struct CUevent_st {
     int device = 0;
     std::optional<std::chrono::steady_clock::time_point> time;
     threadmap::runtime::CapturePoint point;
+    threadmap::runtime::Ended launches;
 };
 
 namespace threadmap::runtime {
@@ -40,11 +42,12 @@ void record(cudaEvent_t handle, cudaStream_t stream, unsigned flags) {
         enqueue(stream, cudaGraphNodeTypeEventRecord, record_work(handle));
 }
 
-bool is_recorded(cudaEvent_t handle) {
+void wait_for(cudaEvent_t handle, const Work& look) {
     const CUevent_st& event = event_at(handle);
     if (event.point.is_active())
         spoil(*event.point.capture, cudaErrorCapturedEvent, "The event was recorded in a stream that is captured.");
-    return event.time.has_value();
+    note_that_the_host_waited_for(event.launches);
+    if (event.time) on_device(event.device, look);
 }
 
 void join(CUstream_st& stream, const CapturePoint& other) {
@@ -63,7 +66,8 @@ void join(CUstream_st& stream, const CapturePoint& other) {
 Work record_work(cudaEvent_t event) {
     event_at(event);
     return [=] {
-        if (the<Events>().contains(event)) *event = {event->flags, event->device, std::chrono::steady_clock::now()};
+        if (the<Events>().contains(event))
+            *event = {event->flags, event->device, std::chrono::steady_clock::now(), {}, ended_before_this_work()};
     };
 }
 
@@ -90,15 +94,11 @@ cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, uns
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-    return call([&] {
-        if (is_recorded(event)) on_device(event->device, wait_for_device);
-    });
+    return call([&] { wait_for(event, wait_for_device); });
 }
 
 cudaError_t cudaEventQuery(cudaEvent_t event) {
-    return call([&] {
-        if (is_recorded(event)) on_device(event->device, look_at_device);
-    });
+    return call([&] { wait_for(event, look_at_device); });
 }
 
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
@@ -119,6 +119,8 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t event, unsigned
         else if (stream.point.is_active() && event->time && flags != cudaEventWaitExternal)
             spoil(*stream.point.capture, cudaErrorStreamCaptureIsolation,
                   "A stream that is captured cannot wait for an event from outside the capture.");
+        else
+            make_wait(stream, event->launches);
     });
 }
 

@@ -1,5 +1,6 @@
 // The ways to launch a kernel. threadmap judges each launch and reports those that CUDA refuses.
 #include "kernels.hpp"
+#include "order.hpp"
 #include "properties.hpp"
 #include "streams.hpp"
 
@@ -57,14 +58,17 @@ Work launch_work(const void* stub, dim3 grid, dim3 block, void** arguments, u64 
                                   {block.x, block.y, block.z},
                                   dynamic_shared_bytes,
                                   static_cast<u64>(kernel.allowed_shared_bytes[current_device()].value_or(0))};
-    std::string payload(bytes_of(shape));
+    std::string parameters;
     for (const std::uint32_t bytes : kernel.parameter_bytes) {
-        payload.append(static_cast<const char*>(given(arguments)), bytes);
+        parameters.append(static_cast<const char*>(given(arguments)), bytes);
         ++arguments;
     }
-    return [payload = std::move(payload), number = *kernel.number] {
+    return [shape, parameters = std::move(parameters), number = *kernel.number] {
         if (outcome().has_failed()) return;
-        const Answer answer = ask({.op = wire::Op::Launch, .value = number}, payload);
+        wire::LaunchShape ordered = shape;
+        ordered.order = order_of_a_new_launch();
+        const Answer answer =
+            ask({.op = wire::Op::Launch, .value = number}, std::string(bytes_of(ordered)) + parameters);
         if (answer.is_refused) throw Failed{cudaErrorInvalidValue};
         outcome().printed += answer.payload;
         outcome().unseen_failure = code_of(static_cast<wire::Failure>(answer.value));

@@ -1,5 +1,6 @@
 // The calls that get and give back linear memory, and that ask about it.
 #include "allocations.hpp"
+#include "order.hpp"
 #include "streams.hpp"
 
 namespace threadmap::runtime {
@@ -48,6 +49,7 @@ void free_now(const void* pointer, bool wants_pinned) {
     if (pointer == nullptr) return;
     forbid_during_capture();
     Allocation& allocation = freeable(pointer, wants_pinned);
+    note_that_all_work_has_ended();
     wait_for_device();
     release(allocation);
 }

@@ -1,6 +1,7 @@
 #include "streams.hpp"
 
 #include "handles.hpp"
+#include "order.hpp"
 
 #include <algorithm>
 
@@ -18,11 +19,13 @@ CUstream_st* make_stream(unsigned flags, int priority) {
     return the<Streams>().add({flags, std::clamp(priority, greatest_priority, 0), current_device(), ++made});
 }
 
-void require_waitable(cudaStream_t handle) {
+void wait_for(cudaStream_t handle, const Work& look) {
     if (is_capturing(handle))
         spoil(*stream_at(handle).point.capture, cudaErrorStreamCaptureUnsupported,
               "A stream cannot be waited for while it is captured.");
     forbid_during_capture();
+    note_that_the_host_waited_for(stream_at(handle));
+    on_device(stream_at(handle).device, look);
 }
 
 } // namespace
@@ -105,17 +108,11 @@ cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaStreamAttrID /*attri
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-    return call([&] {
-        require_waitable(stream);
-        on_device(stream_at(stream).device, wait_for_device);
-    });
+    return call([&] { wait_for(stream, wait_for_device); });
 }
 
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
-    return call([&] {
-        require_waitable(stream);
-        on_device(stream_at(stream).device, look_at_device);
-    });
+    return call([&] { wait_for(stream, look_at_device); });
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
@@ -129,6 +126,7 @@ cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t call
             spoil(*stream_at(stream).point.capture, cudaErrorStreamCaptureUnsupported,
                   "It cannot be captured; cudaLaunchHostFunc can.");
         show_printed();
+        note_that_all_work_has_ended();
         const cudaError_t status = outcome().unseen_failure;
         call_back([&] { callback(stream, status, data); });
     });

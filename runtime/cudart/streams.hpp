@@ -1,5 +1,5 @@
-// Work is done at once and in the order of the calls, which is one of the orders that streams allow. So a stream
-// matters only while it is captured, when its work goes into a graph.
+// Work is done at once and in the order of the calls, which is one of the orders that streams allow. While a
+// stream is captured, its work goes into a graph instead.
 #pragma once
 
 #include "calls.hpp"

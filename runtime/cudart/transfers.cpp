@@ -1,6 +1,7 @@
 #include "transfers.hpp"
 
 #include "allocations.hpp"
+#include "order.hpp"
 #include "streams.hpp"
 
 #include <cstring>
@@ -206,7 +207,9 @@ void carry_out(const Fill& fill) {
 void copy_now(const Transfer& transfer) {
     judge(transfer);
     enqueue(nullptr, cudaGraphNodeTypeMemcpy, [=] { carry_out(transfer); });
-    if (!is_empty(transfer.extent)) wait_for_device();
+    if (is_empty(transfer.extent)) return;
+    note_that_the_host_waited_for(stream_at(nullptr));
+    wait_for_device();
 }
 
 void copy_in(cudaStream_t stream, const Transfer& transfer) {
@@ -214,8 +217,11 @@ void copy_in(cudaStream_t stream, const Transfer& transfer) {
     enqueue(stream, cudaGraphNodeTypeMemcpy, [=] { carry_out(transfer); });
     if (is_empty(transfer.extent) || is_capturing(stream)) return;
     // With pageable memory at either end, the copy is not wholly asynchronous.
-    if (allocation_at(transfer.from.address) == nullptr) show_printed();
-    if (allocation_at(transfer.to.address) == nullptr) look_at_device();
+    const bool is_from_pageable = allocation_at(transfer.from.address) == nullptr;
+    const bool is_to_pageable = allocation_at(transfer.to.address) == nullptr;
+    if (is_from_pageable || is_to_pageable) note_that_the_host_waited_for(stream_at(stream));
+    if (is_from_pageable) show_printed();
+    if (is_to_pageable) look_at_device();
 }
 
 } // namespace threadmap::runtime

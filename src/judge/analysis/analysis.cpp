@@ -5,8 +5,11 @@
 #include "judge/analysis/map_findings.hpp"
 #include "judge/analysis/races.hpp"
 #include "judge/analysis/sample.hpp"
+#include "judge/analysis/severities.hpp"
+#include "judge/analysis/skipped_barriers.hpp"
 #include "judge/analysis/values.hpp"
 #include "judge/analysis/verdict.hpp"
+#include "judge/analysis/warp_calls.hpp"
 
 #include "judge/analysis/excused_gaps.hpp"
 #include "judge/analysis/host_findings.hpp"
@@ -31,19 +34,33 @@ std::set<ThreadId> witnesses_in(const Plan& plan, const Record& record) {
         for (const std::optional<Clash>& clash : {array.clash_across_blocks, array.clash_within_block})
             if (clash) threads.insert({clash->first, clash->second});
         if (array.has_plain_writes && array.writes->totals.touched < plan.arrays[i].cells()) threads.insert(0);
+        if (is_a_partly_read_input(plan, plan.arrays[i], array)) threads.insert(0);
     }
     return threads;
 }
 
-bool has_barriers(const Plan& plan) {
-    return plan.code->module.text.contains("bar.sync") || plan.code->module.text.contains("bar.red");
+bool synchronises(const Plan& plan) {
+    return std::ranges::any_of(
+        std::array{"bar.sync", "bar.red", "barrier.", "bar.warp", "shfl.", "vote.", "match.", "redux."},
+        [&](const char* instruction) { return plan.code->module.text.contains(instruction); });
+}
+
+/// A lock that only one side takes or leaves properly orders their accesses if that side comes first.
+std::vector<Finding> races_in_reverse(const Plan& plan, const Record& record, const Sample& sample, RunLimits limits,
+                                      Progress& progress) {
+    // Blocks that wait for those before them must then all be running at once.
+    constexpr u64 most_threads = 1 << 14;
+    if (!sample.is_whole() || std::ranges::max(plan.launches, {}, &Launch::threads).threads() > most_threads) return {};
+    RaceFinder races(plan, record, true);
+    limits.loop_budget = std::min(limits.loop_budget, default_replay_budget);
+    sample.replay(plan, {&races}, limits, progress, {.is_reversed = true});
+    return races.findings();
 }
 
 void add_replayed_findings(const Plan& plan, const Record& record, const AnalysisOptions& options, Analysis& analysis,
                            Progress& progress) {
-    bool needs_replay = has_barriers(plan);
-    for (std::size_t i = 0; i < plan.arrays.size(); ++i)
-        needs_replay |= !is_free_of_races(plan.arrays[i], record.arrays[i]);
+    bool needs_replay = synchronises(plan);
+    for (u32 i = 0; i < plan.arrays.size(); ++i) needs_replay |= !is_free_of_races(plan, record, i);
     UnsetReadFinder unset_reads(plan, record);
     std::set<ThreadId> witnesses = witnesses_in(plan, record);
     witnesses.insert(unset_reads.suspects().begin(), unset_reads.suspects().end());
@@ -53,11 +70,14 @@ void add_replayed_findings(const Plan& plan, const Record& record, const Analysi
     const bool replays = (!record.ended_early || ran_away(record)) && (wants_many || !witnesses.empty());
 
     SiteFinder sites;
-    RaceFinder races(plan, record);
+    RaceFinder races(plan, record, sample.is_whole());
+    WarpCallChecker warp_calls(plan);
+    SkippedBarrierFinder skipped_barriers(plan);
     unset_reads.sees_every_block = sample.is_whole();
     std::vector<Fault> faults = record.faults;
     if (replays)
-        for (Fault& fault : sample.replay(plan, {&sites, &races, &unset_reads}, options.limits, progress))
+        for (Fault& fault : sample.replay(plan, {&sites, &races, &unset_reads, &warp_calls, &skipped_barriers},
+                                          options.limits, progress))
             if (fault.kind == Fault::Kind::BarrierDivergence && record.backend == Backend::Cuda)
                 add_fault(faults, std::move(fault));
     analysis.race_coverage = {replays ? sample.coverage.blocks : 0, sample.coverage.of};
@@ -65,8 +85,14 @@ void add_replayed_findings(const Plan& plan, const Record& record, const Analysi
         analysis.race_coverage.blocks = sample.coverage.of; // the record proves it
 
     analysis.findings = map_findings(plan, record, faults, sites);
-    for (Finding& finding : races.findings()) analysis.findings.push_back(std::move(finding));
-    for (Finding& finding : unset_reads.findings(analysis.findings)) analysis.findings.push_back(std::move(finding));
+    const auto add = [&](std::vector<Finding> more) { std::ranges::move(more, std::back_inserter(analysis.findings)); };
+    add(races.findings());
+    if (races.relies_on_handovers() && !analysis.has_errors())
+        add(races_in_reverse(plan, record, sample, options.limits, progress));
+    add(warp_calls.findings());
+    if (warp_calls.reads_absent_lanes()) add(uses_of_absent_lanes(plan, sample, options.limits, progress));
+    if (!std::ranges::contains(faults, Fault::Kind::BarrierDivergence, &Fault::kind)) add(skipped_barriers.findings());
+    add(unset_reads.findings(analysis.findings));
 
     for (u32 i = 0; i < plan.arrays.size() && !record.ended_early; ++i) {
         const u64 shared = record.arrays[i].writes->totals.several_threads;
@@ -83,19 +109,6 @@ void add_replayed_findings(const Plan& plan, const Record& record, const Analysi
                                                  plan.arrays[i].name, shared == 1 ? "is" : "are", how),
                                      shared});
     }
-}
-
-void allow(const Plan& plan, const std::string& entry, std::vector<Finding>& findings) {
-    const std::size_t colon = entry.find(':');
-    const std::optional<FindingKind> kind = finding_kind_named(entry.substr(0, colon));
-    if (!kind)
-        throw Refusal(fmt::format("--allow: '{}' is no kind of finding", entry.substr(0, colon)),
-                      "The kinds are those in brackets after each finding, such as gap or race.");
-    const std::optional<u32> array = colon == std::string::npos
-                                         ? std::nullopt
-                                         : std::optional(array_named(plan, entry.substr(colon + 1), "--allow"));
-    for (Finding& finding : findings)
-        if (finding.kind == *kind && (!array || finding.array == array)) finding.severity = Severity::Note;
 }
 
 /// With the words of indices in place of cells, as no array is harmed.
@@ -166,6 +179,15 @@ bool Analysis::has_error(FindingKind kind, std::optional<u32> array) const {
                                [&](const Finding& f) { return f.is_error() && f.kind == kind && f.array == array; });
 }
 
+std::vector<std::string> remarks_on(const Analysis& analysis) {
+    std::vector<std::string> remarks;
+    if (std::ranges::any_of(analysis.findings, [](const Finding& f) { return f.is_error() && f.rests_on_a_guess; }))
+        remarks.emplace_back(
+            "This rests on a guessed launch, guessed sizes or guessed contents. With the real ones it may not hold.");
+    if (!analysis.why_no_cause.empty()) remarks.push_back(analysis.why_no_cause);
+    return remarks;
+}
+
 Analysis analyse(const Plan& plan, const Record& record, const AnalysisOptions& options, Progress& progress) {
     Analysis analysis{.why_no_cost = options.why_no_optimized};
     add_replayed_findings(plan, record, options, analysis, progress);
@@ -179,7 +201,8 @@ Analysis analyse(const Plan& plan, const Record& record, const AnalysisOptions& 
     if (!analysis.has_errors() && has_no_effect(plan, record))
         analysis.findings.push_back({.kind = NoEffect, .message = "The kernel writes no array and prints nothing."});
     if (options.optimized && has_run) add_cost(plan, record, options, analysis, progress);
-    for (const std::string& entry : options.allow) allow(plan, entry, analysis.findings);
+    for (Finding& finding : analysis.findings) finding.rests_on_a_guess = plan.is_guessed && finding.is_error();
+    set_severities(plan, options.allow, options.deny, analysis.findings);
     std::ranges::stable_sort(analysis.findings, {},
                              [](const Finding& finding) { return std::pair(finding.severity, finding.kind); });
     analysis.unchecked = unchecked_in(plan, record, options, analysis);

@@ -69,6 +69,7 @@ struct Analysis {
     std::string why_no_cost; ///< if it was asked for and could not be counted
     std::vector<WrongCells> wrong_cells;
     std::vector<Unchecked> unchecked;
+    std::string why_no_cause; ///< if the search for one was cut short
 
     CheckStatus status() const;
     /// Whether a replay covered only some of the blocks.
@@ -96,11 +97,15 @@ struct AnalysisOptions {
     /// Nothing says that printed indices must each come once, so findings on them are notes unless this is set.
     bool judges_probe = false;
     std::vector<std::string> allow; ///< "KIND" or "KIND:ARRAY"
+    std::vector<std::string> deny;
     std::vector<Expectation> expectations;
     double tolerance = 1e-4; ///< relative, for floats
     u64 replay_budget = default_replay_budget;
     RunLimits limits;
 };
+
+/// What to know of its errors as a whole, a sentence each.
+std::vector<std::string> remarks_on(const Analysis& analysis);
 
 Analysis analyse(const Plan& plan, const Record& record, const AnalysisOptions& options, Progress& progress);
 

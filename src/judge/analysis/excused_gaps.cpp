@@ -1,7 +1,9 @@
 #include "judge/analysis/excused_gaps.hpp"
 
+#include "judge/analysis/region.hpp"
+#include "run/record/cell_ranges.hpp"
+
 #include <fmt/format.h>
-#include <set>
 
 namespace threadmap {
 namespace {
@@ -17,57 +19,29 @@ struct Missing {
     u64 read_unset = 0;
 };
 
-std::vector<bool> cells_set_by_the_host(const Plan& plan, u32 index) {
-    const Array& array = plan.arrays[index];
-    std::vector<bool> is_set(array.cells(), !array.starts_unset);
-    const auto mark = [&](const std::vector<HostWrite>& writes) {
-        for (const HostWrite& write : writes)
-            if (const auto begin = static_cast<s64>(write.byte_offset); write.array == index && !write.bytes->empty())
-                std::fill(is_set.begin() + array.cell_at(begin),
-                          is_set.begin() + array.cell_at(begin + std::ssize(*write.bytes) - 1) + 1, true);
-    };
-    for (const Launch& launch : plan.launches) mark(launch.before);
-    mark(plan.after);
-    return is_set;
-}
-
 Missing::Missing(const Plan& plan, const Record& record, u32 index) {
     const ArrayRecord& own = record.arrays[index];
     const CellRange whole{0, static_cast<s64>(plan.arrays[index].cells())};
-    const std::vector<bool> is_set = cells_set_by_the_host(plan, index);
+    const std::vector<CellRange> set = cells_filled_by_host(plan, index, false);
+    cells = whole.end - own.writes->totals.touched;
+    unset = cells;
+    for (const CellRange range : set) unset -= range.end - range.begin;
     std::vector<bool> is_written(whole.end);
     ThreadId last_writer = 0;
     each_touched(*own.writes, whole, [&](s64 cell, const Cell& writes) {
         last_writer = std::max(last_writer, writes.highest);
         is_written[cell] = true;
+        unset += overlaps(set, cell, cell) ? 1 : 0; // it was taken off twice
         return true;
     });
-    for (s64 cell = 0; cell < whole.end; ++cell) {
-        cells += is_written[cell] ? 0 : 1;
-        unset += is_written[cell] || is_set[cell] ? 0 : 1;
-    }
     const Launch& last = plan.launches[plan.place_of(last_writer).launch];
     each_touched(*own.reads, whole, [&](s64 cell, const Cell& reads) {
         if (is_written[cell]) return true;
         ++read;
         read_by_its_writers += reads.lowest < last.first_thread + last.threads() ? 1 : 0;
-        read_unset += is_set[cell] ? 0 : 1;
+        read_unset += overlaps(set, cell, cell) ? 0 : 1;
         return true;
     });
-}
-
-/// A slip in an index, a guard or a grid leaves runs of a few lengths at a few spacings: one for each axis, and the
-/// ends.
-bool is_regular(const Array& array, const Plane& writes) {
-    constexpr std::size_t most_kinds_of_run = 6;
-    std::set<std::pair<s64, s64>> kinds; ///< each a run's length, and the gap after it
-    std::optional<CellRange> run;
-    each_touched(writes, {0, static_cast<s64>(array.cells())}, [&](s64 cell, const Cell&) {
-        if (run && cell != run->end) kinds.emplace(run->end - run->begin, cell - run->end);
-        run = {run && cell == run->end ? run->begin : cell, cell + 1};
-        return kinds.size() <= most_kinds_of_run;
-    });
-    return kinds.size() <= most_kinds_of_run;
 }
 
 /// How many of its bytes may be seen outside the kernels; unset if the timeline does not tell.
@@ -106,6 +80,7 @@ std::string excuse_for(const Plan& plan, const Record& record, u32 index) {
     const Missing missing(plan, record, index);
     if (missing.read_unset > 0) return {};
     if (missing.read_by_its_writers == missing.cells) return "the kernel works in place, and reads them";
+    if (array.size_is_guessed) return "its size is only a guess";
     if (!plan.program) return {};
     const Plane& writes = *record.arrays[index].writes;
     if (missing.unset == 0 && !is_regular(array, writes))
@@ -132,7 +107,7 @@ void excuse_gaps(const Plan& plan, const Record& record, std::vector<Finding>& f
         finding->kind = FindingKind::Partial;
         finding->severity = Severity::Note;
         finding->is_an_excused_gap = true;
-        finding->message += fmt::format(" That looks intended: {}.", excuse);
+        finding->message += fmt::format(" That {} intended: {}.", plan.is_guessed ? "may be" : "looks", excuse);
     }
 }
 

@@ -15,6 +15,7 @@ enum class FindingKind : u8 {
     InvalidLaunch,
     OutOfBounds,
     Misaligned,
+    WarpSync,
     Gap,
     Race,
     UninitializedRead,
@@ -31,6 +32,7 @@ enum class FindingKind : u8 {
     NoEffect,
     Overlap,
     Partial,
+    UnreadInput,
     SizeDependent,
     Uncoalesced,
     BankConflict,
@@ -57,7 +59,8 @@ struct Fix {
     std::vector<TextEdit> edits; ///< of the source
     std::vector<Setting> flags;  ///< of the launch: "grid", "block", "shared"
     std::string diff;
-    std::string caveat; ///< a second fault that shows at other sizes; empty if none does
+    std::string verified; ///< what its trials showed, as a sentence
+    std::string caveat;   ///< a second fault that shows at other sizes; empty if none does
 };
 
 struct Finding {
@@ -78,6 +81,9 @@ struct Finding {
 
     /// A Partial that is a Gap but for how the cells are used. A fix must not leave one, as it could hide behind that.
     bool is_an_excused_gap = false;
+    bool is_denied = false; ///< it is an error only because the user asked
+    /// It rests on a size, a launch or contents that threadmap guessed.
+    bool rests_on_a_guess = false;
 
     bool is_error() const { return severity == Severity::Error; }
 };

@@ -104,8 +104,9 @@ CellHistory inspect_cell(const Plan& plan, const Record& record, const CellQuery
         if (cell.count > 0) threads.insert({cell.lowest, cell.highest});
     for (u32 launch = 0; is_shared && launch < plan.launches.size(); ++launch)
         threads.insert(plan.thread_at(launch, query.shared_block, 0));
+    if (query.thread) threads = {*query.thread};
     CellWatcher watcher(plan, query);
-    (is_shared || std::max(writes.count, reads.count) <= 2
+    (is_shared || query.thread || std::max(writes.count, reads.count) <= 2
          ? only_blocks(plan, record, threads)
          : sample_blocks(plan, record, default_replay_budget, threads))
         .replay(plan, {&watcher}, {}, progress);

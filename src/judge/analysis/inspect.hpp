@@ -49,6 +49,7 @@ struct CellQuery {
     s64 cell = 0;         ///< may be a stray cell
     u64 shared_block = 0; ///< whose copy, for a shared array
     u32 limit = 16;
+    std::optional<ThreadId> thread; ///< to look only at its block, as the record does not keep every stray
 };
 
 CellHistory inspect_cell(const Plan& plan, const Record& record, const CellQuery& query, Progress& progress);

@@ -2,6 +2,7 @@
 
 #include "judge/analysis/region.hpp"
 #include "run/launch/slots.hpp"
+#include "run/record/cell_ranges.hpp"
 #include "run/record/loop_budget.hpp"
 
 #include <fmt/format.h>
@@ -115,6 +116,23 @@ void add_gap(const Plan& plan, u32 index, const Plane& writes, int line, std::ve
     }
 }
 
+/// Only a program shows what it means a kernel to read: what it has copied in.
+void add_unread_input(const Plan& plan, u32 index, const Plane& reads, int line, std::vector<Finding>& found) {
+    const Array& array = plan.arrays[index];
+    const std::vector<CellRange> filled = cells_filled_by_host(plan, index, false);
+    if (filled.size() != 1 || std::cmp_not_equal(filled[0].end - filled[0].begin, array.cells()) ||
+        !is_regular(array, reads))
+        return;
+    const Partition cells(array, reads);
+    const u64 count = cells.untouched.cells();
+    if (count > 0 && intended_as(plan, array, cells.touched).empty())
+        found.push_back(
+            {UnreadInput, Severity::Note, index, line,
+             fmt::format("{} of {} of {} {} never read: {}.", grouped(count), counted(array.cells(), "cell"),
+                         array.name, count == 1 ? "is" : "are", cells.untouched_text()),
+             count, cells.untouched.first_cell()});
+}
+
 const char* wild_place(u64 address) {
     if (address >> 32U == 0) return "through a null pointer";
     return is_host_address(address) ? "the host's memory, which a kernel cannot reach"
@@ -164,9 +182,16 @@ Finding fault_finding(const Plan& plan, const Fault& fault) {
 
 } // namespace
 
+bool is_a_partly_read_input(const Plan& plan, const Array& array, const ArrayRecord& seen) {
+    const u64 read = seen.reads->totals.touched;
+    return plan.program && plan.program->launches == plan.launches.size() && !plan.left_out &&
+           array.space == Space::Global && !array.is_internal && !array.is_texture && !array.has_unrecorded_writes &&
+           seen.writes->totals.accesses == 0 && read > 0 && read < array.cells();
+}
+
 void SiteFinder::access(const cpu::WarpStep& step, const cpu::Access& access) {
     const bool writes = access.kind != cpu::AccessKind::Read;
-    if (writes) write_lines.try_emplace(access.array, step.line);
+    (writes ? write_lines : read_lines).try_emplace(access.array, step.line);
     if (access.strays == 0) return;
     const u32 lane = std::countr_zero(access.strays);
     first_strays.try_emplace({access.array, writes},
@@ -196,6 +221,9 @@ std::vector<Finding> map_findings(const Plan& plan, const Record& record, const 
             seen.has_plain_writes && seen.writes->totals.touched < array.cells())
             add_gap(plan, index, *seen.writes, sites.write_lines.contains(index) ? sites.write_lines.at(index) : 0,
                     found);
+        if (ran_whole && is_a_partly_read_input(plan, array, seen))
+            add_unread_input(plan, index, *seen.reads,
+                             sites.read_lines.contains(index) ? sites.read_lines.at(index) : 0, found);
     }
     return found;
 }

@@ -5,31 +5,16 @@
 
 #include <fmt/format.h>
 
+#include <cstring>
+
 namespace threadmap {
 namespace {
 
 using cpu::AccessKind;
-using Kind = ptx::Operand::Kind;
 
 constexpr std::size_t most_findings_an_array = 3;
-
-/// Whether a thread's index flows into the address, as far as the function's own registers show.
-bool address_uses_thread(const ptx::Function& function, const ptx::Instruction& store, bool is_shared) {
-    std::vector<bool> feeds(function.registers.size());
-    bool has_grown = false;
-    bool uses_thread = false;
-    const auto take = [&](const ptx::Operand& operand) {
-        const ptx::Operand& value = operand.kind == Kind::Address ? operand.parts[0] : operand;
-        if (value.kind == Kind::Register && !feeds[value.index]) has_grown = feeds[value.index] = true;
-        uses_thread |= value.kind == Kind::Special &&
-                       (value.name.starts_with("%tid") || (!is_shared && value.name.starts_with("%ctaid")));
-    };
-    for (take(store.operands[0]); std::exchange(has_grown, false);)
-        for (auto at = function.body.rbegin(); at != function.body.rend(); ++at)
-            if (!at->operands.empty() && at->operands[0].kind == Kind::Register && feeds[at->operands[0].index])
-                std::ranges::for_each(at->operands, take);
-    return uses_thread;
-}
+/// Once two lines race this often, no handover is looked for between them, as a vain search is the longest.
+constexpr u64 most_vain_searches = 256;
 
 /// Whether a whole warp stores one value in one place, as after a butterfly of shuffles.
 bool is_one_store(const cpu::Access& access) {
@@ -38,52 +23,56 @@ bool is_one_store(const cpu::Access& access) {
            is_the_same(access.offsets) && is_the_same(access.values);
 }
 
+/// Of a compare-and-swap. One that changes nothing only reads, and takes no lock.
+bool has_changed(const cpu::Access& access, u32 lane) {
+    return std::memcmp(access.memory[lane], &access.values[lane], access.bytes) != 0;
+}
+
 std::string verb(const Witness& witness) {
     return witness.writes ? "writes" : "reads";
 }
 
 } // namespace
 
-bool is_free_of_races(const Array& array, const ArrayRecord& record) {
-    if (array.space == Space::Shared) return false;
-    return record.writes->totals.accesses == 0 ||
-           (record.reads->totals.accesses == 0 && !record.clash_across_blocks && !record.clash_within_block);
+bool is_free_of_races(const Plan& plan, const Record& record, u32 array) {
+    if (plan.arrays[array].space == Space::Shared) return false;
+    const ArrayRecord& seen = record.arrays[array];
+    if (seen.writes->totals.accesses == 0) return true;
+    const auto runs_beside_another = [](const Launch& launch) { return !launch.order.first_beside.empty(); };
+    return seen.reads->totals.accesses == 0 && !seen.clash_across_blocks && !seen.clash_within_block &&
+           (seen.writes->totals.several_threads == 0 ||
+            ((!seen.has_atomic_writes || !plan.code->module.text.contains("atom.cta")) &&
+             std::ranges::none_of(plan.launches, runs_beside_another)));
 }
 
-RaceFinder::RaceFinder(const Plan& plan, const Record& record)
-    : plan_(plan), ordering_(plan), global_(plan.arrays.size()) {
-    for (std::size_t i = 0; i < plan.arrays.size(); ++i)
-        is_watched_.push_back(!is_free_of_races(plan.arrays[i], record.arrays[i]));
+RaceFinder::RaceFinder(const Plan& plan, const Record& record, bool sees_every_block)
+    : plan_(plan), ordering_(plan, sees_every_block), global_(plan.arrays.size()) {
+    for (u32 i = 0; i < plan.arrays.size(); ++i) is_watched_.push_back(!is_free_of_races(plan, record, i));
 }
 
-void RaceFinder::warp_sync(const cpu::WarpStep& step) {
-    if (step.instruction->opcode == ptx::Opcode::Bar) ordering_.warp_sync(step);
+void RaceFinder::warp_call(const cpu::WarpStep& step, const cpu::WarpCall& call) {
+    for (cpu::LaneMask left = step.instruction->opcode == ptx::Opcode::Bar ? step.lanes : 0; left != 0;) {
+        const cpu::LaneMask members = (call.masks[std::countr_zero(left)] & call.present) | (left & -left);
+        ordering_.warp_sync(step, members);
+        left &= ~members;
+    }
 }
 
 void RaceFinder::fence(const cpu::WarpStep& step) {
-    for (const u32 lane : cpu::each_lane(step.lanes)) ordering_.fence(ordering_.first_actor(step) + lane);
+    for (const u32 lane : cpu::each_lane(step.lanes))
+        ordering_.fence(ordering_.first_actor(step) + lane, scope_of(*step.instruction));
 }
 
 u16 RaceFinder::site_of(const cpu::WarpStep& step, const cpu::Access& access) {
     const auto [entry, is_new] =
         site_numbers_.try_emplace({step.instruction, step.line}, std::min<std::size_t>(sites_.size(), 0xFFFF));
-    if (!is_new) return entry->second;
-    const ptx::Instruction& instruction = *step.instruction;
-    const bool releases = instruction.has("release") || instruction.has("acq_rel");
-    const ptx::Function& function = plan_.code->module.functions[step.frames().back().function];
-    sites_.push_back(
-        {step.line, access.kind, instruction.has("volatile"),
-         access.kind == AccessKind::Atomic || releases || instruction.has("acquire") || instruction.has("relaxed"),
-         releases, instruction.has("cas"),
-         access.kind == AccessKind::Write &&
-             !address_uses_thread(function, instruction, plan_.arrays[access.array].space == Space::Shared) &&
-             plan_.arrays[access.array].name != "probe"});
+    if (is_new) sites_.emplace_back(plan_, step, access);
     return entry->second;
 }
 
 void RaceFinder::access(const cpu::WarpStep& step, const cpu::Access& access) {
     const u16 number = site_of(step, access);
-    Site& site = sites_[number];
+    AccessSite& site = sites_[number];
     const bool may_synchronise = site.is_strong || site.is_volatile;
     if (!is_watched_[access.array] && !may_synchronise) return;
     const Array& array = plan_.arrays[access.array];
@@ -96,12 +85,14 @@ void RaceFinder::access(const cpu::WarpStep& step, const cpu::Access& access) {
     const cpu::LaneMask lanes = plan_.program && !site.is_flag && is_one_store(access) ? 1 : access.lanes;
     for (const u32 lane : cpu::each_lane(lanes & ~access.strays)) {
         const Ordering::Actor actor = first + lane;
+        const Ordering::Place place{access.array, access.offsets[lane]};
         const bool synchronises =
             site.is_strong || (site.is_volatile && (access.kind == AccessKind::Read || ordering_.has_fenced(actor)));
-        if (site.releases) ordering_.fence(actor);
         if (site.is_flag && site.address && site.address->first == step.launch)
             site.is_flag = site.address->second == access.offsets[lane];
         if (site.is_flag) site.address = {step.launch, access.offsets[lane]};
+        if (site.polls || (site.is_strong && access.kind != AccessKind::Write))
+            ordering_.acquire(actor, place, site.scope, site.swaps && !site.acquires && has_changed(access, lane));
         if (is_watched_[access.array])
             each_cell(array, access.offsets[lane], access.bytes, [&](s64 cell, u8 bytes) {
                 if (cell / shadow_page != page) {
@@ -114,48 +105,71 @@ void RaceFinder::access(const cpu::WarpStep& step, const cpu::Access& access) {
                       {actor, ordering_.tick(), number, bytes, synchronises}, static_cast<u32>(value ^ value >> 32U),
                       block);
             });
-        if (synchronises && access.kind != AccessKind::Write) ordering_.acquire(actor);
-        if (synchronises && access.kind != AccessKind::Read) ordering_.release(actor);
+        if (access.kind == AccessKind::Write && ordering_.has_releases()) ordering_.overwrite(place);
+        if (site.releases) ordering_.fence(actor, site.scope);
+        if (synchronises && access.kind != AccessKind::Read) ordering_.release(actor, place, site.scope);
     }
 }
 
-bool RaceFinder::conflicts(const Touch& earlier, const Touch& now) const {
-    if (earlier.time == 0 || (earlier.bytes & now.bytes) == 0 || (earlier.synchronises && now.synchronises) ||
-        ordering_.precedes(earlier.actor, earlier.time, now.actor))
-        return false;
-    const Site& a = sites_[earlier.site];
-    const Site& b = sites_[now.site];
-    return !(a.swaps && b.kind == AccessKind::Read) && !(b.swaps && a.kind == AccessKind::Read);
+bool RaceFinder::may_meet(const Touch& earlier, const Touch& now) const {
+    const AccessSite& a = sites_[earlier.site];
+    const AccessSite& b = sites_[now.site];
+    if (!earlier.synchronises || !now.synchronises)
+        return (a.swaps && b.kind == AccessKind::Read) || (b.swaps && a.kind == AccessKind::Read);
+    if (!a.is_strong && !b.is_strong) return a.polls || b.polls;
+    return earlier.actor / Ordering::block_span == now.actor / Ordering::block_span ||
+           (a.scope == Scope::Device && b.scope == Scope::Device);
+}
+
+bool RaceFinder::may_conflict(const Touch& earlier, const Touch& now) const {
+    return earlier.time != 0 && (earlier.bytes & now.bytes) != 0 &&
+           !ordering_.plainly_precedes(earlier.actor, earlier.time, now.actor) && !may_meet(earlier, now);
 }
 
 Witness RaceFinder::witness(const Touch& touch) const {
     return {ordering_.thread_of(touch.actor), sites_[touch.site].line, sites_[touch.site].kind != AccessKind::Read};
 }
 
+std::string RaceFinder::what_is_missing(const Touch& earlier, const Touch& now) const {
+    const AccessSite& a = sites_[earlier.site];
+    const AccessSite& b = sites_[now.site];
+    if (ordering_.is_of_an_earlier_launch(earlier.time))
+        return " Their launches are in different streams, and neither waits for the other.";
+    if (a.is_strong && b.is_strong) return " An atomic of block scope is atomic only among the threads of one block.";
+    return {};
+}
+
+void RaceFinder::check(u32 array, s64 cell, const Touch& earlier, const Touch& now, bool rewrites) {
+    // Timing the same work in several streams is common, and harms nothing.
+    if (rewrites && plan_.program && ordering_.is_of_an_earlier_launch(earlier.time)) return;
+    Conflict& conflict = conflicts_[{array, earlier.site, now.site, rewrites}];
+    if (conflict.count < most_vain_searches && ordering_.is_handed_over(earlier.actor, earlier.time, now.actor))
+        relies_on_handovers_ = true;
+    else if (conflict.count++ == 0)
+        conflict = {1, cell, witness(earlier), witness(now), what_is_missing(earlier, now)};
+}
+
 void RaceFinder::touch(u32 array, s64 cell, Shadow& shadow, Touch now, u32 value, BlockState* block) {
     const AccessKind kind = sites_[now.site].kind;
     const bool rewrites = kind == AccessKind::Write && shadow.write.time != 0 &&
                           sites_[shadow.write.site].kind == AccessKind::Write && shadow.value == value;
-    const auto check = [&](const Touch& earlier) {
-        if (!conflicts(earlier, now)) return;
-        Conflict& conflict = conflicts_[{array, earlier.site, now.site, rewrites}];
-        if (conflict.count++ == 0) conflict = {1, cell, witness(earlier), witness(now)};
-    };
-    check(shadow.write);
+    if (may_conflict(shadow.write, now)) check(array, cell, shadow.write, now, rewrites);
     if (block != nullptr && kind != AccessKind::Write && (now.bytes & ~shadow.written_bytes) != 0 &&
         !std::exchange(shadow.was_read_unwritten, true))
         block->unwritten_reads[{array, cell}] = now;
     if (kind == AccessKind::Read) {
         // Keep a reader that is not ordered before this one, as a write may race with it alone.
-        const bool is_superseded =
-            shadow.reads[0].time == 0 || ordering_.precedes(shadow.reads[0].actor, shadow.reads[0].time, now.actor);
+        const bool is_superseded = shadow.reads[0].time == 0 ||
+                                   ordering_.plainly_precedes(shadow.reads[0].actor, shadow.reads[0].time, now.actor);
         shadow.reads[is_superseded ? 0 : 1] = now;
         return;
     }
-    for (const Touch& read : shadow.reads) check(read);
+    for (const Touch& read : shadow.reads)
+        if (may_conflict(read, now)) check(array, cell, read, now, rewrites);
     if (block != nullptr && shadow.was_read_unwritten) // if this write races with that read, the race is the fault
         if (const auto read = block->unwritten_reads.find({array, cell});
-            read != block->unwritten_reads.end() && conflicts(read->second, now))
+            read != block->unwritten_reads.end() && may_conflict(read->second, now) &&
+            !ordering_.is_handed_over(read->second.actor, read->second.time, now.actor))
             block->unwritten_reads.erase(read);
     shadow.write = now;
     shadow.value = value;
@@ -175,6 +189,7 @@ std::vector<Finding> RaceFinder::findings() const {
     std::map<std::tuple<u32, int, int>, Conflict> by_lines;
     for (const auto& [key, conflict] : conflicts_) {
         const auto [array, earlier, later, rewrites] = key;
+        if (conflict.count == 0) continue;
         if (rewrites && sites_[later].is_flag && (sites_[earlier].is_flag || sites_[earlier].kind == AccessKind::Read))
             continue;
         const auto [low, high] = std::minmax(conflict.first.line, conflict.second.line);
@@ -197,10 +212,10 @@ std::vector<Finding> RaceFinder::findings() const {
                          Severity::Error,
                          array,
                          race.second.line,
-                         fmt::format("Threads race on {}: {} {} {}{}, and {} {} it{}, with nothing to order them.",
+                         fmt::format("Threads race on {}: {} {} {}{}, and {} {} it{}, with nothing to order them.{}",
                                      plan_.arrays[array].name, thread_text(plan_, race.first.thread), verb(race.first),
                                      cell, at_line(race.first), thread_text(plan_, race.second.thread),
-                                     verb(race.second), at_line(race.second)),
+                                     verb(race.second), at_line(race.second), race.what_is_missing),
                          race.count,
                          race.cell,
                          {race.first, race.second}});

@@ -1,46 +1,36 @@
 // Finds races, and reads of shared memory that nothing wrote. Each cell remembers its last write and two reads.
 #pragma once
 
+#include "judge/analysis/access_site.hpp"
 #include "judge/analysis/finding.hpp"
-#include "judge/analysis/ordering.hpp"
 
 #include <memory>
 
 namespace threadmap {
 
 /// Whether the record alone shows that no thread of an array can race with another.
-bool is_free_of_races(const Array& array, const ArrayRecord& record);
+bool is_free_of_races(const Plan& plan, const Record& record, u32 array);
 
 class RaceFinder final : public cpu::Observer {
 public:
-    RaceFinder(const Plan& plan, const Record& record);
+    RaceFinder(const Plan& plan, const Record& record, bool sees_every_block);
 
     std::vector<Finding> findings() const;
+    /// Whether some accesses were ordered only by fences and atomics, which another schedule may not repeat.
+    bool relies_on_handovers() const { return relies_on_handovers_; }
 
-    void begin_launch(u32 /*launch*/) override { ordering_.begin_launch(); }
+    void begin_launch(u32 launch) override { ordering_.begin_launch(launch); }
     void begin_block(u32 launch, u64 block) override { ordering_.begin_block(launch, block); }
     void end_block(u32 launch, u64 block) override;
     void access(const cpu::WarpStep& step, const cpu::Access& access) override;
     void barrier(u32 launch, u64 block, std::span<const cpu::LaneMask> arrived, int /*line*/) override {
         ordering_.barrier(launch, block, arrived);
     }
-    void warp_sync(const cpu::WarpStep& step) override;
+    void warp_call(const cpu::WarpStep& step, const cpu::WarpCall& call) override;
     void fence(const cpu::WarpStep& step) override;
     void exit(const cpu::WarpStep& step) override { ordering_.exit(step); }
 
 private:
-    /// One instruction at one line.
-    struct Site {
-        int line = 0;
-        cpu::AccessKind kind = cpu::AccessKind::Read;
-        bool is_volatile = false;
-        bool is_strong = false; ///< atomic, or a load or store of the memory model
-        bool releases = false;
-        bool swaps = false; ///< a compare-and-swap, whose loop starts with a plain read
-        /// A store whose address does not depend on the thread, so far.
-        bool is_flag = false;
-        std::optional<std::pair<u32, s64>> address; ///< launch and offset
-    };
     struct Touch {
         Ordering::Actor actor = 0;
         u32 time = 0; ///< 0 for none
@@ -61,6 +51,7 @@ private:
         u64 count = 0;
         s64 cell = 0;
         Witness first, second;
+        std::string what_is_missing;
     };
     /// Array, the two sites, and whether a write stored the value that was there.
     using ConflictKey = std::tuple<u32, u16, u16, bool>;
@@ -71,18 +62,24 @@ private:
 
     u16 site_of(const cpu::WarpStep& step, const cpu::Access& access);
     void touch(u32 array, s64 cell, Shadow& shadow, Touch now, u32 value, BlockState* block);
-    bool conflicts(const Touch& earlier, const Touch& now) const;
+    /// Whether they are made to meet unordered, as atomics are.
+    bool may_meet(const Touch& earlier, const Touch& now) const;
+    /// Whether they race, unless there is a handover between them.
+    bool may_conflict(const Touch& earlier, const Touch& now) const;
+    void check(u32 array, s64 cell, const Touch& earlier, const Touch& now, bool rewrites);
+    std::string what_is_missing(const Touch& earlier, const Touch& now) const;
     Witness witness(const Touch& touch) const;
 
     const Plan& plan_;
     std::vector<bool> is_watched_;
     Ordering ordering_;
-    std::vector<Site> sites_;
+    std::vector<AccessSite> sites_;
     std::map<std::pair<const ptx::Instruction*, int>, u16> site_numbers_;
     std::vector<Shadows> global_;
     std::map<u64, BlockState> blocks_;
     std::map<ConflictKey, Conflict> conflicts_;
     std::map<std::pair<u32, int>, Conflict> unwritten_reads_; ///< by array and line
+    bool relies_on_handovers_ = false;
 };
 
 } // namespace threadmap

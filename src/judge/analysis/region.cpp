@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 namespace threadmap {
 namespace {
 
@@ -130,6 +132,18 @@ std::string Partition::untouched_text() const {
     if (untouched.is_a_product()) return untouched.text();
     if (touched.is_a_product()) return "all but " + touched.text();
     return "scattered over " + untouched.text();
+}
+
+bool is_regular(const Array& array, const Plane& plane) {
+    constexpr std::size_t most_kinds_of_run = 6;
+    std::set<std::pair<s64, s64>> kinds; ///< each a run's length, and the gap after it
+    std::optional<CellRange> run;
+    each_touched(plane, {0, static_cast<s64>(array.cells())}, [&](s64 cell, const Cell&) {
+        if (run && cell != run->end) kinds.emplace(run->end - run->begin, cell - run->end);
+        run = {run && cell == run->end ? run->begin : cell, cell + 1};
+        return kinds.size() <= most_kinds_of_run;
+    });
+    return kinds.size() <= most_kinds_of_run;
 }
 
 } // namespace threadmap

@@ -42,4 +42,8 @@ struct Partition {
     std::string untouched_text() const;
 };
 
+/// Whether the touched cells could be those of a slip in an index, a guard or a grid, which leaves runs of a few
+/// lengths at a few spacings: one for each axis, and the ends.
+bool is_regular(const Array& array, const Plane& plane);
+
 } // namespace threadmap

@@ -52,9 +52,10 @@ double work_of(const Plan& plan, const Record& record) {
 }
 
 std::vector<Fault> Sample::replay(const Plan& plan, std::vector<cpu::Observer*> observers, RunLimits limits,
-                                  Progress& progress) const {
-    std::vector<Fault> faults =
-        cpu::replay(plan, observers, {.blocks = [&](u32 launch) { return runs[launch]; }, .limits = limits}, progress);
+                                  Progress& progress, cpu::ReplayOptions options) const {
+    options.blocks = [&](u32 launch) { return runs[launch]; };
+    options.limits = limits;
+    std::vector<Fault> faults = cpu::replay(plan, observers, options, progress);
     if (!is_whole())
         std::erase_if(faults, [](const Fault& fault) { return fault.kind != Fault::Kind::BarrierDivergence; });
     return faults;

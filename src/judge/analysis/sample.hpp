@@ -15,7 +15,7 @@ struct Sample {
     bool is_whole() const { return coverage.blocks == coverage.of; }
     /// Faults that may only come of leaving blocks out are not returned.
     std::vector<Fault> replay(const Plan& plan, std::vector<cpu::Observer*> observers, RunLimits limits,
-                              Progress& progress) const;
+                              Progress& progress, cpu::ReplayOptions options = {}) const;
 };
 
 /// The accesses of a whole replay, roughly, with one more for each thread.

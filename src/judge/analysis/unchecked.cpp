@@ -1,5 +1,6 @@
 #include "judge/analysis/unchecked.hpp"
 
+#include "judge/analysis/severities.hpp"
 #include "judge/analysis/verdict.hpp"
 
 #include <fmt/format.h>
@@ -54,6 +55,8 @@ std::vector<Unchecked> unchecked_in(const Plan& plan, const Record& record, cons
                          options.map_only ? "Leave out --map-only." : smaller});
     if (analysis.cost && analysis.cost->coverage.blocks < analysis.cost->coverage.of)
         parts.push_back({"Memory cost " + blocks_left(analysis.cost->coverage) + ".", smaller});
+    if (!analysis.cost && analysis.why_no_cost.empty() && denies_a_cost(options.deny) && options.map_only)
+        parts.push_back({"The costs that are denied.", "Leave out --map-only."});
     if (!analysis.why_no_cost.empty() && plan.code->is_linked)
         parts.push_back(
             {"Memory cost: " + analysis.why_no_cost + ".", "It is counted on code that is compiled without -G."});

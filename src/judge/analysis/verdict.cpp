@@ -19,6 +19,10 @@ std::string verdict_on_errors(const Plan& plan, const Record& record, const std:
         if (!finding.is_error() ||
             !told.emplace(finding.kind, finding.kind == OutOfBounds ? std::nullopt : finding.array).second)
             continue;
+        if (finding.is_denied && finding.kind > NoEffect) {
+            parts.push_back(fmt::format("{} is denied", name_of(finding.kind)));
+            continue;
+        }
         const std::string name = finding.array ? plan.arrays[*finding.array].name : "";
         const Totals writes = finding.array ? record.arrays[*finding.array].writes->totals : Totals{};
         switch (finding.kind) {
@@ -35,7 +39,8 @@ std::string verdict_on_errors(const Plan& plan, const Record& record, const std:
                                 : "threads race on " + name);
             break;
         case UninitializedRead: parts.push_back(name + " is read before it is written"); break;
-        case BarrierDivergence: parts.emplace_back("threads wait at different barriers"); break;
+        case BarrierDivergence: parts.emplace_back("threads do not all wait at the same barrier"); break;
+        case WarpSync: parts.emplace_back("the lanes of a warp-wide call do not match its mask"); break;
         case NoProgress:
             parts.emplace_back(finding.witnesses.empty() ? "the program does not finish"
                                                          : "the kernel does not finish");
@@ -48,9 +53,12 @@ std::string verdict_on_errors(const Plan& plan, const Record& record, const std:
         case ShortCopy: parts.push_back("only part of " + name + " is copied"); break;
         case PrintfFormat: parts.emplace_back("a format does not fit its arguments"); break;
         case ProgramFailed: parts.emplace_back("the program fails"); break;
+        case UnreadInput: parts.push_back(counted(finding.count, "cell") + " of " + name + " never read"); break;
         default: parts.push_back(finding.array ? "the result in " + name + " is lost" : "nothing is written");
         }
     }
+    parts.erase(std::ranges::unique(parts).begin(), parts.end());
+    if (parts.front().ends_with(" is denied")) return join(parts, "; ");
     // An array's name keeps its case.
     const auto starts_it = [&](const Array& array) { return parts.front().starts_with(array.name + " is "); };
     return std::ranges::any_of(plan.arrays, starts_it) ? join(parts, "; ") : capitalised(join(parts, "; "));

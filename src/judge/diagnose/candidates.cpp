@@ -30,6 +30,43 @@ std::set<int> lines_that_can_run(const Plan& plan) {
     return lines;
 }
 
+void propose_changes_to_the_mapping(Suspect& suspect) {
+    const auto has = [&](FindingKind kind) { return suspect.error(kind) != nullptr; };
+    const bool strays = has(OutOfBounds);
+    const bool has_gaps = std::ranges::any_of(std::array{Gap, NoEffect, WrongValue, UnreadInput, ProgramFailed}, has);
+    const bool races = has(Race);
+    const bool is_huge =
+        std::ranges::any_of(suspect.plan.arrays, [](const Array& array) { return array.bytes() >> 31U != 0; });
+    if (is_huge) propose_wider_integers(suspect);
+    if (strays && suspect.outcome.followed_main) propose_larger_allocations(suspect);
+    if (strays) propose_vector_tails(suspect);
+    propose_scalar_tails(suspect);
+    if (strays) propose_more_shared_memory(suspect);
+    if (races) propose_wider_scopes(suspect);
+    if (races) propose_fences(suspect);
+    propose_loop_steps(suspect);
+    propose_built_in_changes(suspect);
+    if (strays || has_gaps) propose_exchanged_launches(suspect);
+    propose_comparisons(suspect);
+    propose_signed_integers(suspect);
+    if (races) propose_warp_syncs(suspect);
+    if (races) propose_barriers(suspect);
+    if (has_gaps) propose_other_grids(suspect, true);
+    if (strays || races) propose_guards(suspect);
+    propose_scaled_strides(suspect);
+    propose_block_offsets(suspect);
+    if (races && has_gaps) propose_missing_terms(suspect);
+    if (races && !strays && !has_gaps) propose_atomics(suspect);
+    propose_other_sizes(suspect);
+    propose_other_axes_and_operators(suspect);
+    if (has_gaps) propose_missing_factors(suspect);
+    if (has_gaps) propose_missing_terms(suspect);
+    propose_other_variables(suspect);
+    if (races) propose_atomics(suspect);
+    if (strays) propose_wider_integers(suspect);
+    if (strays || races) propose_other_grids(suspect, false);
+}
+
 } // namespace
 
 Suspect::Suspect(const Outcome& failed)
@@ -66,17 +103,19 @@ Suspect::Suspect(const Outcome& failed)
 void Suspect::add_macros() {
     for (const Macro& macro : at.macros) {
         const bool is_used = !tokens_where([&](std::size_t i) { return at[i] == macro.name; }).empty();
-        if (!is_used || macro.body.size() < 3) continue;
+        if (macro.body.size() < 3) continue;
         const auto punctuation = [](std::string_view mark, const Token& beside) {
             return Token{Token::Kind::Punctuation, mark, beside.offset, beside.line};
         };
-        Declaration& added = macros_.emplace_back(
-            Declaration{.kind = Declaration::Kind::Function, .begin = at.tokens.size(), .body = at.tokens.size()});
+        Declaration& added = macros_.emplace_back(Declaration{.kind = Declaration::Kind::Function,
+                                                              .names = {macro.name},
+                                                              .begin = at.tokens.size(),
+                                                              .body = at.tokens.size()});
         at.tokens.push_back(punctuation("{", macro.body.front()));
         at.tokens.insert(at.tokens.end(), macro.body.begin(), macro.body.end());
         at.tokens.push_back(punctuation("}", macro.body.back()));
         added.end = at.tokens.size();
-        functions.push_back(&added);
+        if (is_used) functions.push_back(&added);
     }
 }
 
@@ -85,6 +124,39 @@ const Finding* Suspect::error(FindingKind kind) const {
     const auto found = std::ranges::find_if(
         findings, [&](const Finding& finding) { return finding.kind == kind && finding.is_error(); });
     return found == findings.end() ? nullptr : &*found;
+}
+
+bool Suspect::is_at_fault(std::size_t token) const {
+    return at.is_identifier(token) && !at.is_identifier(token - 1) &&
+           std::ranges::any_of(outcome.analysis.findings, [&](const Finding& finding) {
+               if (!finding.is_error()) return false;
+               const bool is_named = finding.array && plan.arrays[*finding.array].name == at[token];
+               return is_named || (finding.line == at.tokens[token].line && !plan.find_array(at[token]));
+           });
+}
+
+const Declaration* Suspect::function_or_macro(std::string_view name) const {
+    const auto macro =
+        std::ranges::find_if(macros_, [&](const Declaration& each) { return each.names.contains(name); });
+    return macro != macros_.end() ? &*macro : at.function_named(name);
+}
+
+std::vector<TextEdit> Suspect::twins_of(const std::vector<TextEdit>& edits) const {
+    const auto subscript = [&](std::size_t open) { return between(open, closing_bracket(at.tokens, open) + 1); };
+    const std::vector<std::size_t> opens = tokens_where([&](std::size_t i) { return at[i] == "["; });
+    const auto own = std::ranges::find_last_if(opens, [&](std::size_t open) {
+        const std::size_t start = at.tokens[open].offset;
+        return start < edits.front().offset &&
+               edits.back().offset + edits.back().length < start + subscript(open).size();
+    });
+    std::vector<TextEdit> twins;
+    for (const std::size_t open : own.empty() ? std::vector<std::size_t>() : opens)
+        if (open != own.front() && subscript(open) == subscript(own.front()) &&
+            at.declaration_at(at.tokens[open].offset) == at.declaration_at(edits.front().offset))
+            for (const TextEdit& edit : edits)
+                twins.push_back({edit.offset - at.tokens[own.front()].offset + at.tokens[open].offset, edit.length,
+                                 edit.replacement});
+    return twins;
 }
 
 std::vector<std::size_t> Suspect::tokens_where(const std::function<bool(std::size_t)>& test) const {
@@ -172,8 +244,21 @@ void Suspect::propose(std::string cause, std::string explanation, std::string de
             return earlier.fix.edits == edits && earlier.fix.flags.empty();
         }))
         return;
-    candidates.push_back(
-        {std::move(cause), std::move(explanation), {std::move(description), std::move(edits)}, is_telling});
+    // A slip is often copied, as from the index of a read to that of its write.
+    if (std::vector<TextEdit> twins = twins_of(edits); !twins.empty()) {
+        twins.insert(twins.end(), edits.begin(), edits.end());
+        propose(cause, explanation, description, std::move(twins), is_telling);
+    }
+    const auto is_in_the_host = [&](const TextEdit& edit) {
+        const Declaration* const owner = at.declaration_at(edit.offset);
+        return owner == nullptr || !at.is_marked(*owner, {"__global__", "__device__"});
+    };
+    const bool edits_the_host = plan.program && std::ranges::any_of(edits, is_in_the_host);
+    candidates.push_back({.cause = std::move(cause),
+                          .explanation = std::move(explanation),
+                          .fix = {std::move(description), std::move(edits)},
+                          .is_telling = is_telling,
+                          .edits_the_host = edits_the_host});
 }
 
 void Suspect::propose_all_or_each(const std::string& cause, const std::string& explanation,
@@ -193,45 +278,32 @@ std::vector<Candidate> candidates_for(const Outcome& outcome) {
     };
     if (std::ranges::any_of(outcome.analysis.findings, is_unrecorded)) return {};
     Suspect suspect(outcome);
-    if (suspect.error(InvalidLaunch) != nullptr) {
+    const auto has = [&](FindingKind kind) { return suspect.error(kind) != nullptr; };
+    if (outcome.followed_main) propose_dim3s(suspect);
+    if (has(InvalidLaunch)) {
         propose_exchanged_launches(suspect);
         propose_legal_launches(suspect);
         return std::move(suspect.candidates);
     }
     propose_longer_copies(suspect);
     propose_other_directions(suspect);
-    const auto is_the_hosts = [&](FindingKind kind) { return suspect.error(kind) != nullptr; };
-    const bool has_lost_a_result = is_the_hosts(NoEffect) && suspect.error(NoEffect)->array;
-    if (has_lost_a_result ||
-        std::ranges::any_of(std::array{ApiError, HostAccess, UseAfterFree, ShortCopy}, is_the_hosts))
+    if (has(PrintfFormat)) propose_other_formats(suspect);
+    if (has(UninitializedRead) && outcome.followed_main) propose_clearing(suspect);
+    const auto is_the_kernels = [&](const Finding& finding) {
+        const bool is_unset_input =
+            finding.kind == UninitializedRead && suspect.plan.arrays[*finding.array].space != Space::Shared;
+        return finding.is_error() && finding.kind != PrintfFormat && !is_unset_input;
+    };
+    const bool has_lost_a_result = has(NoEffect) && suspect.error(NoEffect)->array;
+    if (has_lost_a_result || std::ranges::any_of(std::array{ApiError, HostAccess, UseAfterFree, ShortCopy}, has) ||
+        std::ranges::none_of(outcome.analysis.findings, is_the_kernels))
         return std::move(suspect.candidates); // no change to a kernel mends these
-    const bool strays = suspect.error(OutOfBounds) != nullptr;
-    const bool has_gaps =
-        suspect.error(Gap) != nullptr || suspect.error(NoEffect) != nullptr || suspect.error(WrongValue) != nullptr;
-    const bool races = suspect.error(Race) != nullptr;
-    const bool is_huge =
-        std::ranges::any_of(suspect.plan.arrays, [](const Array& array) { return array.bytes() >> 31U != 0; });
-    if (is_huge) propose_wider_integers(suspect);
-    if (strays && outcome.followed_main) propose_larger_allocations(suspect);
-    if (strays) propose_vector_tails(suspect);
-    propose_scalar_tails(suspect);
-    if (strays) propose_more_shared_memory(suspect);
-    propose_loop_steps(suspect);
-    propose_built_in_changes(suspect);
-    if (strays || has_gaps) propose_exchanged_launches(suspect);
-    propose_comparisons(suspect);
-    propose_signed_integers(suspect);
-    if (races) propose_barriers(suspect);
-    if (has_gaps) propose_other_grids(suspect, true);
-    if (strays || races) propose_guards(suspect);
-    propose_scaled_strides(suspect);
-    propose_block_offsets(suspect);
-    if (races && !strays && !has_gaps) propose_atomics(suspect);
-    propose_other_sizes(suspect);
-    propose_other_axes_and_operators(suspect);
-    if (races) propose_atomics(suspect);
-    if (strays) propose_wider_integers(suspect);
-    if (strays || races) propose_other_grids(suspect, false);
+    if (has(BarrierDivergence)) propose_barriers_outside_branches(suspect);
+    if (has(WarpSync)) {
+        propose_full_masks(suspect);
+        return std::move(suspect.candidates);
+    }
+    propose_changes_to_the_mapping(suspect);
     return std::move(suspect.candidates);
 }
 

@@ -18,7 +18,10 @@ struct Candidate {
     Fix fix;
     /// It is telling even if it mends only some errors, or brings a second fault to light.
     bool is_telling = false;
-    bool is_a_sum = false; ///< of edits that could each stand alone
+    bool is_a_sum = false;       ///< of edits that could each stand alone
+    bool edits_the_host = false; ///< so its trial needs a new build
+    /// Flags that have the same effect, and show more quickly whether that build is worth it.
+    std::vector<Setting> quick_trial;
 };
 
 /// A failed run and its source, as the makers of candidates need them.
@@ -39,6 +42,10 @@ public:
     std::vector<Candidate> candidates;
 
     const Finding* error(FindingKind kind) const;
+    /// Whether the token names an array that an error names, or any array on the line of one.
+    bool is_at_fault(std::size_t token) const;
+    /// With a body; null if there is none of that name.
+    const Declaration* function_or_macro(std::string_view name) const;
     /// The tokens in the bodies of `functions` that pass the test.
     std::vector<std::size_t> tokens_where(const std::function<bool(std::size_t)>& test) const;
     /// [first, end) of every statement in them. A loop's or an if's is only its head.
@@ -70,8 +77,10 @@ public:
                              const std::vector<TextEdit>& edits, bool is_telling = false);
 
 private:
-    /// The macros that `functions` use join them, with their tokens after the file's own.
+    /// Their tokens follow the file's own, and those that `functions` use join them.
     void add_macros();
+    /// The same edits in the other subscripts that read the same; empty if there are none.
+    std::vector<TextEdit> twins_of(const std::vector<TextEdit>& edits) const;
 
     std::deque<Declaration> macros_;
 };
@@ -85,13 +94,24 @@ void propose_exchanged_launches(Suspect& suspect);
 void propose_other_grids(Suspect& suspect, bool larger);
 void propose_more_shared_memory(Suspect& suspect);
 // program_candidates.cpp
-/// Of the chevrons of the suspect's launch; empty if they cannot be found.
-std::vector<TextEdit> edits_to_launch_with(const Suspect& suspect, Dim3 grid, Dim3 block);
+void propose_dim3s(Suspect& suspect);
 /// The divisions that size the grid.
 void propose_rounding_up(Suspect& suspect, const std::string& explanation);
 void propose_larger_allocations(Suspect& suspect);
 void propose_longer_copies(Suspect& suspect);
 void propose_other_directions(Suspect& suspect);
+void propose_other_formats(Suspect& suspect);
+void propose_clearing(Suspect& suspect);
+// term_candidates.cpp
+void propose_missing_terms(Suspect& suspect);
+void propose_missing_factors(Suspect& suspect);
+void propose_other_variables(Suspect& suspect);
+// sync_candidates.cpp
+void propose_wider_scopes(Suspect& suspect);
+void propose_fences(Suspect& suspect);
+void propose_full_masks(Suspect& suspect);
+void propose_barriers_outside_branches(Suspect& suspect);
+void propose_warp_syncs(Suspect& suspect);
 // index_candidates.cpp
 void propose_loop_steps(Suspect& suspect);
 void propose_built_in_changes(Suspect& suspect);

@@ -1,229 +1,37 @@
 #include "judge/diagnose/diagnose.hpp"
 
-#include "judge/diagnose/candidates.hpp"
+#include "judge/analysis/severities.hpp"
+#include "judge/analysis/unchecked.hpp"
+#include "judge/analysis/verdict.hpp"
 #include "judge/diagnose/diff.hpp"
-#include "judge/diagnose/sweep.hpp"
+#include "judge/diagnose/evidence.hpp"
+#include "judge/diagnose/other_sizes.hpp"
+#include "judge/diagnose/search.hpp"
+#include "judge/diagnose/symptom.hpp"
 
 #include <fmt/format.h>
 
-#include "judge/analysis/unchecked.hpp"
 #include <algorithm>
-#include <cctype>
-#include <chrono>
-#include <set>
-#include <span>
 
 namespace threadmap {
 namespace {
 
 using enum FindingKind;
-using namespace std::chrono_literals;
 
-constexpr std::size_t most_trials = 160;
-constexpr std::size_t most_second_searches = 3;
-constexpr auto longest_search = 30s;
-/// In threads and accesses.
-constexpr u64 work_of_a_search = u64{1} << 28U;
-constexpr u64 work_of_a_small_run = u64{1} << 21U;
+constexpr std::size_t most_slips_for_an_unread_input = 40;
 
-u64 work_of(const Outcome& outcome) {
-    u64 work = outcome.plan->threads();
-    for (const ArrayRecord& array : outcome.record->arrays)
-        work += array.writes->totals.accesses + array.reads->totals.accesses;
-    return work;
+bool is_a_fault(const Finding& finding) {
+    return finding.is_error() && !finding.is_denied;
 }
-
-bool has_error_like(const Outcome& outcome, const Finding& wanted) {
-    return outcome.analysis.has_error(wanted.kind, wanted.array);
-}
-
-std::size_t errors_missing_from(const Outcome& outcome, const Outcome& other) {
-    return std::ranges::count_if(outcome.analysis.findings, [&](const Finding& finding) {
-        return finding.is_error() && !has_error_like(other, finding);
-    });
-}
-
-/// Doing less is no fix: a change must still write and read what it did.
-bool keeps_the_work(const Outcome& before, const Outcome& after) {
-    if (before.record->ended_early) return true;
-    if (before.plan->arrays.size() != after.plan->arrays.size()) return false;
-    for (std::size_t i = 0; i < before.plan->arrays.size(); ++i) {
-        const ArrayRecord& old = before.record->arrays[i];
-        const ArrayRecord& now = after.record->arrays[i];
-        const bool had_a_gap = has_error_like(before, {.kind = Gap, .array = static_cast<u32>(i)});
-        const bool was_wrong = had_a_gap ||
-                               has_error_like(before, {.kind = OutOfBounds, .array = static_cast<u32>(i)}) ||
-                               has_error_like(before, {.kind = Race, .array = static_cast<u32>(i)});
-        if (before.plan->arrays[i].space == Space::Shared) continue;
-        if (now.writes->totals.touched * (was_wrong ? 2 : 1) < old.writes->totals.touched) return false;
-        if (!had_a_gap && now.reads->totals.touched * 2 < old.reads->totals.touched && now.writes->totals.touched == 0)
-            return false;
-    }
-    return true;
-}
-
-u64 distinct_indices(const Outcome& probed) {
-    return probed.record->arrays[*probed.plan->find_array("probe")].writes->totals.touched;
-}
-
-/// A candidate, and the run that it gave.
-struct Proof {
-    Candidate candidate;
-    Outcome outcome;
-};
-
-class Search {
-public:
-    Search(const Outcome& outcome, Runner& runner, Progress& progress)
-        : runner_(runner), progress_(progress), deadline_(std::chrono::steady_clock::now() + longest_search) {
-        const bool is_large = work_of(outcome) > work_of_a_small_run && !outcome.record->ended_early;
-        options_ = {.backend =
-                        is_large && outcome.record->backend == Backend::Cuda ? BackendChoice::Auto : BackendChoice::Cpu,
-                    .depth = Depth::Errors,
-                    .judges_probe = !outcome.analysis.has_errors() && !outcome.plan->probed_indices.empty(),
-                    .is_a_trial = true};
-        options_.is_unconfined = outcome.is_unconfined;
-        for (const Finding& finding : outcome.analysis.findings)
-            if (finding.is_an_excused_gap) excused_.insert(*finding.array);
-        options_.limits.loop_budget =
-            std::clamp<u64>(outcome.record->ended_early ? 0 : work_of(outcome), 1U << 17U, options_.limits.loop_budget);
-    }
-
-    std::optional<Outcome> run(const Job& job) {
-        try {
-            Progress quiet(&progress_);
-            progress_.report(static_cast<double>(++trials_) / most_trials);
-            Outcome outcome = runner_.run(job, options_, quiet);
-            if (outcome.plan->launches.empty()) return std::nullopt;
-            work_ += outcome.record->backend == Backend::Cuda ? work_of(outcome) / 16 : work_of(outcome);
-            return outcome;
-        } catch (const Refusal&) {
-            return std::nullopt;
-        }
-    }
-
-    /// A change that only turns a fault into a gap which nobody notices is no fix.
-    std::optional<Outcome> run_as_a_fix(const Job& job) {
-        std::optional<Outcome> outcome = run(job);
-        for (Finding& finding : outcome ? std::span(outcome->analysis.findings) : std::span<Finding>{})
-            if (finding.is_an_excused_gap && !excused_.contains(*finding.array))
-                std::tie(finding.kind, finding.severity) = std::pair(Gap, Severity::Error);
-        return outcome;
-    }
-
-    /// The first candidate that leaves no error; else two in a row that do; else the one that mends the most.
-    std::optional<Proof> mend(const Outcome& failed, bool may_chain) {
-        std::vector<Proof> steps;
-        for (const Candidate& candidate : candidates_for(failed)) {
-            if (is_spent() || (!may_chain && !candidate.is_telling)) continue;
-            const std::optional<Outcome> tried = run_as_a_fix(apply_fix(failed.job, candidate.fix));
-            if (!tried || !keeps_the_work(failed, *tried)) continue;
-            if (!tried->analysis.has_errors()) return trimmed(failed, {candidate, *tried});
-            if (!may_chain || errors_missing_from(failed, *tried) == 0 || tried->record->ended_early ||
-                has_error_like(*tried, {.kind = InvalidLaunch}))
-                continue;
-            if (candidate.is_telling ||
-                (candidate.cause == "missing_barrier" && errors_missing_from(*tried, failed) == 0))
-                steps.push_back({candidate, *tried});
-        }
-        std::ranges::stable_sort(steps, std::greater(),
-                                 [&](const Proof& step) { return errors_missing_from(failed, step.outcome); });
-        for (std::size_t i = 0; i < std::min(steps.size(), most_second_searches); ++i) {
-            trials_ = std::min(trials_, most_trials * 3 / 4);
-            if (const std::optional<Proof> second = mend(steps[i].outcome, false))
-                return joined(failed, steps[i].candidate, *second);
-        }
-        const auto harmless = std::ranges::find_if(steps, [&](const Proof& step) {
-            return errors_missing_from(step.outcome, failed) == 0 && step.candidate.cause != "missing_guard";
-        });
-        return harmless == steps.end() ? std::nullopt : std::optional(*harmless);
-    }
-
-    /// Printed indices may repeat or skip on purpose, so only a slip that nobody makes on purpose counts against them.
-    std::optional<Proof> mend_a_plain_slip(const Outcome& failed) {
-        static const Names slips{"griddim_for_blockdim", "blockdim_for_griddim", "wrong_axis", "wrong_loop_step"};
-        static const Names telling_slips{"wrong_operator", "grid_too_small", "launch_rank"};
-        for (const Candidate& candidate : candidates_for(failed)) {
-            const bool is_a_slip = slips.contains(candidate.cause) ||
-                                   (candidate.is_telling && telling_slips.contains(candidate.cause)) ||
-                                   (candidate.cause == "missing_index_term" && candidate.is_a_sum);
-            if (!is_a_slip || is_spent()) continue;
-            const std::optional<Outcome> tried = run_as_a_fix(apply_fix(failed.job, candidate.fix));
-            if (tried && tried->unprobed && !tried->analysis.has_errors() && keeps_the_work(failed, *tried) &&
-                distinct_indices(*tried) >= distinct_indices(failed))
-                return Proof{candidate, *tried};
-        }
-        return std::nullopt;
-    }
-
-    /// The first of a few awkward sizes at which a run that passes fails, in words; empty if none does.
-    std::string failure_at_other_sizes(const Outcome& passed, bool only_if_even) {
-        if (work_of(passed) > work_of_a_small_run) return {};
-        std::vector<std::vector<Setting>> tries = nearby_awkward_sizes(passed, only_if_even);
-        // A program is built anew for each, and its own check may well expect the sizes that it has.
-        if (passed.plan->program)
-            tries.resize(passed.plan->code->is_linked ? 0 : std::min<std::size_t>(tries.size(), 1));
-        for (const std::vector<Setting>& sizes : tries) {
-            Job job = with_sizes(passed, sizes);
-            if (passed.plan->program) job.allow.emplace_back("program_failed");
-            const std::optional<Outcome> tried = run(job);
-            if (!tried || !tried->analysis.has_errors() || has_error_like(*tried, {.kind = InvalidLaunch})) continue;
-            return fmt::format("at {}: {}.", to_string(sizes, ", "), uncapitalised(tried->analysis.verdict));
-        }
-        return {};
-    }
-
-private:
-    bool is_spent() const {
-        return trials_ >= most_trials || work_ > work_of_a_search || std::chrono::steady_clock::now() > deadline_;
-    }
-
-    /// Drops the edits of a sum that the fix does not need.
-    Proof trimmed(const Outcome& failed, Proof proof) {
-        for (std::size_t i = proof.candidate.fix.edits.size(); proof.candidate.is_a_sum &&
-                                                               !proof.candidate.is_telling && i-- > 0 &&
-                                                               proof.candidate.fix.edits.size() > 1 && !is_spent();) {
-            Candidate smaller = proof.candidate;
-            smaller.fix.edits.erase(smaller.fix.edits.begin() + static_cast<std::ptrdiff_t>(i));
-            if (const auto tried = run_as_a_fix(apply_fix(failed.job, smaller.fix));
-                tried && !tried->analysis.has_errors())
-                proof = {smaller, *tried};
-        }
-        return proof;
-    }
-
-    static Proof joined(const Outcome& failed, Candidate first, const Proof& second) {
-        first.explanation += " Once that is mended: " + uncapitalised(second.candidate.explanation);
-        first.fix.description += ", and " + uncapitalised(second.candidate.fix.description);
-        first.fix.edits = {edit_between(failed.job.source.text, second.outcome.job.source.text)};
-        for (const Setting& flag : second.candidate.fix.flags) put_setting(first.fix.flags, flag.name, flag.value);
-        return {first, second.outcome};
-    }
-
-    Runner& runner_;
-    Progress& progress_;
-    RunOptions options_;
-    std::chrono::steady_clock::time_point deadline_;
-    std::set<u32> excused_; ///< the arrays whose gaps were no error to begin with
-    std::size_t trials_ = 0;
-    u64 work_ = 0;
-};
 
 /// Each trial of a program runs all of it again, and needs its source.
 bool can_be_tried_again(const Outcome& outcome) {
     const Plan& plan = *outcome.plan;
+    if (!plan.overridden.empty()) return false; // a fix would fit the program to a size that it does not have
     if (!plan.program) return true;
     const auto took_long = [](const HostFault& fault) {
         return fault.kind == HostFault::Kind::Endless || fault.kind == HostFault::Kind::TooManyCalls;
     };
-    // Only an edit that nobody tries mends these, and a failing check of the program's own says nothing about where.
-    const auto is_worth_a_search = [&](const Finding& finding) {
-        const bool is_unset =
-            finding.kind == UninitializedRead && finding.array && plan.arrays[*finding.array].space != Space::Shared;
-        return finding.is_error() && finding.kind != PrintfFormat && finding.kind != ProgramFailed && !is_unset;
-    };
-    if (outcome.analysis.has_errors() && std::ranges::none_of(outcome.analysis.findings, is_worth_a_search))
-        return false;
     return outcome.job.program.executable.empty() && !plan.launches.empty() &&
            std::ranges::none_of(plan.program->faults, took_long);
 }
@@ -231,20 +39,18 @@ bool can_be_tried_again(const Outcome& outcome) {
 /// A large launch is searched at a small size that fails in the same way. The fix is then run at the real size.
 std::optional<Proof> mend_in_miniature(const Outcome& outcome, Search& search) {
     const std::vector<Setting> sizes = miniature_sizes(outcome);
-    const std::optional<Outcome> small =
-        sizes.empty() || outcome.followed_main ? std::nullopt : search.run(with_sizes(outcome, sizes));
+    const std::optional<Outcome> small = sizes.empty() ? std::nullopt : search.run(with_sizes(outcome, sizes));
     if (!small || errors_missing_from(outcome, *small) + errors_missing_from(*small, outcome) != 0) return std::nullopt;
-    const std::optional<Proof> found = search.mend(*small, true);
+    const std::optional<Proof> found = search.mend(*small);
     if (!found) return std::nullopt;
     for (const Candidate& candidate : candidates_for(outcome))
         if (candidate.cause == found->candidate.cause && candidate.fix.edits == found->candidate.fix.edits)
-            if (const auto tried = search.run_as_a_fix(apply_fix(outcome.job, candidate.fix));
-                tried && !tried->analysis.has_errors())
-                return Proof{candidate, *tried};
+            if (const auto tried = search.run_as_a_fix(outcome, candidate); tried && !tried->analysis.has_errors())
+                return Proof{candidate, *tried, found->has_a_rival};
     return std::nullopt;
 }
 
-void name_the_cause(Outcome& outcome, const Proof& proof, Search& search) {
+Fix fix_from(const Outcome& outcome, const Proof& proof, Search& search) {
     Fix fix = proof.candidate.fix;
     Job given = outcome.job;
     Job mended = proof.outcome.job;
@@ -254,32 +60,109 @@ void name_the_cause(Outcome& outcome, const Proof& proof, Search& search) {
         if (fix.edits.empty()) mended.source.text = given.source.text;
     }
     fix.diff = diff_between(given, mended);
-    if (proof.outcome.analysis.has_errors())
+    if (proof.outcome.analysis.has_errors()) {
         fix.caveat = "Another fault remains: " + uncapitalised(proof.outcome.analysis.verdict) + ".";
-    else if (const std::string failure = search.failure_at_other_sizes(proof.outcome, false); !failure.empty())
-        fix.caveat = "A second fault shows " + failure;
+        return fix;
+    }
+    const auto [sizes, failure] = search.try_other_sizes(proof.outcome, false);
+    if (!failure.empty()) fix.caveat = fmt::format("A second fault shows at {}: {}.", sizes, failure);
+    fix.verified = fmt::format("With it, {}.{}", join(what_is_verified(outcome, proof.outcome), ", "),
+                               sizes.empty() || !failure.empty() ? "" : " It passes at " + sizes + " too.");
+    if (outcome.job.expect.empty() && !std::ranges::contains(outcome.analysis.findings, ProgramFailed, &Finding::kind))
+        fix.verified += " Nothing says what the values should be.";
+    return fix;
+}
+
+void name_the_cause(Outcome& outcome, const Proof& proof, Search& search) {
+    const std::optional<Fix> fix = proof.has_a_rival ? std::nullopt : std::optional(fix_from(outcome, proof, search));
     for (Finding& finding : outcome.analysis.findings) {
-        if (!finding.is_error() || has_error_like(proof.outcome, finding)) continue;
+        if (!is_a_fault(finding) || has_error_like(proof.outcome, finding)) continue;
         finding.cause = proof.candidate.cause;
         finding.explanation = proof.candidate.explanation;
+        if (!fix)
+            finding.explanation = "Perhaps: " + uncapitalised(finding.explanation) +
+                                  " But another change does as well, and gives another result, so no fix is offered.";
         finding.fix = fix;
     }
 }
 
-/// The notes on a probe that was added unasked become errors if a slip is proven to cause them.
-void look_for_a_slip(Outcome& outcome, Search& search, Progress& progress) {
+/// Printed indices may repeat or skip on purpose, so only a slip that nobody makes on purpose counts against them.
+void look_for_a_slip_in_indices(Outcome& outcome, Search& search, Progress& progress) {
     const std::optional<u32> probe = outcome.plan->find_array("probe");
     if (!std::ranges::contains(outcome.analysis.findings, probe, &Finding::array)) return;
     progress.begin("Looking for the cause");
     const std::optional<Outcome> judged = search.run(outcome.job);
     if (!judged || !judged->unprobed || !judged->analysis.has_errors()) return;
-    const std::optional<Proof> proof = search.mend_a_plain_slip(*judged);
+    std::vector<Candidate> slips = candidates_for(*judged);
+    std::erase_if(slips, [](const Candidate& candidate) {
+        return !Names{"griddim_for_blockdim", "blockdim_for_griddim", "wrong_axis", "wrong_loop_step"}.contains(
+                   candidate.cause) &&
+               !(candidate.is_telling &&
+                 Names{"wrong_operator", "grid_too_small", "launch_rank"}.contains(candidate.cause)) &&
+               !(candidate.cause == "missing_index_term" && candidate.is_a_sum);
+    });
+    const auto distinct_indices = [](const Outcome& probed) {
+        return probed.record->arrays[*probed.plan->find_array("probe")].writes->totals.touched;
+    };
+    const std::optional<Proof> proof = search.first_proof(*judged, slips, [&](const Outcome& tried) {
+        return tried.unprobed && distinct_indices(tried) >= distinct_indices(*judged);
+    });
     if (!proof) return;
     const std::optional<Cost> cost = outcome.analysis.cost;
     outcome.analysis = judged->analysis;
     outcome.analysis.cost = cost;
     outcome.analysis.unchecked = unchecked_in(*outcome.plan, *outcome.record, {}, outcome.analysis);
     name_the_cause(outcome, *proof, search);
+}
+
+/// A program may leave a part of an input unread on purpose. It is an error if one small slip is what keeps it so.
+void look_for_a_slip_in_reads(Outcome& outcome, Search& search, Progress& progress) {
+    Outcome judged = outcome;
+    const auto is_unread = [](const Finding& finding) { return finding.kind == UnreadInput; };
+    for (Finding& finding : judged.analysis.findings)
+        if (is_unread(finding)) finding.severity = Severity::Error;
+    set_severities(*outcome.plan, outcome.job.allow, {}, judged.analysis.findings);
+    const auto is_suspect = [&](const Finding& finding) { return is_unread(finding) && finding.is_error(); };
+    if (std::ranges::none_of(judged.analysis.findings, is_suspect) || work_of(outcome) > work_of_a_small_run) return;
+    progress.begin("Looking for the cause");
+    std::ranges::stable_partition(judged.analysis.findings, is_suspect);
+    std::vector<Candidate> slips = candidates_for(judged);
+    std::erase_if(slips, [](const Candidate& slip) { return slip.edits_the_host && !slip.is_telling; });
+    slips.resize(std::min(slips.size(), most_slips_for_an_unread_input));
+    const std::optional<Proof> proof = search.first_proof(judged, slips, [&](const Outcome& tried) {
+        return std::ranges::all_of(judged.analysis.findings, [&](const Finding& finding) {
+            return !is_suspect(finding) || tried.record->arrays[*finding.array].reads->totals.touched ==
+                                               tried.plan->arrays[*finding.array].cells();
+        });
+    });
+    if (!proof) return;
+    outcome.analysis = judged.analysis;
+    outcome.analysis.verdict = verdict_of(*outcome.plan, *outcome.record, {}, outcome.analysis);
+    name_the_cause(outcome, *proof, search);
+}
+
+void look_at_other_sizes(Outcome& outcome, Search& search, Progress& progress) {
+    progress.begin("Trying other sizes");
+    const auto [sizes, failure] = search.try_other_sizes(outcome, true);
+    if (failure.empty()) return;
+    Analysis& analysis = outcome.analysis;
+    analysis.findings.insert(std::ranges::find_if_not(analysis.findings, &Finding::is_error),
+                             {.kind = SizeDependent,
+                              .severity = Severity::Warning,
+                              .message = fmt::format("Right at these sizes, but not at {}: {}.", sizes, failure)});
+    set_severities(*outcome.plan, outcome.job.allow, outcome.job.deny, analysis.findings);
+    if (analysis.has_errors()) analysis.verdict = verdict_of(*outcome.plan, *outcome.record, {}, analysis);
+}
+
+void look_for_the_cause(Outcome& outcome, Search& search, Progress& progress) {
+    progress.begin("Looking for the cause");
+    Outcome failed = outcome;
+    std::erase_if(failed.analysis.findings, [](const Finding& finding) { return finding.is_denied; });
+    std::optional<Proof> proof =
+        work_of(failed) > work_of_a_small_run ? mend_in_miniature(failed, search) : std::nullopt;
+    if (!proof) proof = search.mend(failed);
+    if (proof) return name_the_cause(outcome, *proof, search);
+    outcome.analysis.why_no_cause = search.how_it_was_cut_short();
 }
 
 } // namespace
@@ -292,26 +175,23 @@ Job apply_fix(Job job, const Fix& fix) {
 }
 
 void diagnose(Outcome& outcome, Runner& runner, Progress& progress) {
-    if (!outcome.plan->overridden.empty()) return; // a fix would fit the program to a size that it does not have
-    if (!can_be_tried_again(outcome)) return;
-    Search search(outcome, runner, progress);
-    if (!outcome.analysis.has_errors()) {
-        if (outcome.unprobed) return look_for_a_slip(outcome, search, progress);
-        progress.begin("Trying other sizes");
-        const std::string failure = search.failure_at_other_sizes(outcome, true);
-        if (failure.empty()) return;
-        const bool is_allowed = std::ranges::contains(outcome.job.allow, "size_dependent");
-        outcome.analysis.findings.insert(outcome.analysis.findings.begin(),
-                                         {.kind = SizeDependent,
-                                          .severity = is_allowed ? Severity::Note : Severity::Warning,
-                                          .message = "Right at these sizes, but not " + failure});
-        return;
+    std::vector<Finding>& findings = outcome.analysis.findings;
+    if (can_be_tried_again(outcome)) {
+        Search search(outcome, runner, progress);
+        if (std::ranges::any_of(findings, is_a_fault)) {
+            look_for_the_cause(outcome, search, progress);
+        } else if (outcome.unprobed) {
+            look_for_a_slip_in_indices(outcome, search, progress);
+        } else {
+            look_for_a_slip_in_reads(outcome, search, progress);
+            if (std::ranges::none_of(findings, is_a_fault) && !outcome.is_fitted)
+                look_at_other_sizes(outcome, search, progress);
+        }
     }
-    progress.begin("Looking for the cause");
-    std::optional<Proof> proof =
-        work_of(outcome) > work_of_a_small_run ? mend_in_miniature(outcome, search) : std::nullopt;
-    if (!proof) proof = search.mend(outcome, true);
-    if (proof) name_the_cause(outcome, *proof, search);
+    const auto has_a_cause = [](const Finding& finding) { return !finding.cause.empty(); };
+    if (const auto first = std::ranges::find_if(findings, is_a_fault);
+        first != findings.end() && std::ranges::none_of(findings, has_a_cause))
+        first->explanation = arithmetic_behind(outcome, *first, progress);
 }
 
 } // namespace threadmap

@@ -5,8 +5,9 @@
 
 namespace threadmap {
 
-/// Adds causes and proven fixes to the outcome's errors. If it has none, tries it at a few awkward sizes
-/// and adds a size_dependent warning if one fails. The outcome must be analysed to Depth::Errors at least.
+/// Adds causes and proven fixes to the outcome's errors, or else the arithmetic behind the first. If it has none, looks
+/// for a slip behind its notes, and tries it at a few awkward sizes. The outcome must be analysed to Depth::Errors at
+/// least.
 void diagnose(Outcome& outcome, Runner& runner, Progress& progress);
 
 Job apply_fix(Job job, const Fix& fix);

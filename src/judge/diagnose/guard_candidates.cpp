@@ -10,17 +10,16 @@ namespace {
 constexpr std::size_t most_guards = 16;
 
 /// A variable that is set from the built-in indices.
-struct IndexVariable {
+struct NamedIndex {
     std::string name;
     std::size_t first = 0; ///< of its statement
     std::size_t end = 0;
 };
 
 /// Those set from the built-ins themselves, and those derived from them.
-std::pair<std::vector<IndexVariable>, std::vector<IndexVariable>> index_variables(const Suspect& suspect,
-                                                                                  int last_line) {
+std::pair<std::vector<NamedIndex>, std::vector<NamedIndex>> index_variables(const Suspect& suspect, int last_line) {
     const Outline& at = suspect.at;
-    std::vector<IndexVariable> direct, derived;
+    std::vector<NamedIndex> direct, derived;
     Names known;
     for (const auto& [first, end] : suspect.statements())
         for (std::size_t i = first + 1;
@@ -76,14 +75,14 @@ public:
                     faulty.emplace_back(first, end);
     }
 
-    void guard(const std::vector<IndexVariable>& variables) {
+    void guard(const std::vector<NamedIndex>& variables) {
         for (const std::vector<std::string>& bounds : bounds_for(suspect_, variables.size())) {
             std::vector<std::string> outside, inside;
             for (std::size_t i = 0; i < variables.size(); ++i) {
                 outside.push_back(variables[i].name + " >= " + bounds[i]);
                 inside.push_back(variables[i].name + " < " + bounds[i]);
             }
-            const IndexVariable& last = variables.back();
+            const NamedIndex& last = variables.back();
             if (has_barriers_ || last.end == 0)
                 wrap(join(inside, " && "));
             else
@@ -161,7 +160,9 @@ void propose_comparisons(Suspect& suspect) {
                             "Exchange && and ||", edits);
         }
     }
-    if (suspect.error(FindingKind::Gap) == nullptr) return;
+    if (suspect.error(FindingKind::Gap) == nullptr && suspect.error(FindingKind::UnreadInput) == nullptr &&
+        suspect.error(FindingKind::ProgramFailed) == nullptr)
+        return;
     std::vector<TextEdit> edits;
     for (const std::size_t i : suspect.tokens_where(
              [&](std::size_t k) { return (at[k] == "<" || at[k] == ">=") && at[k + 2] == "-" && at[k + 3] == "1"; }))
@@ -185,7 +186,7 @@ void propose_guards(Suspect& suspect) {
         for (auto variable = list->rbegin(); variable != list->rend() && variable - list->rbegin() < 3; ++variable)
             maker.guard({*variable});
     // Coordinates that are folded straight into an offset have no names.
-    std::vector<IndexVariable> unnamed;
+    std::vector<NamedIndex> unnamed;
     for (int axis = 0; axis < 3 && !direct.empty(); ++axis)
         if (suspect.launch.grid[axis] * suspect.launch.block[axis] > 1)
             unnamed.push_back({fmt::format("blockIdx.{0} * blockDim.{0} + threadIdx.{0}", "xyz"[axis]),

@@ -154,7 +154,8 @@ void propose_other_axes_and_operators(Suspect& suspect) {
                 suspect.propose("griddim_for_blockdim",
                                 line + " uses the number of blocks where the size of a block belongs.",
                                 "Use blockDim in place of gridDim", {suspect.replacing(i, "blockDim")});
-            for (const auto& [wrong, right] : {std::pair{"+", "*"}, {"*", "+"}, {"/", "%"}, {"%", "/"}})
+            for (const auto& [wrong, right] :
+                 {std::pair{"+", "*"}, {"*", "+"}, {"/", "%"}, {"%", "/"}, {"+", "-"}, {"-", "+"}})
                 if (at[i] == wrong && (is_index || depth > 0))
                     suspect.propose(wrong[0] == '/' || wrong[0] == '%' ? "divmod_mismatch" : "wrong_operator",
                                     fmt::format("{} has {} where {} belongs.", line, wrong, right),

@@ -1,5 +1,6 @@
 #include "judge/diagnose/candidates.hpp"
 
+#include "judge/diagnose/host_launch.hpp"
 #include "run/launch/limits.hpp"
 
 #include <fmt/format.h>
@@ -56,10 +57,15 @@ void propose_launch(Suspect& suspect, const std::string& cause, const std::strin
         return;
     Fix fix{.description = fmt::format("Launch with <<<{}, {}>>>", to_string(dim3_of(grid)), to_string(dim3_of(block))),
             .flags = {{"grid", grid_flag(suspect, grid, block)}}};
-    // With flags for both the grid and the block, main would not be run.
-    if (suspect.outcome.followed_main && !keeps_block)
-        return suspect.propose(cause, explanation, fix.description,
-                               edits_to_launch_with(suspect, dim3_of(grid), dim3_of(block)), is_telling);
+    const LaunchSpec& given = suspect.outcome.job.launch;
+    if (suspect.outcome.followed_main && (!keeps_block || given.grid.empty())) {
+        const std::size_t count = suspect.candidates.size();
+        for (std::vector<TextEdit>& edits : HostLaunch(suspect).edits_for(dim3_of(grid), dim3_of(block)))
+            suspect.propose(cause, explanation, fix.description, std::move(edits), is_telling);
+        if (keeps_block && suspect.plan.launches.size() == 1 && suspect.candidates.size() > count)
+            suspect.candidates.back().quick_trial = fix.flags;
+        return;
+    }
     if (!keeps_block) fix.flags.push_back({"block", flag_of(block)});
     if (std::ranges::none_of(suspect.candidates,
                              [&](const Candidate& earlier) { return earlier.fix.flags == fix.flags; }))
@@ -175,6 +181,10 @@ void propose_legal_launches(Suspect& suspect) {
     for (int axis = 0; axis < 3; ++axis)
         for (dividing[axis] = std::min(block[axis], usual[axis]); span[axis] % dividing[axis] != 0;) --dividing[axis];
     const std::size_t first = suspect.candidates.size();
+    if (const Sizes3 clipped{std::min(block[0], max_block.x), std::min(block[1], max_block.y),
+                             std::min(block[2], max_block.z)};
+        suspect.outcome.followed_main && dim3_of(clipped).volume() <= max_block_threads)
+        propose_launch(suspect, "block_too_large", why, covering(span, clipped), clipped);
     for (const Sizes3& smaller : {usual, dividing})
         propose_launch(suspect, "block_too_large", why, covering(span, smaller), smaller);
     // A kernel written for one block must also learn of the others.
@@ -235,13 +245,15 @@ void propose_other_grids(Suspect& suspect, bool larger) {
             propose_rounding_up(suspect, coverage_text(suspect, span, grid));
         propose_launch(suspect, cause, coverage_text(suspect, span, grid), grid, block, larger);
     }
-    const Finding* const gap = suspect.error(FindingKind::Gap);
+    const Finding* gap = suspect.error(FindingKind::Gap);
+    if (gap == nullptr) gap = suspect.error(FindingKind::UnreadInput);
     if (!larger || gap == nullptr) return;
     // Threads that take several cells each: go by what the blocks did cover.
     const u64 cells = suspect.plan.arrays[*gap->array].cells();
     const std::string why = fmt::format("{} {} {} of {}.", counted(launch.grid.volume(), "block"),
                                         launch.grid.volume() == 1 ? "covers" : "cover", grouped(cells - gap->count),
                                         counted(cells, "cell"));
+    if (suspect.outcome.followed_main) propose_rounding_up(suspect, why);
     for (u32 axes = 1; axes < 8; ++axes) {
         Sizes3 grid = by_axis(launch.grid);
         for (const u32 axis : {0, 1, 2})
@@ -261,12 +273,15 @@ void propose_more_shared_memory(Suspect& suspect) {
     const ArrayRecord& record = suspect.outcome.record->arrays[*stray.array];
     const s64 needed = suspect.plan.arrays[*stray.array].byte_offset_of(
         std::max(record.writes->totals.highest_stray, record.reads->totals.highest_stray) + 1);
-    suspect.candidates.push_back({"shared_too_small",
-                                  fmt::format("The launch gives {} of dynamic shared memory, and the kernel uses {}.",
-                                              counted(suspect.launch.dynamic_shared_bytes, "byte"), needed),
-                                  {.description = fmt::format("Launch with {} bytes of shared memory", needed),
-                                   .flags = {{"shared", std::to_string(needed)}}},
-                                  true});
+    const std::string why = fmt::format("The launch gives {} of dynamic shared memory, and the kernel uses {}.",
+                                        counted(suspect.launch.dynamic_shared_bytes, "byte"), needed);
+    const std::string description = fmt::format("Launch with {} bytes of shared memory", needed);
+    if (suspect.outcome.followed_main && suspect.outcome.job.launch.shared.empty())
+        return suspect.propose("shared_too_small", why, description,
+                               HostLaunch(suspect).edits_for_shared_memory(needed, suspect.plan.arrays[*stray.array]),
+                               true);
+    suspect.candidates.push_back(
+        {"shared_too_small", why, {.description = description, .flags = {{"shared", std::to_string(needed)}}}, true});
 }
 
 } // namespace threadmap

@@ -17,12 +17,15 @@ struct BarrierPlace {
     std::vector<TextEdit> edits;
 };
 
-/// A barrier there may pass with this run's contents, and would divide the block with others.
-bool is_in_a_branch_on_data(const Suspect& suspect, std::size_t token) {
+/// A barrier there would divide the block, if not with this run's contents then with others. Threads that a plain guard
+/// turns away only leave.
+bool is_in_a_dividing_branch(const Suspect& suspect, std::size_t token) {
     return std::ranges::any_of(suspect.statements(), [&](const auto& statement) {
         const auto [head, body] = statement;
-        return suspect.at[head] == "if" && body <= token && token < suspect.at.end_of_statement(head) &&
-               suspect.mentions(head, body, {"["});
+        const Outline& at = suspect.at;
+        return at[head] == "if" && body <= token && token < at.end_of_statement(head) &&
+               (suspect.mentions(head, body, {"[", "==", "%"}) || at[head - 1] == "else" ||
+                at[at.end_of_statement(body)] == "else");
     });
 }
 
@@ -35,7 +38,7 @@ std::vector<BarrierPlace> barrier_places(const Suspect& suspect, const std::set<
         for (const std::size_t first : starts) {
             const std::size_t last = at.end_of_statement(first) - 1;
             if (lines.lower_bound(at.tokens[first].line) == lines.upper_bound(at.tokens[last].line) ||
-                at[last + 1] == "else" || last + 2 >= function->end || is_in_a_branch_on_data(suspect, first))
+                at[last + 1] == "else" || last + 2 >= function->end || is_in_a_dividing_branch(suspect, first))
                 continue;
             BarrierPlace place{.line = at.tokens[last].line};
             for (const std::size_t outer : starts)
@@ -57,7 +60,7 @@ std::vector<BarrierPlace> barrier_places(const Suspect& suspect, const std::set<
 std::vector<TextEdit> split_at_a_barrier(const Suspect& suspect, std::size_t start, std::size_t end) {
     const Outline& at = suspect.at;
     const std::size_t equals = suspect.find_outermost(start, end, {"=", "+="});
-    if (equals == end) return {};
+    if (equals == end || !suspect.mentions(equals, end, {"["})) return {};
     std::string value = suspect.between(equals + 1, end - 1), write = suspect.between(start, equals + 1);
     for (const auto& [head, body] : suspect.statements()) {
         const std::size_t braces = at[body] == "{" ? 1 : 0;
@@ -68,7 +71,7 @@ std::vector<TextEdit> split_at_a_barrier(const Suspect& suspect, std::size_t sta
         end += braces;
         break;
     }
-    if (is_in_a_branch_on_data(suspect, start)) return {};
+    if (is_in_a_dividing_branch(suspect, start)) return {};
     const std::string steps = fmt::format("auto next = {1};{0}__syncthreads();{0}{2} next;{0}__syncthreads();",
                                           suspect.new_line(start), value, write);
     return {suspect.replacing(start, end, at.is_lone_body(start) ? "{ " + steps + " }" : steps)};

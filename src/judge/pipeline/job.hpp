@@ -18,6 +18,7 @@ struct Job {
     std::vector<Setting> expect;    ///< ARRAY = FILE.npy, REFERENCE.cu or an expression
     double tolerance = 1e-4;
     ProgramSpec program;
+    std::vector<std::string> deny; ///< like `allow`
     bool operator==(const Job&) const = default;
 };
 

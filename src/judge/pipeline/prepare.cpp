@@ -191,6 +191,7 @@ private:
         if (guess_) {
             read_written_launch();
             has_guessed_the_grid = spec.grid.empty();
+            outcome.known_launch = spec;
             spec = guess_launch(*code_, spec, notes_);
         }
         Plan plan = make_plan(code_, spec);
@@ -200,6 +201,8 @@ private:
         }
         plan.notes.insert(plan.notes.begin(), notes_.begin(), notes_.end());
         plan.left_out = left_out_;
+        if (guess_) mark_guesses(plan, spec, outcome.known_launch);
+        plan.is_guessed |= !guessed_sizes.empty();
         outcome.plan = std::make_shared<const Plan>(std::move(plan));
     }
 
@@ -221,7 +224,10 @@ Outcome prepared(Job job, const RunOptions& options, const Workshop& workshop, P
     const std::optional<s64> size = size_that_fits(launch, first.guessed_sizes.size());
     if (!size || first.has_guessed_the_grid) return first.outcome;
     for (const std::string& name : first.guessed_sizes) job.launch.args.push_back({name, std::to_string(*size)});
-    const Preparation second(job, options, workshop, progress);
+    Preparation second(job, options, workshop, progress);
+    Plan guessed = *second.outcome.plan;
+    guessed.is_guessed = true;
+    second.outcome.plan = std::make_shared<const Plan>(std::move(guessed));
     const std::vector<Launch>& again = second.outcome.plan->launches;
     return !again.empty() && again.front().threads() == launch.threads() ? second.outcome : first.outcome;
 }

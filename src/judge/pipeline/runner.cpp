@@ -1,7 +1,9 @@
 #include "judge/pipeline/runner.hpp"
 
 #include "code/compile/compiler.hpp"
+#include "judge/analysis/severities.hpp"
 #include "judge/pipeline/expectations.hpp"
+#include "judge/pipeline/guess_search.hpp"
 #include "judge/pipeline/relaunch.hpp"
 #include "run/cpu/engine.hpp"
 
@@ -64,6 +66,7 @@ Outcome Runner::run(const Job& job, const RunOptions& options, Progress& progres
     if (job.launch.probe.empty() && !job.source.text.contains("probe"))
         std::erase_if(plain.launch.arrays, [](const Setting& array) { return array.name == "probe"; });
     Outcome outcome = prepare(plain, options, progress);
+    if (options.guess) search_for_a_working_guess(outcome, progress);
     record(outcome, options, progress);
     if (const std::string* const shape = find_setting(job.launch.arrays, "probe"); plain.launch != job.launch)
         put_setting(outcome.job.launch.arrays, "probe", *shape);
@@ -107,6 +110,7 @@ void Runner::record(Outcome& outcome, const RunOptions& options, Progress& progr
 void Runner::deepen(Outcome& outcome, const RunOptions& options, Progress& progress) {
     AnalysisOptions analysis{.map_only = options.depth == Depth::Map,
                              .allow = outcome.job.allow,
+                             .deny = outcome.job.deny,
                              .expectations = expectations_of(outcome, *this, options, progress),
                              .tolerance = outcome.job.tolerance,
                              .limits = options.limits};
@@ -115,7 +119,8 @@ void Runner::deepen(Outcome& outcome, const RunOptions& options, Progress& progr
         analysis.unprobed_plan = outcome.unprobed->plan;
         analysis.unprobed_record = outcome.unprobed->record;
     }
-    if (options.depth == Depth::Full && !outcome.plan->launches.empty()) {
+    const bool wants_costs = options.depth == Depth::Full || (!analysis.map_only && denies_a_cost(analysis.deny));
+    if (wants_costs && !outcome.plan->launches.empty()) {
         try {
             analysis.optimized = optimized_plan(outcome.unprobed ? *outcome.unprobed : outcome, progress);
         } catch (const Refusal& refusal) {

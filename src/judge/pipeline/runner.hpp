@@ -30,8 +30,8 @@ struct RunOptions {
     RunLimits limits;
     /// Count the faults of a probe that was added unasked as errors.
     bool judges_probe = false;
-    /// Of a fix, which need not pay for a new build of the host just to have its printf formats checked.
-    bool is_a_trial = false;
+    /// For a trial of a fix, which need not pay for a new build of the host just to have its printf formats checked.
+    bool may_keep_old_formats = false;
     /// A whole program is built and run with the user's own rights. Only the command line sets it.
     bool is_unconfined = false;
     /// The CPU time that a program's host code may take.
@@ -42,6 +42,8 @@ struct RunOptions {
 struct Outcome {
     Job job;                                  ///< with any guesses filled in, and its text tidied if it had to be
     std::optional<std::string> text_as_given; ///< if it was tidied
+    LaunchSpec known_launch;                  ///< what the flags and the text say of it, if the rest is guessed
+    bool is_fitted = false;                   ///< the guess was searched for, and may hold at these sizes only
     bool followed_main = false;
     bool is_unconfined = false; ///< as it was asked for, so that trials of a fix are too
     /// The --arg names that took the place of a value in the program's own text.

@@ -60,6 +60,7 @@ public:
         plan.notes = outcome_.plan->notes;
         plan.notes.push_back(note());
         plan.left_out = outcome_.plan->left_out;
+        plan.is_guessed = outcome_.plan->is_guessed;
         result.plan = std::make_shared<const Plan>(std::move(plan));
         runner_.record(result, options_, progress_);
         return result;

@@ -39,7 +39,7 @@ void WholeProgram::build(const CompileRequest& kernels) {
     }
     BuildRequest request{kernels.source, others_, kernels.options, kernels.sizes, !options_.is_unconfined};
     if (!entry_.main.empty()) request.source.text = with_entry_as_main(request.source.text, entry_);
-    code_ = workshop_.programs.compile(request, kernels, options_.is_a_trial, progress_);
+    code_ = workshop_.programs.compile(request, kernels, options_.may_keep_old_formats, progress_);
 }
 
 void WholeProgram::run(Outcome& outcome, const std::vector<std::string>& notes) const {

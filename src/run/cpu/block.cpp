@@ -48,7 +48,9 @@ Status Block::run() {
             if (idle_.empty()) idle_.push_back(std::make_unique<Warp>(interpreter_, place_));
             running_.push_back(std::move(idle_.back()));
             idle_.pop_back();
-            running_.back()->start(started_++, block_index_);
+            running_.back()->start(interpreter_.machine.is_reversed ? warp_count_ - 1 - started_ : started_,
+                                   block_index_);
+            ++started_;
             ++interpreter_.iterations;
         }
         const Status status = running_[i]->run(has_looped ? 1 : first_warps_turn);

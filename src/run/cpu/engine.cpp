@@ -139,6 +139,7 @@ std::vector<Fault> replay(const Plan& plan, std::span<Observer* const> observers
     Machine machine(plan, false, options.limits, progress);
     machine.observers = observers;
     machine.follower = options.follower;
+    machine.is_reversed = options.is_reversed;
     machine.limits.printed_bytes = 0;
     Notes notes;
     const auto has_seen_enough = [&] {
@@ -152,11 +153,12 @@ std::vector<Fault> replay(const Plan& plan, std::span<Observer* const> observers
             options.blocks ? options.blocks(i) : std::vector<BlockRun>{{0, launch.grid.volume()}};
         for (Observer* const observer : observers) observer->begin_launch(i);
         Interpreter interpreter{machine, programs.of(launch), i, launch, notes};
+        if (options.is_reversed) std::ranges::reverse(runs);
         auto run = runs.begin();
         run_blocks(interpreter, [&]() -> NextBlock {
             while (run != runs.end() && (run->begin >= run->end || run->role == BlockRole::Skip)) ++run;
-            return run == runs.end() || has_seen_enough() ? std::nullopt
-                                                          : NextBlock({run->begin++, run->role == BlockRole::Observe});
+            if (run == runs.end() || has_seen_enough()) return std::nullopt;
+            return NextBlock({options.is_reversed ? --run->end : run->begin++, run->role == BlockRole::Observe});
         });
     }
     return notes.faults;

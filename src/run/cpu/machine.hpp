@@ -60,6 +60,7 @@ struct Machine {
     std::deque<Storage> arrays;
     std::span<Observer* const> observers;
     ValueFollower* follower = nullptr;
+    bool is_reversed = false;
     std::atomic<bool> has_ended = false;
     /// Counts the times that some warp got anywhere; while it stands still, polling is in vain.
     std::atomic<u64> advances = 0;

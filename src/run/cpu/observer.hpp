@@ -44,6 +44,7 @@ public:
     LaneMask lanes = 0;
     int line = 0; ///< the innermost calling frame's that has one
     const ptx::Instruction* instruction = nullptr;
+    u32 call_chain = 0; ///< within a launch, the same calls from the same places give the same number
 
     /// The kernel first.
     virtual std::vector<Frame> frames() const = 0;
@@ -86,6 +87,16 @@ struct Access {
     Cargo* cargo = nullptr; ///< only with ReplayOptions::follower
 };
 
+/// A __syncwarp, a shuffle, a vote or the like, once the lanes that it waits for have come or have exited.
+struct WarpCall {
+    LaneMask present = 0; ///< more than WarpStep::lanes if they came by several instructions
+    std::array<LaneMask, warp_size> masks{};
+    LaneMask undefined = 0; ///< of a shuffle: the lanes that read one which takes no part
+
+    /// A lane, and one in its mask that has another mask.
+    std::optional<std::pair<u32, u32>> first_disagreement() const;
+};
+
 class Observer {
 public:
     virtual ~Observer() = default;
@@ -96,8 +107,7 @@ public:
     virtual void access(const WarpStep& /*step*/, const Access& /*access*/) {}
     /// A block's barrier opens; `arrived` has a mask for each warp, without the threads that have exited.
     virtual void barrier(u32 /*launch*/, u64 /*block*/, std::span<const LaneMask> /*arrived*/, int /*line*/) {}
-    /// __syncwarp, or a shuffle or vote (see step.instruction), which `step.lanes` passed together.
-    virtual void warp_sync(const WarpStep& /*step*/) {}
+    virtual void warp_call(const WarpStep& /*step*/, const WarpCall& /*call*/) {}
     virtual void fence(const WarpStep& /*step*/) {}
     /// A conditional branch, which the lanes `taken` took.
     virtual void branch(const WarpStep& /*step*/, LaneMask /*taken*/) {}
@@ -118,6 +128,8 @@ public:
     virtual Taint joined(Taint first, Taint second) = 0;
     /// What the other lanes get when this one hands `bits` to a shuffle.
     virtual Taint shuffled(const WarpStep& step, u32 lane, Taint taint, u64 bits) = 0;
+    /// What this lane gets from a shuffle that reads a lane which takes no part.
+    virtual Taint undefined(const WarpStep& /*step*/, u32 /*lane*/, u32 /*source*/) { return 0; }
 
     Taint mixed(Taint first, Taint second) {
         first &= ~unmixed;
@@ -143,6 +155,7 @@ struct ReplayOptions {
     /// Ascending runs for a launch; blocks in none of them are skipped. Unset, every block is observed.
     std::function<std::vector<BlockRun>(u32 launch)> blocks;
     bool every_instruction = false;
+    bool is_reversed = false;          ///< the last block starts first, and so does a block's last warp
     ValueFollower* follower = nullptr; ///< one of the observers
     RunLimits limits;
 };

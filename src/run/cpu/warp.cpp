@@ -249,6 +249,7 @@ std::span<Observer* const> Warp::observe(const Op& op, LaneMask which) {
     lanes = which;
     line = line_of(op);
     instruction = op.instruction;
+    call_chain = current_.call;
     observed_op_ = &op;
     return interpreter.machine.observers;
 }

@@ -134,8 +134,11 @@ private:
     bool count_iteration(const Op& op, u64 cost);
     bool take_next_group();
     bool runs_before(const Group& a, const Group& b) const;
-    bool release_warp_syncs();
-    void exchange(std::span<Group* const> together);
+    bool release_warp_syncs(bool even_if_masks_differ = false);
+    WarpCall call_of(std::span<Group* const> together) const;
+    /// Tells the observers, and returns WarpCall::undefined.
+    LaneMask report(const Group& group, WarpCall call);
+    void exchange(std::span<Group* const> together, const WarpCall& call);
     std::array<Taint, warp_size> taints_offered(std::span<Group* const> together);
     const CallNode& node_of(std::size_t frame) const;
 

@@ -8,8 +8,12 @@ using ptx::Opcode;
 using Values = std::array<u64, warp_size>;
 
 /// The lane to read, or nothing if it is out of range.
-std::optional<u32> shuffled_lane(char mode, s32 lane, u64 delta, u64 control) {
-    const auto step = static_cast<s32>(delta & 31U);
+std::optional<u32> shuffled_lane(const Warp& warp, const Op& op, u32 reader) {
+    const std::vector<std::string>& modifiers = op.instruction->modifiers;
+    const char mode = (modifiers.front() == "sync" ? modifiers.back() : modifiers.front()).front();
+    const auto lane = static_cast<s32>(reader);
+    const u64 control = warp.get(op.inputs[2], reader);
+    const auto step = static_cast<s32>(warp.get(op.inputs[1], reader) & 31U);
     const auto segment = static_cast<s32>(control >> 8U & 31U);
     const s32 bound = (lane & segment) | (static_cast<s32>(control & 31U) & ~segment);
     const s32 from =
@@ -47,6 +51,16 @@ Outputs agreed(const ptx::Instruction& instruction, u32 lane, LaneMask members, 
 
 } // namespace
 
+std::optional<std::pair<u32, u32>> WarpCall::first_disagreement() const {
+    for (LaneMask unseen = present; unseen != 0;) {
+        const u32 lane = std::countr_zero(unseen);
+        for (const u32 other : each_lane(masks[lane] & present))
+            if (masks[other] != masks[lane]) return std::pair(lane, other);
+        unseen &= ~(masks[lane] | lane_bits[lane]);
+    }
+    return std::nullopt;
+}
+
 std::array<Taint, warp_size> Warp::taints_offered(std::span<Group* const> together) {
     std::array<Taint, warp_size> offered{};
     for (const Group* const group : together) {
@@ -62,40 +76,53 @@ std::array<Taint, warp_size> Warp::taints_offered(std::span<Group* const> togeth
     return offered;
 }
 
-void Warp::exchange(std::span<Group* const> together) {
-    Values values{};
-    LaneMask present = 0;
+WarpCall Warp::call_of(std::span<Group* const> together) const {
+    WarpCall call;
     for (const Group* const group : together) {
-        present |= group->lanes;
+        call.present |= group->lanes;
+        for (const u32 lane : each_lane(group->lanes))
+            call.masks[lane] = static_cast<LaneMask>(get(interpreter.program.ops[group->op].inputs[3], lane));
+    }
+    return call;
+}
+
+LaneMask Warp::report(const Group& group, WarpCall call) {
+    if (!running_block.is_observed) return 0;
+    const Op& op = attend(group);
+    if (op.instruction->opcode == Opcode::Shfl)
+        call.undefined = lanes_where(group.lanes, [&](u32 lane) {
+            return (call.masks[lane] & call.present & lane_bits[shuffled_lane(*this, op, lane).value_or(lane)]) == 0;
+        });
+    for (Observer* const observer : observe(op, group.lanes)) observer->warp_call(*this, call);
+    return call.undefined;
+}
+
+void Warp::exchange(std::span<Group* const> together, const WarpCall& call) {
+    Values values{};
+    for (const Group* const group : together)
         for (const u32 lane : each_lane(group->lanes))
             values[lane] = get(interpreter.program.ops[group->op].inputs[0], lane);
-    }
-    for (LaneMask unseen = running_block.is_observed ? present : 0; unseen != 0;) {
-        const u32 lane = std::countr_zero(unseen);
-        const Op& op = attend(**std::ranges::find_if(
-            together, [&](const Group* group) { return (group->lanes & lane_bits[lane]) != 0; }));
-        const LaneMask members = (static_cast<LaneMask>(get(op.inputs[3], lane)) | lane_bits[lane]) & present;
-        for (Observer* const observer : observe(op, members)) observer->warp_sync(*this);
-        unseen &= ~members;
-    }
     std::optional<std::array<Taint, warp_size>> offered;
     if (taints) offered = taints_offered(together);
     std::map<LaneMask, Taint> pooled;
     for (Group* const group : together) {
+        const LaneMask undefined = report(*group, call);
         const Op& op = interpreter.program.ops[group->op++];
         const ptx::Instruction& sync = *op.instruction;
         group->state = Group::State::Ready;
         if (sync.operands.size() == 1) continue;
-        const char mode = sync.modifiers[sync.modifiers.front() == "sync" ? sync.modifiers.size() - 1 : 0].front();
         for (const u32 lane : each_lane(group->lanes)) {
             Outputs out;
             if (sync.opcode == Opcode::Shfl) {
-                const std::optional<u32> from =
-                    shuffled_lane(mode, static_cast<s32>(lane), get(op.inputs[1], lane), get(op.inputs[2], lane));
+                const std::optional<u32> from = shuffled_lane(*this, op, lane);
                 out = {values[from.value_or(lane)], from.has_value()};
-                if (offered) taints->set(op.result, lane, (*offered)[from.value_or(lane)]);
+                if (offered)
+                    taints->set(op.result, lane,
+                                (undefined & lane_bits[lane]) != 0
+                                    ? interpreter.machine.follower->undefined(*this, lane, from.value_or(lane))
+                                    : (*offered)[from.value_or(lane)]);
             } else {
-                const LaneMask members = static_cast<LaneMask>(get(op.inputs[3], lane)) & present;
+                const LaneMask members = call.masks[lane] & call.present;
                 out = agreed(sync, lane, members, values);
                 if (offered && !pooled.contains(members))
                     for (const u32 other : each_lane(members))
@@ -108,7 +135,7 @@ void Warp::exchange(std::span<Group* const> together) {
     }
 }
 
-bool Warp::release_warp_syncs() {
+bool Warp::release_warp_syncs(bool even_if_masks_differ) {
     const auto op_of = [&](const Group* group) -> const Op& { return interpreter.program.ops[group->op]; };
     std::vector<Group*> together;
     for (Group& first : groups) {
@@ -127,10 +154,13 @@ bool Warp::release_warp_syncs() {
                     together.push_back(&other);
         }
         if ((awaited & living_ & ~present) != 0) continue;
-        exchange(together);
+        const WarpCall call = call_of(together);
+        // Some of these lanes may be at a smaller call of their own, and come to this one next.
+        if (together.size() > 1 && !even_if_masks_differ && call.first_disagreement()) continue;
+        exchange(together, call);
         return true;
     }
-    return false;
+    return !even_if_masks_differ && groups.size() > 1 && release_warp_syncs(true);
 }
 
 } // namespace threadmap::cpu

@@ -55,6 +55,7 @@ struct Array {
     bool is_texture = false;   ///< a texture or a surface: point-sampled, unnormalised, clamped
     bool is_dynamic = false;   ///< extern __shared__: each launch has only its own Launch::dynamic_shared_bytes
     bool shape_is_inferred = false;
+    bool size_is_guessed = false;       ///< and so is the grid, so nothing says that all of it is to be written
     bool starts_unset = false;          ///< from cudaMalloc: it holds nothing until something writes it
     bool has_unrecorded_writes = false; ///< by a library, or by a launch that the plan leaves out
     std::string symbol;                 ///< of the PTX variable that it is, if any

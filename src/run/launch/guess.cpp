@@ -267,4 +267,12 @@ LaunchSpec guess_launch(const Compiled& code, LaunchSpec spec, std::vector<std::
     return guesser.spec;
 }
 
+void mark_guesses(Plan& plan, const LaunchSpec& spec, LaunchSpec known) {
+    known.kernel = spec.kernel;
+    plan.is_guessed = spec != known;
+    for (Array& array : plan.arrays)
+        array.size_is_guessed = known.grid.empty() && find_setting(spec.arrays, array.name) != nullptr &&
+                                find_setting(known.arrays, array.name) == nullptr;
+}
+
 } // namespace threadmap

@@ -50,6 +50,12 @@ std::optional<u32> array_at_position(const Plan& plan, std::string_view name) {
 
 } // namespace
 
+bool Launch::may_run_beside(const Launch& earlier) const {
+    return earlier.device == device && std::ranges::any_of(order.first_beside, [&](const auto& first) {
+               return first.first == earlier.order.stream && first.second <= earlier.order.number;
+           });
+}
+
 ThreadPlace Plan::place_of(ThreadId thread) const {
     // A refused launch shares its first thread with the next, so the last match is the one that ran.
     auto launch = std::ranges::upper_bound(launches, thread, {}, &Launch::first_thread) - 1;

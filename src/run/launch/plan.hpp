@@ -40,6 +40,14 @@ struct HostWrite {
     std::shared_ptr<const std::vector<u8>> bytes;
 };
 
+/// A launch's place among a program's streams.
+struct StreamOrder {
+    u64 stream = 0; ///< 0 is the default one; the others are numbered as they were created
+    u64 number = 0; ///< among all the program's launches
+    /// For each stream that it does not wait for, the number of the first launch there that may still be running.
+    std::vector<std::pair<u64, u64>> first_beside;
+};
+
 struct Launch {
     int kernel = 0; ///< into Compiled::kernels
     Dim3 grid;
@@ -55,7 +63,10 @@ struct Launch {
     /// whether it asks for more.
     std::optional<u64> most_dynamic_shared_bytes;
     u32 device = 0;
+    StreamOrder order;
 
+    /// Whether nothing makes it wait for this earlier launch.
+    bool may_run_beside(const Launch& earlier) const;
     u64 threads() const { return refusal.empty() ? grid.volume() * block.volume() : 0; }
 };
 
@@ -87,6 +98,7 @@ struct Plan {
     std::vector<Launch> launches;
     /// What threadmap guessed or inferred, a sentence each.
     std::vector<std::string> notes;
+    bool is_guessed = false; ///< some of its sizes, its launch or its shapes are
     /// The parameters that a flag changed behind main's back, so that the rest of the program does not follow.
     std::vector<std::string> overridden;
     /// What these launches leave out of the program that they were taken from.

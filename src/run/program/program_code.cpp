@@ -169,12 +169,12 @@ std::optional<ProgramCode> ProgramCompiler::through_nvrtc(const Built& built, Co
     }
 }
 
-ProgramCode ProgramCompiler::compile(const BuildRequest& request, const CompileRequest& kernels, bool is_a_trial,
-                                     Progress& progress) {
+ProgramCode ProgramCompiler::compile(const BuildRequest& request, const CompileRequest& kernels,
+                                     bool may_keep_old_formats, Progress& progress) {
     const HostText host(request.source.text);
     // Asking for the earlier build again shows whether a header has changed since.
-    if (const std::optional<Built> earlier =
-            recall(request, host, is_a_trial ? Likeness::ButForDeviceCodeAndPrints : Likeness::ButForDeviceCode);
+    if (const std::optional<Built> earlier = recall(
+            request, host, may_keep_old_formats ? Likeness::ButForDeviceCodeAndPrints : Likeness::ButForDeviceCode);
         earlier && builder_.build(earlier->request, progress) == earlier->executable)
         if (std::optional<ProgramCode> code = through_nvrtc(*earlier, kernels, progress)) {
             code->edit = {earlier->host, host};

@@ -38,7 +38,7 @@ public:
 
     /// `kernels` is the same source for NVRTC. Throws a Refusal with the compiler's errors. The trial of a fix
     /// takes the formats of printf on trust.
-    ProgramCode compile(const BuildRequest& request, const CompileRequest& kernels, bool is_a_trial,
+    ProgramCode compile(const BuildRequest& request, const CompileRequest& kernels, bool may_keep_old_formats,
                         Progress& progress);
     /// For a program that the user has built.
     ProgramCode adopt(const std::string& path, bool is_confined, Progress& progress);

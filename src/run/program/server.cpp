@@ -191,7 +191,10 @@ private:
                       .grid = {shape.grid[0], shape.grid[1], shape.grid[2]},
                       .block = {shape.block[0], shape.block[1], shape.block[2]},
                       .dynamic_shared_bytes = std::min<u64>(shape.dynamic_shared_bytes, u64{1} << 62U),
-                      .most_dynamic_shared_bytes = shape.allowed_shared_bytes};
+                      .most_dynamic_shared_bytes = shape.allowed_shared_bytes,
+                      .order = {shape.order.own.stream, shape.order.own.launch}};
+        for (const wire::StreamPlace& place : shape.order.first_beside)
+            if (place.launch != 0) launch.order.first_beside.emplace_back(place.stream, place.launch);
         const ptx::Function& function = code.module.functions[code.kernels[kernel].function];
         for (const int parameter : function.parameters) {
             const u64 size = function.variables[parameter].size;

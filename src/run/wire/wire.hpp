@@ -38,9 +38,8 @@ enum class Op : std::uint32_t {
     Copy,
     /// Each byte of `to` becomes `value`.
     Set,
-    /// `value` is what Kernel replied. The payload is a LaunchShape, then the parameters, packed. The reply's value is
-    /// a
-    /// Failure, and its payload what the kernel printed. Status::Refused means that CUDA would not start it.
+    /// `value` is what Kernel replied. The payload is a LaunchShape, then the parameters, packed. The reply's value
+    /// is a Failure, and its payload what the kernel printed. Status::Refused means that CUDA would not start it.
     Launch,
     /// A call failed. `flag` is a Mistake, and the payload says what and why, in whole sentences.
     Report,
@@ -125,12 +124,26 @@ struct KernelFacts {
     std::uint64_t most_threads = 0; ///< of a block, with __launch_bounds__
 };
 
+constexpr std::size_t most_streams_beside = 32;
+
+struct StreamPlace {
+    std::uint64_t stream = 0;
+    std::uint64_t launch = 0; ///< counted from 1, over all streams
+};
+
+struct LaunchOrder {
+    StreamPlace own;
+    /// In each other stream that it does not wait for, the first launch that may still be running. The rest are 0.
+    std::array<StreamPlace, most_streams_beside> first_beside{};
+};
+
 struct LaunchShape {
     std::array<std::uint32_t, 3> grid{};
     std::array<std::uint32_t, 3> block{};
     std::uint64_t dynamic_shared_bytes = 0;
     /// What cudaFuncAttributeMaxDynamicSharedMemorySize was set to for this kernel; 0 if it was not.
     std::uint64_t allowed_shared_bytes = 0;
+    LaunchOrder order;
 };
 
 } // namespace threadmap::wire

@@ -43,9 +43,10 @@ Scene by_position(Scene scene, const Compiled& code, const Kernel& kernel) {
     for (Setting& expect : scene.job.expect)
         expect = {renamed(expect.name, all),
                   expects_a_file(expect.value) ? expect.value : renamed(expect.value, values)};
-    for (std::string& allowed : scene.job.allow)
-        if (const auto colon = allowed.find(':'); colon != std::string::npos)
-            allowed = allowed.substr(0, colon) + renamed(allowed.substr(colon), all);
+    for (std::vector<std::string>* const list : {&scene.job.allow, &scene.job.deny})
+        for (std::string& entry : *list)
+            if (const auto colon = entry.find(':'); colon != std::string::npos)
+                entry = entry.substr(0, colon) + renamed(entry.substr(colon), all);
     return scene;
 }
 

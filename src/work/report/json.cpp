@@ -73,6 +73,7 @@ Json fix_json(const Fix& fix) {
     Json json{{"description", fix.description}, {"diff", fix.diff}, {"flags", Json::object()}};
     if (!is_utf8(fix.diff)) json["diff_percent_encoded"] = percent_encoded(fix.diff);
     for (const Setting& flag : fix.flags) json["flags"][flag.name] = flag.value;
+    if (!fix.verified.empty()) json["verified"] = fix.verified;
     if (!fix.caveat.empty()) json["caveat"] = fix.caveat;
     return json;
 }
@@ -91,6 +92,7 @@ Json finding_json(const Outcome& outcome, const Finding& finding) {
         thread["writes"] = witness.writes;
         return thread;
     });
+    json["rests_on_a_guess"] = finding.rests_on_a_guess;
     if (!finding.cause.empty()) json["cause"] = finding.cause;
     if (!finding.explanation.empty()) json["explanation"] = finding.explanation;
     if (finding.fix) json["fix"] = fix_json(*finding.fix);
@@ -192,6 +194,7 @@ Json outcome_json(const Outcome& outcome) {
     json["prints_left_out"] = outcome.record->prints_left_out;
     json["warnings"] = list_of(outcome.warnings, diagnostic_json);
     json["notes"] = plan.notes;
+    if (!analysis.why_no_cause.empty()) json["notes"].push_back(analysis.why_no_cause);
     if (!analysis.why_no_cost.empty())
         json["notes"].push_back("Memory cost was not counted: " + analysis.why_no_cost + ".");
     return json;

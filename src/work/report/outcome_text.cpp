@@ -68,9 +68,14 @@ std::string cause_text(const Finding& finding, Ink ink) {
     if (!finding.cause.empty())
         text += fmt::format("{} {} {}\n", ink.warning("cause:"), printable(finding.explanation),
                             ink.dim("[" + finding.cause + "]"));
+    else if (!finding.explanation.empty())
+        for (const std::string_view line : split(finding.explanation, '\n'))
+            text += fmt::format("{} {}\n", ink.note("how:"), printable(line));
     if (!finding.fix) return text;
     text += fmt::format("{} {}\n{}", ink.good("fix:"), printable(finding.fix->description),
                         diff_text(finding.fix->diff, ink));
+    if (!finding.fix->verified.empty())
+        text += fmt::format("{} {}\n", ink.good("verified:"), printable(finding.fix->verified));
     if (!finding.fix->caveat.empty())
         text += fmt::format("{} {}\n", ink.warning("but:"), printable(finding.fix->caveat));
     return text;
@@ -93,7 +98,10 @@ std::string findings_text(const Outcome& outcome, Ink ink) {
             if (share_a_cause(*first, *symptom)) text += finding_text(*symptom, outcome, ink);
         text += cause_text(*first, ink);
     }
-    return text + left_out_text(all.size() - findings.size(), "more finding");
+    text += left_out_text(all.size() - findings.size(), "more finding");
+    for (const std::string& remark : remarks_on(outcome.analysis))
+        text += fmt::format("{} {}\n", ink.note("note:"), remark);
+    return text;
 }
 
 /// Those at fault first, and then those that a kernel touched.

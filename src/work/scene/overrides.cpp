@@ -80,6 +80,7 @@ Scene with_flags(Scene scene, const Job& flags) {
 
     lay_over(job.program, flags.program);
     job.allow.insert(job.allow.end(), flags.allow.begin(), flags.allow.end());
+    job.deny.insert(job.deny.end(), flags.deny.begin(), flags.deny.end());
     put_each(job.expect, flags.expect);
     return scene;
 }

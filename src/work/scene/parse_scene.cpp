@@ -184,6 +184,7 @@ ProgramSpec read_program(Section section, const std::string& path) {
 
 void read_check(Section section, const std::string& path, Scene& scene) {
     section.read("allow", scene.job.allow);
+    section.read("deny", scene.job.deny);
     section.read("tolerance", scene.job.tolerance);
     scene.job.expect = with_files_found(section.section("expect").settings(), path);
     for (Section& size : section.sections("sizes")) scene.sizes.push_back(size.settings());

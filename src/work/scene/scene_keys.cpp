@@ -160,6 +160,7 @@ private:
     void list_check(const Job& job) {
         table_ = "check";
         put("allow", toml_list(job.allow, toml_string), !job.allow.empty());
+        put("deny", toml_list(job.deny, toml_string), !job.deny.empty());
         put("tolerance", fmt::format("{}", job.tolerance), job.tolerance != Job{}.tolerance);
         put("sizes", toml_list(scene_.sizes, inline_table), !scene_.sizes.empty());
         put_settings("check.expect", job.expect, true);

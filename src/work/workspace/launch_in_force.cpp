@@ -44,7 +44,7 @@ LaunchSpec launch_in_force(const Outcome& outcome) {
 LaunchSpec completed(LaunchSpec given, const LaunchSpec& rest) {
     for (const auto field : {&LaunchSpec::kernel, &LaunchSpec::grid, &LaunchSpec::block, &LaunchSpec::shared})
         if ((given.*field).empty()) given.*field = rest.*field;
-    for (const auto list : {&LaunchSpec::args, &LaunchSpec::arrays})
+    for (const auto list : {&LaunchSpec::args, &LaunchSpec::arrays, &LaunchSpec::fills})
         for (const Setting& setting : rest.*list)
             if (find_setting(given.*list, setting.name) == nullptr) (given.*list).push_back(setting);
     return given;

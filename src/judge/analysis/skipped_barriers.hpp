@@ -1,0 +1,46 @@
+// Finds a barrier in a branch that some threads go around, to work on in the code after it. The barrier opens once
+// they have exited, so nothing hangs here. Threads that only leave early are not at fault.
+#pragma once
+
+#include "judge/analysis/finding.hpp"
+#include "run/cpu/observer.hpp"
+
+#include <map>
+#include <set>
+
+namespace threadmap {
+
+class SkippedBarrierFinder final : public cpu::Observer {
+public:
+    explicit SkippedBarrierFinder(const Plan& plan);
+
+    std::vector<Finding> findings() const;
+
+    void access(const cpu::WarpStep& step, const cpu::Access& access) override;
+    void barrier(u32 launch, u64 block, std::span<const cpu::LaneMask> arrived, int line) override;
+    void end_block(u32 launch, u64 block) override;
+
+private:
+    /// An instruction, and the calls that led to it.
+    using Site = std::pair<const ptx::Instruction*, u32>;
+    struct Visit {
+        std::array<cpu::LaneMask, warp_size> lanes{}; ///< by warp
+        Witness first;
+    };
+    struct Skip {
+        Witness worker;
+        int barrier_line = 0;
+    };
+    struct Block {
+        std::map<Site, Visit> since_the_last_barrier;
+        std::set<Site> before_barriers;
+        std::map<Site, Skip> of_threads_that_never_came;
+    };
+
+    const Plan& plan_;
+    bool is_active_ = false;
+    std::map<u64, Block> blocks_;
+    std::map<int, Finding> by_line_;
+};
+
+} // namespace threadmap

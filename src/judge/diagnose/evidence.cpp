@@ -1,0 +1,146 @@
+#include "judge/diagnose/evidence.hpp"
+
+#include <algorithm>
+
+namespace threadmap {
+namespace {
+
+using enum FindingKind;
+
+/// Such a change only takes threads or accesses away.
+bool only_drops(const Candidate& change) {
+    return change.cause == "missing_guard" || change.cause == "grid_too_large";
+}
+
+bool leaves_the_mapping(const Candidate& change) {
+    return Names{"missing_barrier", "barrier_in_branch", "missing_fence", "wrong_scope",    "wrong_mask",
+                 "missing_memset",  "wrong_direction",   "wrong_format",  "count_for_bytes"}
+        .contains(change.cause);
+}
+
+bool is_the_users(const Array& array) {
+    return array.space == Space::Global && !array.is_internal && !array.has_unrecorded_writes;
+}
+
+/// Unread cells of the inputs, and unwritten ones of the outputs.
+std::pair<u64, u64> unread_and_unwritten(const Outcome& outcome) {
+    std::pair<u64, u64> cells;
+    for (std::size_t i = 0; i < outcome.plan->arrays.size(); ++i) {
+        const Array& array = outcome.plan->arrays[i];
+        const u64 written = outcome.record->arrays[i].writes->totals.touched;
+        const u64 read = outcome.record->arrays[i].reads->totals.touched;
+        if (is_the_users(array) && written + read > 0)
+            (written > 0 ? cells.second : cells.first) += array.cells() - (written > 0 ? written : read);
+    }
+    return cells;
+}
+
+/// Threads that overhang a row fold onto the next one, so a few cells get two writes from one line. Any other race is
+/// not mended by taking one of its sides away.
+bool races_by_an_overhang(const Outcome& outcome) {
+    return std::ranges::all_of(outcome.analysis.findings, [&](const Finding& finding) {
+        if (finding.kind != Race || !finding.is_error()) return true;
+        const ArrayRecord& record = outcome.record->arrays[*finding.array];
+        const Totals& writes = record.writes->totals;
+        return !record.has_atomic_writes && writes.several_threads > 0 && writes.touched > 1;
+    });
+}
+
+} // namespace
+
+u64 work_of(const Outcome& outcome) {
+    u64 work = outcome.plan->threads();
+    for (const ArrayRecord& array : outcome.record->arrays)
+        work += array.writes->totals.accesses + array.reads->totals.accesses;
+    return work;
+}
+
+bool has_error_like(const Outcome& outcome, const Finding& wanted) {
+    return outcome.analysis.has_error(wanted.kind, wanted.array);
+}
+
+std::size_t errors_missing_from(const Outcome& outcome, const Outcome& other) {
+    return std::ranges::count_if(outcome.analysis.findings, [&](const Finding& finding) {
+        return finding.is_error() && !has_error_like(other, finding);
+    });
+}
+
+bool keeps_the_work(const Outcome& before, const Outcome& after, const Candidate& change) {
+    if (before.record->ended_early) return true;
+    // A program that has failed may have stopped before its last allocations.
+    if (before.plan->arrays.size() != after.plan->arrays.size())
+        return before.plan->program && before.plan->arrays.size() < after.plan->arrays.size();
+    const bool strays = std::ranges::contains(before.analysis.findings, OutOfBounds, &Finding::kind);
+    if (only_drops(change) && !strays && !races_by_an_overhang(before)) return false;
+    for (u32 i = 0; i < before.plan->arrays.size(); ++i) {
+        if (before.plan->arrays[i].space == Space::Shared) continue;
+        const ArrayRecord& old = before.record->arrays[i];
+        const ArrayRecord& now = after.record->arrays[i];
+        const auto had = [&](FindingKind kind) { return before.analysis.has_error(kind, i); };
+        // An index that went astray may have touched more cells by chance.
+        const u64 slack = !only_drops(change) && (had(Gap) || had(OutOfBounds) || had(Race)) ? 2 : 1;
+        if (now.writes->totals.touched * slack < old.writes->totals.touched) return false;
+        // A bare kernel's inputs are zeros, and the user may have made them larger than they need be.
+        const u64 slack_in_reads = before.plan->program ? slack : 2;
+        if (now.writes->totals.touched == 0 && now.reads->totals.touched * slack_in_reads < old.reads->totals.touched)
+            return false;
+    }
+    return true;
+}
+
+void distrust_new_excuses(const Outcome& before, Outcome& after, const Candidate& change) {
+    if (leaves_the_mapping(change) || before.record->ended_early) return;
+    const bool had_another_error = std::ranges::any_of(
+        before.analysis.findings, [](const Finding& finding) { return finding.is_error() && finding.kind != Gap; });
+    for (Finding& finding : after.analysis.findings) {
+        if (!finding.is_an_excused_gap) continue;
+        const auto was_there = [&](const Finding& old) {
+            // Beside another error a gap is never excused, so it may have been innocent all along.
+            return old.array == finding.array && old.count == finding.count &&
+                   (old.is_an_excused_gap || (old.kind == Gap && had_another_error && after.plan->program));
+        };
+        if (std::ranges::none_of(before.analysis.findings, was_there))
+            std::tie(finding.kind, finding.severity) = std::pair(Gap, Severity::Error);
+    }
+}
+
+u64 cells_left_out(const Outcome& outcome) {
+    const auto [unread, unwritten] = unread_and_unwritten(outcome);
+    return unread + unwritten;
+}
+
+bool give_the_same_result(const Outcome& first, const Outcome& second) {
+    if (first.plan->arrays.size() != second.plan->arrays.size()) return false;
+    // Not what they print, which may hold times.
+    constexpr u64 most_compared_bytes = 1 << 24;
+    for (std::size_t i = 0; i < first.plan->arrays.size(); ++i) {
+        const Array& array = first.plan->arrays[i];
+        const auto& one = first.record->arrays[i].contents;
+        const auto& other = second.record->arrays[i].contents;
+        if (!is_the_users(array) || !one || !other) continue;
+        if (array.bytes() != second.plan->arrays[i].bytes()) return false;
+        std::vector<u8> a(std::min(array.bytes(), most_compared_bytes)), b(a.size());
+        one->read(0, a);
+        other->read(0, b);
+        if (a != b) return false;
+    }
+    return true;
+}
+
+std::vector<std::string> what_is_verified(const Outcome& before, const Outcome& after) {
+    if (after.analysis.has_errors()) return {};
+    std::vector<std::string> facts{"no error remains"};
+    const auto [unread, unwritten] = unread_and_unwritten(after);
+    const auto some_array_is = [&](auto plane) {
+        return std::ranges::any_of(after.record->arrays,
+                                   [&](const ArrayRecord& a) { return (a.*plane)->totals.touched > 0; });
+    };
+    if (unwritten == 0 && some_array_is(&ArrayRecord::writes)) facts.emplace_back("every cell is written");
+    if (unread == 0 && some_array_is(&ArrayRecord::reads)) facts.emplace_back("every input is read");
+    if (std::ranges::contains(before.analysis.findings, ProgramFailed, &Finding::kind))
+        facts.emplace_back("the program no longer fails");
+    if (!after.job.expect.empty()) facts.emplace_back("the values are those expected");
+    return facts;
+}
+
+} // namespace threadmap

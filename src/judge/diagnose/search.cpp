@@ -1,0 +1,177 @@
+#include "judge/diagnose/search.hpp"
+
+#include "judge/diagnose/diagnose.hpp"
+#include "judge/diagnose/diff.hpp"
+#include "judge/diagnose/evidence.hpp"
+#include "judge/diagnose/other_sizes.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace threadmap {
+namespace {
+
+using enum FindingKind;
+using Clock = std::chrono::steady_clock;
+
+constexpr std::size_t trials_of_a_search = 200;
+constexpr std::size_t trials_of_a_second_search = 40;
+constexpr std::size_t most_second_searches = 3;
+constexpr std::size_t most_rivals = 12;
+constexpr std::size_t most_trials_for_a_better_fix = 48;
+constexpr std::chrono::seconds longest_search{30};
+/// In threads and accesses.
+constexpr u64 work_of_a_search = u64{1} << 28U;
+
+Proof joined(const Outcome& failed, Candidate first, const Proof& second) {
+    first.explanation += " Once that is mended: " + uncapitalised(second.candidate.explanation);
+    first.fix.description += ", and " + uncapitalised(second.candidate.fix.description);
+    first.fix.edits = {edit_between(failed.job.source.text, second.outcome.job.source.text)};
+    for (const Setting& flag : second.candidate.fix.flags) put_setting(first.fix.flags, flag.name, flag.value);
+    return {first, second.outcome, second.has_a_rival};
+}
+
+} // namespace
+
+Search::Search(const Outcome& outcome, Runner& runner, Progress& progress)
+    : runner_(runner), progress_(progress), start_(Clock::now()), most_trials_(trials_of_a_search) {
+    const bool is_large = work_of(outcome) > work_of_a_small_run && !outcome.record->ended_early;
+    options_ = {.backend =
+                    is_large && outcome.record->backend == Backend::Cuda ? BackendChoice::Auto : BackendChoice::Cpu,
+                .depth = Depth::Errors,
+                .judges_probe = !outcome.analysis.has_errors() && !outcome.plan->probed_indices.empty(),
+                .may_keep_old_formats = !outcome.analysis.has_error(PrintfFormat, std::nullopt),
+                .is_unconfined = outcome.is_unconfined};
+    options_.limits.loop_budget =
+        std::clamp<u64>(outcome.record->ended_early ? 0 : work_of(outcome), 1U << 17U, options_.limits.loop_budget);
+    // A change may send the host into a loop, too.
+    options_.program_seconds = longest_search.count() / 2;
+}
+
+std::optional<Outcome> Search::run(Job job) {
+    try {
+        Progress quiet(&progress_);
+        progress_.report(std::min(1.0, static_cast<double>(++trials_) / static_cast<double>(most_trials_)));
+        job.deny.clear();
+        Outcome outcome = runner_.run(job, options_, quiet);
+        if (outcome.plan->launches.empty()) return std::nullopt;
+        work_ += outcome.record->backend == Backend::Cuda ? work_of(outcome) / 16 : work_of(outcome);
+        return outcome;
+    } catch (const Refusal&) {
+        return std::nullopt;
+    }
+}
+
+std::optional<Outcome> Search::run_as_a_fix(const Outcome& failed, const Candidate& candidate) {
+    if (!candidate.quick_trial.empty()) {
+        const std::optional<Outcome> quick = run(apply_fix(failed.job, {.flags = candidate.quick_trial}));
+        if (quick && failed.analysis.has_errors() && errors_missing_from(failed, *quick) == 0) return std::nullopt;
+    }
+    std::optional<Outcome> tried = run(apply_fix(failed.job, candidate.fix));
+    if (!tried || !keeps_the_work(failed, *tried, candidate)) return std::nullopt;
+    distrust_new_excuses(failed, *tried, candidate);
+    return tried;
+}
+
+std::optional<Proof> Search::mend(const Outcome& failed, bool may_chain) {
+    std::vector<Candidate> candidates = candidates_for(failed);
+    std::erase_if(candidates, [&](const Candidate& candidate) { return !may_chain && !candidate.is_telling; });
+    std::vector<Proof> steps;
+    for (std::size_t i = 0; i < candidates.size() && !is_spent(); ++i) {
+        const Candidate& candidate = candidates[i];
+        const std::optional<Outcome> tried = run_as_a_fix(failed, candidate);
+        if (!tried) continue;
+        if (!tried->analysis.has_errors())
+            return best_of(failed, trimmed(failed, {candidate, *tried}), std::span(candidates).subspan(i + 1));
+        if (!may_chain || errors_missing_from(failed, *tried) == 0 || tried->record->ended_early ||
+            has_error_like(*tried, {.kind = InvalidLaunch}))
+            continue;
+        if (candidate.is_telling || (candidate.cause == "missing_barrier" && errors_missing_from(*tried, failed) == 0))
+            steps.push_back({candidate, *tried});
+    }
+    std::ranges::stable_sort(steps, std::greater(),
+                             [&](const Proof& step) { return errors_missing_from(failed, step.outcome); });
+    for (std::size_t i = 0; i < std::min(steps.size(), most_second_searches); ++i) {
+        most_trials_ = std::max(most_trials_, trials_ + trials_of_a_second_search);
+        if (const std::optional<Proof> second = mend(steps[i].outcome, false))
+            return joined(failed, steps[i].candidate, *second);
+    }
+    const auto harmless = std::ranges::find_if(steps, [&](const Proof& step) {
+        return errors_missing_from(step.outcome, failed) == 0 && step.candidate.cause != "missing_guard";
+    });
+    return harmless == steps.end() ? std::nullopt : std::optional(*harmless);
+}
+
+Proof Search::best_of(const Outcome& failed, Proof proof, std::span<const Candidate> others) {
+    // In a bare kernel's zeros all results are alike, and its arrays may be of any size.
+    if (!failed.plan->program || work_of(proof.outcome) > work_of_a_small_run) return proof;
+    const std::size_t first_trial = trials_;
+    for (const Candidate& other : others) {
+        const u64 left_out = cells_left_out(proof.outcome);
+        if (is_spent() || trials_ - first_trial >= (left_out == 0 ? most_rivals : most_trials_for_a_better_fix)) break;
+        const bool may_be_a_rival = other.cause == proof.candidate.cause && !proof.candidate.is_telling &&
+                                    other.fix.edits.size() <= proof.candidate.fix.edits.size();
+        if (other.edits_the_host || (!may_be_a_rival && (left_out == 0 || proof.candidate.is_telling))) continue;
+        const std::optional<Outcome> tried = run_as_a_fix(failed, other);
+        if (!tried || tried->analysis.has_errors()) continue;
+        if (cells_left_out(*tried) < left_out)
+            proof = {other, *tried};
+        else if (cells_left_out(*tried) == left_out && may_be_a_rival)
+            proof.has_a_rival |= !give_the_same_result(proof.outcome, *tried);
+    }
+    return proof;
+}
+
+std::optional<Proof> Search::first_proof(const Outcome& failed, const std::vector<Candidate>& candidates,
+                                         const std::function<bool(const Outcome&)>& test) {
+    for (std::size_t i = 0; i < candidates.size() && !is_spent(); ++i)
+        if (const std::optional<Outcome> tried = run_as_a_fix(failed, candidates[i]);
+            tried && !tried->analysis.has_errors() && test(*tried))
+            return best_of(failed, {candidates[i], *tried}, std::span(candidates).subspan(i + 1));
+    return std::nullopt;
+}
+
+Proof Search::trimmed(const Outcome& failed, Proof proof) {
+    if (!proof.candidate.is_a_sum || proof.candidate.is_telling) return proof;
+    for (std::size_t i = proof.candidate.fix.edits.size();
+         i-- > 0 && proof.candidate.fix.edits.size() > 1 && !is_spent();) {
+        Candidate smaller = proof.candidate;
+        smaller.fix.edits.erase(smaller.fix.edits.begin() + static_cast<std::ptrdiff_t>(i));
+        if (const auto tried = run_as_a_fix(failed, smaller);
+            tried && !tried->analysis.has_errors() && cells_left_out(*tried) <= cells_left_out(proof.outcome))
+            proof = {smaller, *tried};
+    }
+    return proof;
+}
+
+Search::OtherSizes Search::try_other_sizes(const Outcome& passed, bool only_if_even) {
+    if (work_of(passed) > work_of_a_small_run) return {};
+    std::vector<std::vector<Setting>> tries = nearby_awkward_sizes(passed, only_if_even);
+    // A program is built anew for each, and its own check may well expect the sizes that it has.
+    if (passed.plan->program) tries.resize(passed.plan->code->is_linked ? 0 : std::min<std::size_t>(tries.size(), 1));
+    OtherSizes other;
+    for (const std::vector<Setting>& sizes : tries) {
+        Job job = with_sizes(passed, sizes);
+        if (passed.plan->program) job.allow.emplace_back("program_failed");
+        const std::optional<Outcome> tried = run(job);
+        if (!tried || has_error_like(*tried, {.kind = InvalidLaunch})) continue;
+        other.sizes = to_string(sizes, ", ");
+        if (tried->analysis.has_errors()) return {other.sizes, uncapitalised(tried->analysis.verdict)};
+    }
+    return other;
+}
+
+bool Search::is_spent() {
+    const bool is_over = trials_ >= most_trials_ || work_ > work_of_a_search || Clock::now() > start_ + longest_search;
+    was_cut_short_ |= is_over;
+    return is_over;
+}
+
+std::string Search::how_it_was_cut_short() const {
+    if (!was_cut_short_) return {};
+    return fmt::format("The search for a cause was cut short after {}.{}", counted(trials_, "trial"),
+                       trials_ < most_trials_ ? " It gets further at smaller sizes." : "");
+}
+
+} // namespace threadmap

@@ -1,0 +1,63 @@
+// Runs candidates, within a budget, until the evidence singles one out.
+#pragma once
+
+#include "judge/diagnose/candidates.hpp"
+
+#include <chrono>
+
+namespace threadmap {
+
+/// In threads and accesses.
+constexpr u64 work_of_a_small_run = u64{1} << 21U;
+
+/// A candidate, and the run that it gave.
+struct Proof {
+    Candidate candidate;
+    Outcome outcome;
+    /// Another change does as well, and gives another result.
+    bool has_a_rival = false;
+};
+
+class Search {
+public:
+    Search(const Outcome& outcome, Runner& runner, Progress& progress);
+
+    /// Unset if it cannot run.
+    std::optional<Outcome> run(Job job);
+    /// Unset too if it only hides a symptom.
+    std::optional<Outcome> run_as_a_fix(const Outcome& failed, const Candidate& candidate);
+
+    /// The best candidate that leaves no error; else two in a row that do; else the one that mends the most.
+    std::optional<Proof> mend(const Outcome& failed, bool may_chain = true);
+    /// The first of these candidates that leaves no error, and whose run passes the test.
+    std::optional<Proof> first_proof(const Outcome& failed, const std::vector<Candidate>& candidates,
+                                     const std::function<bool(const Outcome&)>& test);
+
+    /// Sizes that a run which passes was tried at, as "n=33", and its failure there in words, if it fails.
+    struct OtherSizes {
+        std::string sizes;
+        std::string failure;
+    };
+    OtherSizes try_other_sizes(const Outcome& passed, bool only_if_even);
+
+    /// A sentence, if the budget ran out while candidates were left.
+    std::string how_it_was_cut_short() const;
+
+private:
+    bool is_spent();
+    /// Looks on among `others` for a fix that leaves fewer cells out, or for a rival.
+    Proof best_of(const Outcome& failed, Proof proof, std::span<const Candidate> others);
+    /// Drops the edits of a sum that the fix does not need.
+    Proof trimmed(const Outcome& failed, Proof proof);
+
+    Runner& runner_;
+    Progress& progress_;
+    RunOptions options_;
+    std::chrono::steady_clock::time_point start_;
+    std::size_t trials_ = 0;
+    std::size_t most_trials_;
+    u64 work_ = 0;
+    bool was_cut_short_ = false;
+};
+
+} // namespace threadmap

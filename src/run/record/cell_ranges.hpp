@@ -1,0 +1,16 @@
+// Sets of cells, as runs.
+#pragma once
+
+#include "run/record/record.hpp"
+
+namespace threadmap {
+
+/// Sorted, with those that touch made one.
+std::vector<CellRange> merged_ranges(std::vector<CellRange> ranges);
+/// Whether one of these ascending ranges holds a cell from `first` to `last`.
+bool overlaps(const std::vector<CellRange>& ranges, s64 first, s64 last);
+
+/// Ascending and apart: the cells that hold a value whatever the plan's launches do.
+std::vector<CellRange> cells_filled_by_host(const Plan& plan, u32 array, bool with_later_writes);
+
+} // namespace threadmap
