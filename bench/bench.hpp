@@ -16,6 +16,8 @@ void report(const std::string& what, const std::string& figure);
 
 void measure_cpu();
 void measure_programs();
+/// Of the programs whose names hold `only`.
+void measure_slips(const std::string& only);
 void measure_gpu();
 void measure_drawing();
 

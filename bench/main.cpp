@@ -91,6 +91,8 @@ int main(int argc, char** argv) {
     serve_compiler_if_asked(argc, argv);
     const std::vector<std::string> words(argv + 1, argv + argc);
     if (words.size() == 3 && words[0] == "plain") return bench::time_plain_launch(words[1], std::stoll(words[2])), 0;
+    // It takes a quarter of an hour, so it runs only when it is asked for.
+    if (!words.empty() && words[0] == "slips") return bench::measure_slips(words.size() > 1 ? words[1] : ""), 0;
     try {
         // The drivers are tried in copies of this process, and a copy cannot use a GPU that CUDA has opened here.
         render::headless_choice();
