@@ -56,7 +56,7 @@ std::optional<s64> constant_value(const Source& source, const Definition& defini
 
 bool names_a_block_size(std::string_view name) {
     const std::string lower = lower_case(name);
-    return lower.contains("block") || lower.contains("thread") || lower.contains("tile");
+    return lower.contains("block") || lower.contains("thread") || lower.contains("tile") || lower == "tpb";
 }
 
 std::vector<SizeConstant> size_constants(const Source& source) {

@@ -134,8 +134,10 @@ bool has_no_effect(const Plan& plan, const Record& record) {
         return std::ranges::any_of(slots_of(*plan.code, plan.code->kernels[launch.kernel]), &Slot::is_array);
     };
     if (plan.program && std::ranges::none_of(plan.launches, has_an_array)) return false;
-    if (plan.probed_indices.empty()) return global_writes(plan, record).accesses == 0;
-    return plan.code->kernels[plan.launches.front().kernel].name != "fragment" && has_an_array(plan.launches.front());
+    const Kernel& kernel = plan.code->kernels[plan.launches.front().kernel];
+    if (!plan.probed_indices.empty()) return kernel.name != "fragment" && has_an_array(plan.launches.front());
+    const bool is_a_warm_up = !plan.program && kernel.parameters.empty() && kernel.name != "fragment";
+    return !is_a_warm_up && global_writes(plan, record).accesses == 0;
 }
 
 void add_cost(const Plan& plan, const Record& record, const AnalysisOptions& options, Analysis& analysis,
@@ -199,7 +201,9 @@ Analysis analyse(const Plan& plan, const Record& record, const AnalysisOptions& 
         if (has_run) check_values(plan, record, expectation, options.tolerance, analysis, progress);
     excuse_gaps(plan, record, analysis.findings);
     if (!analysis.has_errors() && has_no_effect(plan, record))
-        analysis.findings.push_back({.kind = NoEffect, .message = "The kernel writes no array and prints nothing."});
+        analysis.findings.push_back({.kind = NoEffect,
+                                     .severity = plan.is_guessed ? Severity::Warning : Severity::Error,
+                                     .message = "The kernel writes no array and prints nothing."});
     if (options.optimized && has_run) add_cost(plan, record, options, analysis, progress);
     for (Finding& finding : analysis.findings) finding.rests_on_a_guess = plan.is_guessed && finding.is_error();
     set_severities(plan, options.allow, options.deny, analysis.findings);

@@ -49,6 +49,9 @@ std::vector<Unchecked> unchecked_in(const Plan& plan, const Record& record, cons
     else if (printf_calls(record) > 0 && global_writes(plan, record).accesses == 0)
         parts.push_back(
             {"Any mapping: the kernel only prints.", "Write to an array, or name an index to draw: --probe LINE:EXPR"});
+    else if (plan.is_guessed && !analysis.has_errors() && global_writes(plan, record).accesses == 0)
+        parts.push_back({"Any mapping: under this guess, the kernel writes nothing.",
+                         "Give it its real values, with --arg and --fill."});
 
     if (const Coverage races = analysis.race_coverage; races.blocks < races.of && !record.ended_early)
         parts.push_back({"Read-write and shared-memory races " + blocks_left(races) + ".",

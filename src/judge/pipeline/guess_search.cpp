@@ -40,11 +40,17 @@ std::optional<u64> cells_needed(const Array& array, const ArrayRecord& record) {
     return end;
 }
 
+/// A kernel may leave the last of a pixel's channels alone.
+u64 with_last_channels(u64 needed, u64 pixels) {
+    const u64 channels = ceil_div(needed, pixels);
+    return channels * pixels - needed < channels ? channels * pixels : needed;
+}
+
 /// 0 for a run with no error. Smaller faults count for less, so that a search can tell that it is getting nearer.
 double badness_of(const Outcome& outcome) {
     double badness = outcome.record->ended_early ? 100 : 0;
     for (const Finding& finding : outcome.analysis.findings)
-        if (finding.is_error() && finding.kind != Gap)
+        if ((finding.is_error() && finding.kind != Gap) || finding.kind == NoEffect)
             badness += (finding.kind == NoEffect ? 50 : 1) + std::log2(1.0 + static_cast<double>(finding.count)) / 64;
     return badness == 0 && outcome.analysis.has_errors() ? 1 : badness;
 }
@@ -67,11 +73,11 @@ public:
             for (int i = 0; i < 3; ++i) others.changes()[random() % others.changes().size()](spec);
             if (take_if_better(spec, others)) descend(others);
         }
-        return best_->analysis.has_errors() || best_->job.launch == prepared_.job.launch ? std::nullopt : best_;
+        return badness_of(*best_) > 0 || best_->job.launch == prepared_.job.launch ? std::nullopt : best_;
     }
 
 private:
-    bool is_over() const { return !best_->analysis.has_errors() || trials_ >= most_trials || work_ > most_work; }
+    bool is_over() const { return badness_of(*best_) == 0 || trials_ >= most_trials || work_ > most_work; }
 
     void descend(const OtherGuesses& others) {
         for (bool has_improved = true; std::exchange(has_improved, false);)
@@ -138,7 +144,7 @@ private:
             const Array& array = outcome.plan->arrays[i];
             const ArrayRecord& record = outcome.record->arrays[i];
             const u64 cells = is_guessed(array) ? cells_needed(array, record).value_or(0) : 0;
-            const u64 elements = ceil_div<u64>(cells, array.fields.size());
+            const u64 elements = with_last_channels(ceil_div<u64>(cells, array.fields.size()), array.elements());
             const bool is_a_prefix =
                 array.size_is_guessed && cells < array.cells() && cells == record.writes->totals.touched;
             // Just past a size that was given is where a wrong guard leads.
@@ -156,7 +162,8 @@ private:
         return std::ranges::any_of(outcome.analysis.findings, [&](const Finding& finding) {
             if (!finding.is_an_excused_gap) return false;
             const Array& guessed = prepared_.plan->arrays[*finding.array];
-            return guessed.axes.size() > 1 && outcome.plan->arrays[*finding.array].cells() > guessed.cells();
+            const u64 cells = outcome.plan->arrays[*finding.array].cells();
+            return guessed.axes.size() > 1 && cells > guessed.cells() && cells % guessed.cells() != 0;
         });
     }
 

@@ -99,7 +99,8 @@ void OtherGuesses::add_launches() {
     static const std::array<std::vector<std::string>, 4> grids{
         {{}, {"2", "3"}, {"2, 3", "3, 2"}, {"2, 3, 2", "3, 2, 2"}}};
     // One that stops short of its guard's size would pass for a guess that fits.
-    if (known.grid.empty() && extents_.empty())
+    const auto sizes_the_grid = [&](const Setting& arg) { return mentions(first_.job.launch.grid, arg.name); };
+    if (known.grid.empty() && std::ranges::none_of(first_.job.launch.args, sizes_the_grid))
         for (const std::string& grid : grids[rank_of(launch_.grid)])
             changes_.push_back(setting(&LaunchSpec::grid, grid));
 }

@@ -22,6 +22,15 @@ bool is_a_bound(const Outline& at, std::string_view name) {
     return false;
 }
 
+/// A reduction whose first step is `if (t < 256)` needs 512 threads.
+s64 block_for_unrolled_steps(const Outline& at) {
+    s64 threads = 32;
+    for (std::size_t i = 1; i < at.tokens.size(); ++i)
+        if (at[i - 1] == "<" && at[i + 1] == ")" && Names{"32", "64", "128", "256", "512"}.contains(at[i]))
+            threads = std::max(threads, 2 * number_from<s64>(at[i]).value_or(0));
+    return threads;
+}
+
 bool names_an_extent(std::string_view name) {
     static const Names short_ones{"n", "m", "w", "h", "d", "nx", "ny", "nz", "nt", "nr", "nc", "len"};
     return short_ones.contains(lowered(name)) ||
@@ -67,7 +76,7 @@ s64 guessed_size(const Outline& at, std::string_view name) {
         if (at[i] == "threadIdx" || at[i] == "blockIdx")
             rank = std::max(rank, at[i + 2] == "z" ? 3 : (at[i + 2] == "y" ? 2 : 1));
     if (names_an_offset(name)) return 0;
-    if (names_a_block_size(name)) return rank == 1 ? 32 : (rank == 2 ? 8 : 4);
+    if (names_a_block_size(name)) return rank == 1 ? block_for_unrolled_steps(at) : (rank == 2 ? 8 : 4);
     if (rank > 1) return rank == 2 ? 16 : 8;
     return names_an_extent(name) || is_a_bound(at, name) ? 128 : (names_a_stride(name) ? 1 : 4);
 }
