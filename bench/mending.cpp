@@ -111,7 +111,7 @@ void measure_slips(const std::string& only) {
     }
     Tally all;
     for (const auto& [kind, tally] : mender.tallies) {
-        report_tally("Slips in " + kind + "s", tally);
+        report_tally("Slips of the kind: " + kind, tally);
         all = {all.planted + tally.planted, all.found + tally.found, all.restored + tally.restored,
                all.misled + tally.misled};
     }

@@ -18,6 +18,7 @@ constexpr std::array<Choice, 5> roles{{{"", "across", "Draw this axis from left 
                                        {"", "held", "Show one index, chosen with a slider"}}};
 
 void set_cut(View& view, const AxisRole& axis, s64 first, s64 last) {
+    if (view.cuts.empty() && axis.first > 0) view.layout = Layout::Array; // or Auto would cut it open again
     std::erase_if(view.cuts, [&](const Cut& cut) { return cut.axis == axis.name; });
     if (first > 0 || last < axis.extent - 1 || axis.role == Role::Held) view.cuts.push_back({axis.name, first, last});
 }
@@ -45,7 +46,7 @@ std::vector<AxisRole> axes_of(const View& view, const render::PicturePtr& pictur
     if (!picture || picture->subject.launch || view.layout == Layout::Memory ||
         (picture->diagram && picture->diagram->layout != Layout::Array))
         return {};
-    std::vector<AxisRole> axes = render::axis_roles(picture->array(), view);
+    std::vector<AxisRole> axes = render::axis_roles(*picture, view);
     std::erase_if(axes, [](const AxisRole& axis) { return axis.role == Role::Fields; });
     std::ranges::reverse(axes);
     return axes;

@@ -91,7 +91,9 @@ void FindingsPanel::draw_finding(const Finding& finding) {
         if (link("show", "Fly to a cell that shows it")) focus_.go_to(*finding.array, *finding.cell);
     }
     paragraph(finding.message);
-    if (finding.cause.empty() && !finding.explanation.empty()) paragraph(finding.explanation, look().dim);
+    if (finding.cause.empty() && !finding.explanation.empty())
+        for (const std::string_view line : split(finding.explanation, '\n'))
+            line.starts_with(' ') ? code_paragraph(std::string(trim(line))) : paragraph(std::string(line), look().dim);
     for (const Witness& witness : finding.witnesses) {
         if (!link(capitalised(thread_text(*run_.outcome()->plan, witness.thread)) +
                       (line_within(witness.line) > 0 ? ", " + run_.outcome()->plan->line_name(witness.line) : ""),
@@ -145,6 +147,7 @@ void FindingsPanel::draw() {
     }
     if (run_.outcome() == nullptr) return;
     const Analysis& analysis = run_.outcome()->analysis;
+    for (const std::string& remark : remarks_on(analysis)) paragraph(remark, look().warning);
     const auto explained =
         std::ranges::find_if(analysis.findings, [](const Finding& finding) { return !finding.cause.empty(); });
     if (explained != analysis.findings.end()) {
@@ -161,7 +164,6 @@ void FindingsPanel::draw() {
                 draw_finding(analysis.findings[i]);
     if (listed < analysis.findings.size())
         paragraph("And " + counted(analysis.findings.size() - listed, "more finding") + ".", look().dim);
-    for (const std::string& remark : remarks_on(analysis)) paragraph(remark, look().dim);
     if (!run_.is_complete())
         paragraph(run_.progress() != nullptr ? "Looking closer…" : "The closer look was cancelled.", look().dim);
     else if (analysis.findings.empty() && analysis.unchecked.empty() && run_.outcome()->plan->launches.empty())

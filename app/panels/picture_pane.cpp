@@ -105,6 +105,8 @@ void PicturePane::draw(const render::PicturePtr& picture, ImVec2 size, bool is_m
                                 picture->outcome.plan == run_.shown_outcome()->plan;
         const std::optional<render::Pick> pick = renderer_.pick(mouse);
         if (pick) describe(*picture, *pick);
+        if (pick && !pick->thread && is_main && run_.is_current() && run_.shows(view_))
+            light_the_lines_of(*picture, pick->cell);
         if (pointed) describe(*picture->diagram, *pointed);
         if (is_clicked && pointed)
             focus_.choose(*pointed);
@@ -114,6 +116,19 @@ void PicturePane::draw(const render::PicturePtr& picture, ImVec2 size, bool is_m
         failed_ = picture;
         problem_ = capitalised(refusal.what());
     }
+}
+
+void PicturePane::light_the_lines_of(const render::Picture& picture, s64 cell) {
+    if (picture.shown->at(cell).count == 0) return;
+    const CellQuery query{*picture.subject.array, cell, focus_.shared_block()};
+    const CellHistory* const history =
+        pointed_cell_.get({run_.shown_serial(), query.array, cell, query.shared_block},
+                          [plan = picture.outcome.plan, record = picture.outcome.record, query](Progress& progress) {
+                              return inspect_cell(*plan, *record, query, progress);
+                          });
+    if (history == nullptr) return;
+    for (const CellAccess& access : picture.subject.reads ? history->reads : history->writes)
+        focus_.lit_lines.insert(access.line);
 }
 
 void PicturePane::steer(render::Point mouse, float density) {

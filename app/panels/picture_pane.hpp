@@ -2,6 +2,7 @@
 #pragma once
 
 #include "draw/render/renderer.hpp"
+#include "judge/analysis/inspect.hpp"
 #include "state/focus.hpp"
 
 #include <imgui.h>
@@ -11,7 +12,8 @@ namespace threadmap::window {
 class PicturePane {
 public:
     /// `run` is the main one, which the focus refers to.
-    PicturePane(View& view, Focus& focus, const workspace::LiveRun& run) : view_(view), focus_(focus), run_(run) {}
+    PicturePane(View& view, Focus& focus, const workspace::LiveRun& run, workspace::Mailbox& mailbox)
+        : view_(view), focus_(focus), run_(run), pointed_cell_(mailbox) {}
 
     /// Only the main pane's cells can be picked. All panes move the one camera.
     void draw(const render::PicturePtr& picture, ImVec2 size, bool is_main);
@@ -30,11 +32,14 @@ private:
     void take_click(const render::Picture& picture, const std::optional<render::Pick>& pick);
     /// In a diagram: what is under the mouse if that is here, and otherwise the source line that it is on.
     std::optional<render::Spot> pointed_in(const render::Picture& picture, std::optional<render::Point> mouse) const;
+    /// A single array has no log of its accesses, so they are replayed in the background.
+    void light_the_lines_of(const render::Picture& picture, s64 cell);
     void fly();
 
     View& view_;
     Focus& focus_;
     const workspace::LiveRun& run_;
+    workspace::Query<std::tuple<u64, u32, s64, u64>, CellHistory> pointed_cell_;
     render::Renderer renderer_;
     std::optional<Flight> flight_;
     ImVec2 corner_;

@@ -89,7 +89,7 @@ void PictureColumn::draw_in_place_of_a_picture(ImVec2 size) {
 }
 
 void PictureColumn::draw_side_by_side(ImVec2 size, const Comparison* comparison) {
-    if (!other_) other_.emplace(desk_.view(), desk_.focus, desk_.run);
+    if (!other_) other_.emplace(desk_.view(), desk_.focus, desk_.run, *desk_.mailbox);
     const std::pair serials(desk_.run.serial(), desk_.pinned.run().serial());
     for (const int side : {0, 1}) {
         const workspace::LiveRun& run = side == 0 ? desk_.run : desk_.pinned.run();

@@ -13,7 +13,7 @@ namespace threadmap::window {
 class PictureColumn {
 public:
     explicit PictureColumn(Desk& desk)
-        : desk_(desk), main_(desk.view(), desk.focus, desk.run), timeline_(desk.run, desk.focus),
+        : desk_(desk), main_(desk.view(), desk.focus, desk.run, *desk.mailbox), timeline_(desk.run, desk.focus),
           comparison_(*desk.mailbox) {}
 
     void draw();

@@ -37,5 +37,44 @@ TEST(Fixes, NoBarrierGoesIntoABranchOnData) {
     EXPECT_FALSE(findings.contains("__syncthreads")) << findings;
 }
 
+TEST(Fixes, AReductionIsNotMendedByDroppingItsLoop) {
+    const std::string findings = findings_of(R"(__global__ void sum(const int* in, int* out) {
+  __shared__ int part[64];
+  int t = threadIdx.x;
+  part[t] = in[t];
+  __syncthreads();
+  for (int half = blockDim.x / 2; half > 0; half /= 2) {
+    if (t < half) part[t] += part[t - half];
+    __syncthreads();
+  }
+  if (t == 0) *out = part[0];
+})",
+                                             "--grid 1 --block 64 --array in=64 --array out=1");
+    EXPECT_TRUE(findings.contains("+    if (t < half) part[t] += part[t + half];")) << findings;
+}
+
+TEST(Fixes, ASoundInclusiveLoopIsLeftAloneAndTheFixSaysWhatWasVerified) {
+    const std::string findings = findings_of(R"(__global__ void blur(const int* in, int* out, int n) {
+  int i = threadIdx.x, sum = 0;
+  for (int d = -1; d <= 1; ++d)
+    if (i + d >= 0 && i + d <= n) sum += in[i + d];
+  out[i] = sum;
+})",
+                                             "--grid 1 --block 8 --arg n=8 --array in=n --array out=n");
+    EXPECT_TRUE(findings.contains("i + d < n")) << findings;
+    EXPECT_FALSE(findings.contains("d < 1")) << findings;
+    EXPECT_TRUE(findings.contains("every cell is written, and every input is read")) << findings;
+}
+
+TEST(Fixes, WithNoCauseTheArithmeticOfTheThreadAndOfItsNeighbourIsShown) {
+    const std::string findings = findings_of(R"(__global__ void k(const int* in, int* out) {
+  int place = __brev(threadIdx.x) >> 28;
+  out[threadIdx.x] = in[place];
+})",
+                                             "--grid 1 --block 4 --array in=8 --array out=4");
+    EXPECT_TRUE(findings.contains("Thread 1 of block 0 reads in[8]")) << findings;
+    EXPECT_TRUE(findings.contains("Thread 0 of block 0 reads in[0]")) << findings;
+}
+
 } // namespace
 } // namespace threadmap

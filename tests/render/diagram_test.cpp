@@ -267,6 +267,19 @@ TEST_F(Diagrams, AScanDrawsItsOwnLines) {
     EXPECT_TRUE(says("120"));
 }
 
+TEST_F(Diagrams, AVolumeIsCutOpenOnlyIfItHidesItsFault) {
+    const auto first_layer = [&](const std::string& hole, Layout layout) {
+        const Outcome outcome = test::run(written("int i = threadIdx.x, j = blockIdx.x, k = blockIdx.y;\nif (!(" +
+                                                      hole + ")) y[(k * 32 + j) * 32 + i] = 1;",
+                                                  "32,32", "32", "32,32,32"));
+        view = {.layout = layout};
+        return lattice_of(*gather_with_diagram(outcome, view, test::runner(), progress), view, 1 << 20).rails[2].first;
+    };
+    EXPECT_EQ(first_layer("k == 9 && j == 5 && i == 7", Layout::Auto), 9);
+    EXPECT_EQ(first_layer("k == 9 && j == 5 && i == 7", Layout::Array), 0);
+    EXPECT_EQ(first_layer("k >= 30", Layout::Auto), 0);
+}
+
 TEST_F(Diagrams, AReductionByShufflesOpensAsATree) {
     show(Job{
         .source =

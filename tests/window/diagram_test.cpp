@@ -71,6 +71,19 @@ TEST_F(DiagramWindow, PointingAtALineOfTheSourceLightsItsCells) {
     EXPECT_FALSE(light().cells.contains(cell("out", 0)));
 }
 
+TEST_F(DiagramWindow, PointingAtACellOfASingleArrayLightsTheLineThatWroteIt) {
+    driver.desk().view().array = "out";
+    driver.settle();
+    ASSERT_FALSE(driver.desk().run.picture()->diagram);
+    for (int i = 0; i < 500 && driver.desk().focus.lit_lines.empty(); ++i) {
+        move_to({780, 300});
+        driver.settle();
+    }
+    EXPECT_EQ(driver.desk().focus.lit_lines, std::set{6});
+    move_to({900, 10});
+    EXPECT_TRUE(driver.desk().focus.lit_lines.empty());
+}
+
 TEST_F(DiagramWindow, TheArrowsStepThroughTheBlockBothWays) {
     driver.press(ImGuiKey_RightArrow);
     driver.press(ImGuiKey_RightArrow);

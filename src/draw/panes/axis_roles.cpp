@@ -49,4 +49,21 @@ std::vector<AxisRole> axis_roles(const Array& array, const View& view) {
     return axes;
 }
 
+std::vector<AxisRole> axis_roles(const Picture& picture, const View& view) {
+    const Array& array = picture.array();
+    std::vector<AxisRole> axes = axis_roles(array, view);
+    const std::vector<Finding>& findings = picture.outcome.analysis.findings;
+    const auto fault = std::ranges::find_if(findings, [&](const Finding& finding) {
+        return finding.is_error() && finding.array == picture.subject.array && finding.cell &&
+               static_cast<u64>(*finding.cell) < array.cells();
+    });
+    if (view.layout != Layout::Auto || picture.diagram || !view.cuts.empty() || !view.axes.empty() ||
+        fault == findings.end() || array.axes.size() != 3 || axes[0].role != Role::Depth)
+        return axes;
+    // The front, the top and the right side face the viewer.
+    const std::vector<s64> at = array.coordinates_of(*fault->cell);
+    if (at[1] > 0 && at[2] < axes[2].last) axes[0].first = at[0];
+    return axes;
+}
+
 } // namespace threadmap::render

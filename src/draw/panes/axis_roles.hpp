@@ -1,8 +1,7 @@
 // Which of an array's axes go where in the picture.
 #pragma once
 
-#include "draw/view/view.hpp"
-#include "run/launch/array.hpp"
+#include "draw/panes/picture.hpp"
 
 namespace threadmap::render {
 
@@ -26,5 +25,7 @@ struct AxisRole {
 
 /// Slowest first. Names in the view that the array lacks are ignored, and indices are clamped.
 std::vector<AxisRole> axis_roles(const Array& array, const View& view);
+/// Of its array. With Layout::Auto, a volume that would hide its first fault is cut open there.
+std::vector<AxisRole> axis_roles(const Picture& picture, const View& view);
 
 } // namespace threadmap::render

@@ -244,7 +244,10 @@ Lattice lattice_of(const Picture& picture, const View& view, u64 most_voxels) {
         lay_out_launch(lattice, picture.plan().launches[*picture.subject.launch]);
     } else {
         lattice.cells = static_cast<s64>(picture.array().cells());
-        const std::vector<AxisRole> roles = axis_roles(picture.array(), view);
+        const std::vector<AxisRole> roles = axis_roles(picture, view);
+        if (view.cuts.empty() && roles[0].role == Role::Depth && roles[0].first > 0)
+            lattice.notes.push_back(
+                fmt::format("Cut open at {} = {}, where the fault begins.", roles[0].name, roles[0].first));
         const bool is_flat =
             std::ranges::count_if(picture.array().axes, [](const Axis& axis) { return axis.extent > 1; }) <= 1;
         if (view.layout == Layout::Memory || is_flat)

@@ -16,8 +16,15 @@ const Launch& launch_at_fault(const Outcome& outcome) {
     const Plan& plan = *outcome.plan;
     for (const Launch& launch : plan.launches)
         if (!launch.refusal.empty()) return launch;
-    const std::vector<Witness>& witnesses = outcome.analysis.findings.front().witnesses;
-    return plan.launches[witnesses.empty() ? 0 : plan.place_of(witnesses.front().thread).launch];
+    const Finding& first = outcome.analysis.findings.front();
+    ThreadId thread = first.witnesses.empty() ? 0 : first.witnesses.front().thread;
+    if (first.witnesses.empty() && first.array)
+        each_touched(*outcome.record->arrays[*first.array].writes,
+                     {0, static_cast<s64>(plan.arrays[*first.array].cells())}, [&](s64, const Cell& cell) {
+                         thread = cell.highest;
+                         return false;
+                     });
+    return plan.launches[plan.place_of(thread).launch];
 }
 
 std::set<int> lines_that_can_run(const Plan& plan) {
@@ -48,6 +55,7 @@ void propose_changes_to_the_mapping(Suspect& suspect) {
     propose_built_in_changes(suspect);
     if (strays || has_gaps) propose_exchanged_launches(suspect);
     propose_comparisons(suspect);
+    propose_unused_axes(suspect);
     propose_signed_integers(suspect);
     if (races) propose_warp_syncs(suspect);
     if (races) propose_barriers(suspect);

@@ -115,6 +115,7 @@ void propose_warp_syncs(Suspect& suspect);
 // index_candidates.cpp
 void propose_loop_steps(Suspect& suspect);
 void propose_built_in_changes(Suspect& suspect);
+void propose_unused_axes(Suspect& suspect);
 void propose_block_offsets(Suspect& suspect);
 void propose_other_axes_and_operators(Suspect& suspect);
 // size_candidates.cpp

@@ -66,7 +66,9 @@ Fix fix_from(const Outcome& outcome, const Proof& proof, Search& search) {
     }
     const auto [sizes, failure] = search.try_other_sizes(proof.outcome, false);
     if (!failure.empty()) fix.caveat = fmt::format("A second fault shows at {}: {}.", sizes, failure);
-    fix.verified = fmt::format("With it, {}.{}", join(what_is_verified(outcome, proof.outcome), ", "),
+    std::vector<std::string> facts = what_is_verified(outcome, proof.outcome);
+    if (facts.size() > 1) facts.back().insert(0, "and ");
+    fix.verified = fmt::format("With it, {}.{}", join(facts, ", "),
                                sizes.empty() || !failure.empty() ? "" : " It passes at " + sizes + " too.");
     if (outcome.job.expect.empty() && !std::ranges::contains(outcome.analysis.findings, ProgramFailed, &Finding::kind))
         fix.verified += " Nothing says what the values should be.";

@@ -9,7 +9,9 @@ using enum FindingKind;
 
 /// Such a change only takes threads or accesses away.
 bool only_drops(const Candidate& change) {
-    return change.cause == "missing_guard" || change.cause == "grid_too_large";
+    const bool adds_a_guard =
+        change.cause == "missing_guard" && std::ranges::contains(change.fix.edits, std::size_t{0}, &TextEdit::length);
+    return adds_a_guard || change.cause == "grid_too_large";
 }
 
 bool leaves_the_mapping(const Candidate& change) {
@@ -73,9 +75,13 @@ bool keeps_the_work(const Outcome& before, const Outcome& after, const Candidate
     const bool strays = std::ranges::contains(before.analysis.findings, OutOfBounds, &Finding::kind);
     if (only_drops(change) && !strays && !races_by_an_overhang(before)) return false;
     for (u32 i = 0; i < before.plan->arrays.size(); ++i) {
-        if (before.plan->arrays[i].space == Space::Shared) continue;
         const ArrayRecord& old = before.record->arrays[i];
         const ArrayRecord& now = after.record->arrays[i];
+        if (before.plan->arrays[i].space == Space::Shared) {
+            // As when a reduction's loop no longer runs.
+            if (change.fix.flags.empty() && now.reads->totals.touched * 4 < old.reads->totals.touched) return false;
+            continue;
+        }
         const auto had = [&](FindingKind kind) { return before.analysis.has_error(kind, i); };
         // An index that went astray may have touched more cells by chance.
         const u64 slack = !only_drops(change) && (had(Gap) || had(OutOfBounds) || had(Race)) ? 2 : 1;

@@ -143,12 +143,15 @@ void propose_comparisons(Suspect& suspect) {
     };
     const std::string size = suspect.array == nullptr ? "n" : grouped(suspect.array->axes.back().extent);
     if (suspect.error(FindingKind::OutOfBounds) != nullptr || suspect.error(FindingKind::Race) != nullptr ||
-        suspect.error(FindingKind::UninitializedRead) != nullptr) {
+        suspect.error(FindingKind::UninitializedRead) != nullptr || suspect.error(FindingKind::NoProgress) != nullptr) {
         const std::string why =
             fmt::format("The test lets an index equal its bound, but {0} elements end one before index {0}.", size);
         suspect.propose_all_or_each("guard_off_by_one", why, "Use < in place of <=", change({{"<=", "<"}}), true);
         suspect.propose_all_or_each("guard_off_by_one", why, "Use >= in place of >", change({{">", ">="}}));
-        suspect.propose_all_or_each("guard_off_by_one", "The test lets index 0 reach one before the start.",
+        suspect.propose_all_or_each("guard_off_by_one",
+                                    suspect.error(FindingKind::NoProgress) != nullptr
+                                        ? "The loop goes on at 0, which it never leaves."
+                                        : "The test lets index 0 reach one before the start.",
                                     "Use > in place of >=", change({{">=", ">"}}));
         for (const auto& [first, end] : suspect.statements()) {
             std::vector<TextEdit> edits;

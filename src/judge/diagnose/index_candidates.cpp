@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace threadmap {
 namespace {
@@ -91,6 +92,33 @@ void propose_built_in_changes(Suspect& suspect) {
                                         launch.block.x, launch.block.x);
     suspect.propose("wrong_operator", why, "Exchange + and *", exchanged, true);
     suspect.propose_all_or_each("wrong_operator", why, "Use * in place of +", edits, true);
+    for (const std::size_t i : suspect.tokens_where([&](std::size_t k) {
+             return at[k] == "-" && (at[k - 5] == "blockIdx" || at[k - 7] == "blockIdx") &&
+                    (at[k + 1] == "threadIdx" || suspect.axis_of_variable(at[k + 1]) != '\0');
+         }))
+        suspect.propose("wrong_operator",
+                        fmt::format("Line {} counts back from the start of the block.", at.tokens[i].line),
+                        "Use + in place of -", {suspect.replacing(i, "+")});
+}
+
+void propose_unused_axes(Suspect& suspect) {
+    const Outline& at = suspect.at;
+    for (const auto& [name, extents] :
+         {std::pair{"threadIdx", suspect.launch.block}, {"blockIdx", suspect.launch.grid}}) {
+        const std::vector<std::size_t> uses = suspect.tokens_where([&](std::size_t k) { return at[k] == name; });
+        const auto count = [&](int axis) {
+            return std::ranges::count(uses, axis, [&](std::size_t i) { return suspect.axis_at(i); });
+        };
+        for (int axis = 0; axis < 3; ++axis)
+            for (const std::size_t i : std::views::reverse(uses))
+                if (extents[axis] > 1 && count(axis) == 0 && count(suspect.axis_at(i)) > 1)
+                    suspect.propose(
+                        "wrong_axis",
+                        fmt::format("Nothing reads {0}.{1}, which has {2} values; line {3} reads {0}.{4} again.", name,
+                                    "xyz"[axis], extents[axis], at.tokens[i].line, at[i + 2]),
+                        fmt::format("Use the {} axis", "xyz"[axis]),
+                        {suspect.replacing(i + 2, std::string(1, "xyz"[axis]))});
+    }
 }
 
 void propose_block_offsets(Suspect& suspect) {

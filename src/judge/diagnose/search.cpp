@@ -133,13 +133,16 @@ std::optional<Proof> Search::first_proof(const Outcome& failed, const std::vecto
 }
 
 Proof Search::trimmed(const Outcome& failed, Proof proof) {
-    if (!proof.candidate.is_a_sum || proof.candidate.is_telling) return proof;
+    // The twins of a telling slip are mended even where these sizes hide them. But a sound `<=` would lose work.
+    const bool keeps_twins = proof.candidate.is_telling;
+    if (!proof.candidate.is_a_sum || (keeps_twins && proof.candidate.cause != "guard_off_by_one")) return proof;
     for (std::size_t i = proof.candidate.fix.edits.size();
          i-- > 0 && proof.candidate.fix.edits.size() > 1 && !is_spent();) {
         Candidate smaller = proof.candidate;
         smaller.fix.edits.erase(smaller.fix.edits.begin() + static_cast<std::ptrdiff_t>(i));
         if (const auto tried = run_as_a_fix(failed, smaller);
-            tried && !tried->analysis.has_errors() && cells_left_out(*tried) <= cells_left_out(proof.outcome))
+            tried && !tried->analysis.has_errors() && cells_left_out(*tried) <= cells_left_out(proof.outcome) &&
+            (!keeps_twins || work_of(*tried) > work_of(proof.outcome)))
             proof = {smaller, *tried};
     }
     return proof;

@@ -30,9 +30,9 @@ public:
         if (access == accesses.end() || access->arithmetic.empty()) return false;
         std::vector<std::string> steps;
         for (const Arithmetic& step : access->arithmetic) steps.push_back(to_string(step));
-        lines.push_back(fmt::format("{} {} {}: {}.", capitalised(thread_text(plan_, witness.thread)),
+        lines.push_back(fmt::format("{} {} {}:\n  {}", capitalised(thread_text(plan_, witness.thread)),
                                     witness.writes ? "writes" : "reads", cell_text(plan_.arrays[array_], cell),
-                                    join(steps, "; ")));
+                                    join(steps, "\n  ")));
         return true;
     }
 

@@ -5,7 +5,8 @@
 
 namespace threadmap {
 
-/// A line for each thread; empty if the finding has no cell, or the code has no names.
+/// A line for each thread, and an indented one for each of its steps; empty if the finding has no cell, or the code has
+/// no names.
 std::string arithmetic_behind(const Outcome& outcome, const Finding& finding, Progress& progress);
 
 } // namespace threadmap

@@ -233,7 +233,9 @@ private:
         if (!slot.is_integer()) return "1";
         if (names_an_offset(slot.name)) return "0";
         if (size_of(slot.scalar) < 4 || !names_a_stride(slot.name)) return "4";
-        const bool is_in_bytes = lower_case(slot.name).contains("pitch") && size_of(slot.scalar) == 8;
+        const bool is_in_bytes =
+            lower_case(slot.name).contains("pitch") &&
+            (size_of(slot.scalar) == 8 || replace_all(code_.request.source.text, " ", "").contains("char*)"));
         return shape_.size() == 1 ? "1" : shape_.back() + (is_in_bytes ? " * 4" : "");
     }
 

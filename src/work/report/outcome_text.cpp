@@ -70,7 +70,7 @@ std::string cause_text(const Finding& finding, Ink ink) {
                             ink.dim("[" + finding.cause + "]"));
     else if (!finding.explanation.empty())
         for (const std::string_view line : split(finding.explanation, '\n'))
-            text += fmt::format("{} {}\n", ink.note("how:"), printable(line));
+            text += fmt::format("{} {}\n", line.starts_with(' ') ? "    " : ink.note("how:"), printable(line));
     if (!finding.fix) return text;
     text += fmt::format("{} {}\n{}", ink.good("fix:"), printable(finding.fix->description),
                         diff_text(finding.fix->diff, ink));
