@@ -74,6 +74,19 @@ bool leaves_inputs_unread(const Plan& plan, const Record& record) {
     return false;
 }
 
+/// Whether the written cells are the first few, and each has the number of a block of several threads that wrote it.
+bool holds_a_result_a_block(const Plan& plan, const Plane& writes) {
+    const auto cells = static_cast<s64>(writes.totals.touched);
+    s64 fitting = 0;
+    each_touched(writes, {0, cells}, [&](s64 cell, const Cell& writers) {
+        const ThreadPlace place = plan.place_of(writers.lowest);
+        const Launch& launch = plan.launches[place.launch];
+        return std::cmp_equal(place.block, cell) && std::cmp_equal(launch.grid.volume(), cells) &&
+               launch.block.volume() > 1 && ++fitting > 0;
+    });
+    return cells > 1 && fitting == cells;
+}
+
 /// Why the gap does no harm; empty if it may.
 std::string excuse_for(const Plan& plan, const Record& record, u32 index) {
     const Array& array = plan.arrays[index];
@@ -85,6 +98,8 @@ std::string excuse_for(const Plan& plan, const Record& record, u32 index) {
     const Plane& writes = *record.arrays[index].writes;
     if (missing.unset == 0 && !is_regular(array, writes))
         return "the host set them, and they follow no pattern of a slip";
+    if (missing.read == 0 && holds_a_result_a_block(plan, writes) && !leaves_inputs_unread(plan, record))
+        return "each block leaves one result, and no kernel reads the rest";
     const std::optional<u64> taken = bytes_taken_out(plan, index);
     const u64 written_bytes = ceil_div<u64>(writes.totals.touched, array.fields.size()) * array.element_size;
     if (missing.read == 0 && taken && *taken <= written_bytes && !leaves_inputs_unread(plan, record))

@@ -87,7 +87,7 @@ public:
                 wrap(join(inside, " && "));
             else
                 suspect_.propose(
-                    "missing_guard", explanation(join(outside, " or ")), "Leave if " + join(outside, " or "),
+                    "missing_guard", explanation("with " + join(outside, " or ")), "Leave if " + join(outside, " or "),
                     {suspect_.after(last.end - 1, fmt::format("{}if ({}) return;", suspect_.new_line(last.first),
                                                               join(outside, " || ")))},
                     true);
@@ -107,7 +107,8 @@ public:
             else
                 edits.push_back(suspect_.before(first, "if (" + condition + ") "));
         }
-        suspect_.propose("missing_guard", explanation("not " + condition), "Guard the access with " + condition, edits);
+        suspect_.propose("missing_guard", explanation("for which " + condition + " is false"),
+                         "Guard the access with " + condition, edits);
     }
 
     std::vector<std::pair<std::size_t, std::size_t>> faulty;
@@ -120,8 +121,8 @@ private:
             if (axis == 0 || launch.grid[axis] * launch.block[axis] > 1)
                 spans.push_back(grouped(launch.grid[axis] * launch.block[axis]));
         for (const Axis& axis : suspect_.array->axes) extents.insert(extents.begin(), grouped(axis.extent));
-        return fmt::format("The launch has {} threads for {} elements, and nothing stops those with {}.",
-                           join(spans, " x "), join(extents, " x "), condition);
+        return fmt::format("The launch has {} threads for {} elements, and nothing stops those {}.", join(spans, " x "),
+                           join(extents, " x "), condition);
     }
 
     Suspect& suspect_;
@@ -181,6 +182,13 @@ void propose_guards(Suspect& suspect) {
     GuardMaker maker(suspect);
     if (suspect.array == nullptr || maker.faulty.empty()) return;
     const auto [direct, derived] = index_variables(suspect, suspect.at.tokens[maker.faulty.back().first].line);
+    // In a flat launch one bound is enough, on the index that the faulty statement uses.
+    const auto [first, end] = maker.faulty.front();
+    for (const NamedIndex& variable : direct)
+        if (suspect.launch.threads() == suspect.launch.grid.x * suspect.launch.block.x && direct.size() > 1 &&
+            suspect.mentions(first, end, {variable.name}) &&
+            suspect.mentions(variable.first, variable.end, {"blockIdx"}))
+            maker.guard({variable});
     if (direct.size() > 1 && direct.size() <= 4) maker.guard(direct);
     for (const auto* const list : {&direct, &derived})
         for (std::size_t i = 0; i + 1 < list->size() && list->size() > 1; ++i)
@@ -195,7 +203,6 @@ void propose_guards(Suspect& suspect) {
             unnamed.push_back({fmt::format("blockIdx.{0} * blockDim.{0} + threadIdx.{0}", "xyz"[axis]),
                                direct.back().first, direct.back().end});
     if (unnamed.size() > direct.size()) maker.guard(unnamed);
-    const auto [first, end] = maker.faulty.front();
     for (std::size_t i = first; i < end && suspect.error(FindingKind::Gap) == nullptr; ++i)
         if (suspect.at[i] == suspect.array->name && suspect.at[i + 1] == "[" && suspect.array->axes.size() == 1) {
             const std::string index = suspect.between(i + 2, closing_bracket(suspect.at.tokens, i + 1));

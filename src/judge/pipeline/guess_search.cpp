@@ -218,6 +218,10 @@ void search_for_a_working_guess(Outcome& outcome, Progress& progress) {
     plan.notes = outcome.plan->notes;
     plan.notes.push_back(note_on(outcome.job.launch, spec));
     plan.left_out = outcome.plan->left_out;
+    if (const Dim3 first = outcome.plan->launches.front().block; first.y > 1 && plan.launches.front().block.y == 1)
+        plan.unrecorded.push_back(
+            {"Blocks of several rows: the kernel reads threadIdx.y, but no guess with them worked.",
+             fmt::format("--block {},{} shows what goes wrong.", first.x, first.y)});
     outcome.job.launch = spec;
     outcome.plan = std::make_shared<const Plan>(std::move(plan));
     outcome.is_fitted = true;

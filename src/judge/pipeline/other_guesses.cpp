@@ -89,13 +89,16 @@ void OtherGuesses::add_launches() {
         changes_.push_back(setting(&LaunchSpec::shared, "49152"));
     static const std::array<std::vector<std::string>, 4> blocks{{
         {},
-        {"16", "32", "64", "128", "256", "512", "1024"},
-        {"16, 16", "32, 32", "32, 8", "32, 4", "4, 4", "64, 4", "32, 16", "32, 2"},
+        {"16", "32", "64", "128", "256", "512", "1024", "8"},
+        {"16, 16", "32, 32", "32, 8", "32, 4", "4, 4", "64, 4", "32, 16", "32, 2", "128, 4"},
         {"8, 8, 8", "32, 2, 2", "16, 16, 2", "2, 2, 2"},
     }};
     if (known.block.empty())
         for (const std::string& block : blocks[rank_of(launch_.block)])
             changes_.push_back(setting(&LaunchSpec::block, block));
+    // A grid that is folded into one index often comes with flat blocks.
+    if (known.block.empty() && rank_of(launch_.block) == 2 && first_.job.source.text.contains("gridDim"))
+        changes_.push_back(setting(&LaunchSpec::block, fmt::format("{}, 1", launch_.block.x)));
     static const std::array<std::vector<std::string>, 4> grids{
         {{}, {"2", "3"}, {"2, 3", "3, 2"}, {"2, 3, 2", "3, 2, 2"}}};
     // One that stops short of its guard's size would pass for a guess that fits.

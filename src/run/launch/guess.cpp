@@ -112,7 +112,8 @@ std::array<std::string, 3> size_names(const std::vector<std::string>& sizes, con
     }
     for (int axis = 0; axis < rank; ++axis)
         if (names[axis].empty())
-            names[axis] = others.empty() ? (axis > 0 && sizes.size() == 1 ? names[0] : "") : others.front();
+            names[axis] = others.empty() ? (sizes.size() == 1 && std::ranges::contains(names, sizes[0]) ? sizes[0] : "")
+                                         : others.front();
     return names;
 }
 

@@ -234,7 +234,10 @@ private:
         if (!has_kernels || std::ranges::any_of(run_->steps, is_work)) return;
         // One that gives up before it has used the device most likely lacks an argument or a file.
         if (run_->exit != 0 && !run_->steps.empty() && !device_.setup().needs_a_launch) return;
-        if (run_->exit == 0 && !device_.setup().needs_a_launch) {
+        const std::string& text = plan_.code->request.source.text;
+        const bool reads_input = text.contains("scanf") || text.contains("cin");
+        const bool may_lack_input = run_->steps.empty() && (reads_input || text.contains("argv["));
+        if (run_->exit == 0 && !device_.setup().needs_a_launch && !may_lack_input) {
             const auto idle =
                 std::ranges::find_if(plan_.code->kernels, std::bind_front(&Planner::is_in_a_source, this));
             if (idle != plan_.code->kernels.end())
@@ -249,9 +252,8 @@ private:
         Diagnostic why{"it ends without launching a kernel"};
         if (!said.empty())
             why.message += ", and says \"" + printable(said.substr(said.rfind('\n') + 1).substr(0, 200)) + "\"";
-        const std::string& text = plan_.code->request.source.text;
         if (text.contains("argv[") || text.contains("argc")) why.hint += "--argv gives it an argument. ";
-        if (text.contains("scanf") || text.contains("cin")) why.hint += "--stdin gives it input. ";
+        if (reads_input) why.hint += "--stdin gives it input. ";
         refuse(why);
     }
 
