@@ -37,14 +37,14 @@ std::pair<u64, u64> unread_and_unwritten(const Outcome& outcome) {
     return cells;
 }
 
-/// Threads that overhang a row fold onto the next one, so a few cells get two writes from one line. Any other race is
-/// not mended by taking one of its sides away.
+/// Threads that overhang a row fold onto the next one, so a few cells get two writes, or four in a volume. Any other
+/// race is not mended by taking one of its sides away.
 bool races_by_an_overhang(const Outcome& outcome) {
     return std::ranges::all_of(outcome.analysis.findings, [&](const Finding& finding) {
         if (finding.kind != Race || !finding.is_error()) return true;
         const ArrayRecord& record = outcome.record->arrays[*finding.array];
         const Totals& writes = record.writes->totals;
-        return !record.has_atomic_writes && writes.several_threads > 0 && writes.touched > 1;
+        return !record.has_atomic_writes && writes.several_threads > 0 && writes.touched > 1 && writes.max_count <= 4;
     });
 }
 
