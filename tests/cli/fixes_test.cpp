@@ -66,6 +66,25 @@ TEST(Fixes, ASoundInclusiveLoopIsLeftAloneAndTheFixSaysWhatWasVerified) {
     EXPECT_TRUE(findings.contains("every cell is written, and every input is read")) << findings;
 }
 
+TEST(Fixes, AStencilKeepsItsBorders) {
+    const std::string findings =
+        findings_of(R"(__global__ void relax(const int* in, int* out, int nx, int ny) {
+  int x = threadIdx.x, y = threadIdx.y, at = y * nx + x;
+  if (x > 0 && x <= nx - 1 && y > 0 && y < ny - 1) out[at] = in[at - 1] + in[at + 1];
+})",
+                    "--grid 1 --block 8,6 --arg nx=8 --arg ny=6 --array in=ny,nx --array out=ny,nx");
+    EXPECT_TRUE(findings.contains("+  if (x > 0 && x < nx - 1 && y > 0")) << findings;
+}
+
+TEST(Fixes, AGuardedAccessThatStraysGetsNoSecondGuard) {
+    const std::string findings = findings_of(R"(__global__ void before(const int* in, int* out, int by) {
+  int t = threadIdx.x;
+  out[t] = t >= by ? in[t + by] : 0;
+})",
+                                             "--grid 1 --block 32 --arg by=3 --array in=32 --array out=32");
+    EXPECT_TRUE(findings.contains("in[t - by]")) << findings;
+}
+
 TEST(Fixes, WithNoCauseTheArithmeticOfTheThreadAndOfItsNeighbourIsShown) {
     const std::string findings = findings_of(R"(__global__ void k(const int* in, int* out) {
   int place = __brev(threadIdx.x) >> 28;

@@ -168,6 +168,16 @@ void propose_comparisons(Suspect& suspect) {
         suspect.error(FindingKind::ProgramFailed) == nullptr)
         return;
     std::vector<TextEdit> edits;
+    // A stencil's borders are meant, so the end that is out of line is the one that has none.
+    if (!suspect.tokens_where([&](std::size_t k) { return at[k] == "-" && at[k + 1] == "1" && at[k + 2] == "]"; })
+             .empty()) {
+        for (const std::size_t i :
+             suspect.tokens_where([&](std::size_t k) { return at[k] == "<=" && at[k + 2] == "-" && at[k + 3] == "1"; }))
+            edits.push_back(suspect.replacing(i, "<"));
+        suspect.propose_all_or_each("guard_off_by_one", "The test leaves a border at one end only.",
+                                    "Use < in place of <=", edits);
+        if (!edits.empty()) return;
+    }
     for (const std::size_t i : suspect.tokens_where(
              [&](std::size_t k) { return (at[k] == "<" || at[k] == ">=") && at[k + 2] == "-" && at[k + 3] == "1"; }))
         edits.push_back(suspect.replacing(i + 1, i + 4, std::string(at[i + 1])));
@@ -203,7 +213,9 @@ void propose_guards(Suspect& suspect) {
             unnamed.push_back({fmt::format("blockIdx.{0} * blockDim.{0} + threadIdx.{0}", "xyz"[axis]),
                                direct.back().first, direct.back().end});
     if (unnamed.size() > direct.size()) maker.guard(unnamed);
-    for (std::size_t i = first; i < end && suspect.error(FindingKind::Gap) == nullptr; ++i)
+    // An access that has a guard of its own, and strays all the same, has the wrong index.
+    if (suspect.error(FindingKind::Gap) != nullptr || suspect.mentions(first, end, {"?"})) return;
+    for (std::size_t i = first; i < end; ++i)
         if (suspect.at[i] == suspect.array->name && suspect.at[i + 1] == "[" && suspect.array->axes.size() == 1) {
             const std::string index = suspect.between(i + 2, closing_bracket(suspect.at.tokens, i + 1));
             maker.wrap(index + " < " + suspect.name_for(suspect.array->elements()));

@@ -185,6 +185,7 @@ void arrange_fitted_arrays(Plan plan, LaunchSpec& spec, const LaunchSpec& first,
     infer_shapes(plan, progress);
     for (const Array& array : plan.arrays) {
         std::vector<std::string> extents;
+        extents.reserve(array.axes.size());
         for (const Axis& axis : array.axes) extents.push_back(std::to_string(axis.extent));
         if (array.shape_is_inferred) put_setting(spec.arrays, array.name, join(extents, ", "));
     }

@@ -70,6 +70,7 @@ void OtherGuesses::add_fills() {
 void OtherGuesses::add_integers() {
     const u64 width = launch_.grid.x * launch_.block.x;
     std::vector<std::string> names;
+    names.reserve(free_integers_.size());
     for (const Slot& slot : free_integers_) names.push_back(slot.name);
     // A row's length, the same in bytes, and the size of the whole come first.
     for (const u64 value :
