@@ -113,7 +113,8 @@ bool OtherGuesses::hides_slips(const Plan& plan) const {
     const Launch& launch = plan.launches.front();
     for (int axis = 0; axis < 3; ++axis)
         if ((launch.grid[axis] == 1 && launch_.grid[axis] > 1) ||
-            (launch.grid[axis] == launch.block[axis] && launch_.grid[axis] != launch_.block[axis]))
+            (launch.block[axis] > 1 && launch.grid[axis] >= launch.block[axis] &&
+             launch_.grid[axis] < launch_.block[axis]))
             return true;
     const auto are_equal = [](const Launch& in, const Slot& one, const Slot& other) {
         return one.bits_in(in.arguments) == other.bits_in(in.arguments);
