@@ -1,6 +1,7 @@
 #include "judge/analysis/region.hpp"
 
 #include "base/text.hpp"
+#include "run/record/cell_ranges.hpp"
 
 #include <fmt/format.h>
 
@@ -10,16 +11,6 @@ namespace threadmap {
 namespace {
 
 constexpr std::size_t most_listed = 3;
-
-std::vector<CellRange> merged(std::vector<CellRange> ranges) {
-    std::ranges::sort(ranges, {}, &CellRange::begin);
-    std::vector<CellRange> result;
-    for (const CellRange range : ranges) {
-        if (result.empty() || result.back().end < range.begin) result.push_back(range);
-        result.back().end = std::max(result.back().end, range.end);
-    }
-    return result;
-}
 
 u64 count_of(const std::vector<CellRange>& ranges) {
     u64 count = 0;
@@ -52,7 +43,7 @@ void Region::add(CellRange range) {
         const auto extent = static_cast<s64>(shape_[axis]);
         std::vector<CellRange>& indices = indices_[axis];
         if (indices.size() + 2 > indices.capacity() && indices.size() > 64) {
-            indices = merged(std::move(indices));
+            indices = merged_ranges(std::move(indices));
             indices.reserve(2 * indices.size() + 64);
         }
         if (last - first + 1 >= extent)
@@ -67,7 +58,7 @@ void Region::add(CellRange range) {
 }
 
 std::vector<CellRange> Region::along(std::size_t axis) const {
-    return merged(indices_[axis]);
+    return merged_ranges(indices_[axis]);
 }
 
 bool Region::is_a_product() const {
