@@ -109,7 +109,7 @@ Json expect_run(const Case& example, const Json& run, const std::string& backend
     const bool is_left_to_cpu = report["engine"].get<std::string>().starts_with("CPU");
     EXPECT_EQ(report["backend"], is_left_to_cpu ? "cpu" : "cuda");
     EXPECT_TRUE(report["backend"] == backend || errors.contains("no_progress") ||
-                errors.contains("barrier_divergence"));
+                errors.contains("barrier_divergence") || errors.contains("warp_sync"));
     const std::set<std::string> wanted_errors = run.at("errors");
     EXPECT_EQ(errors, wanted_errors) << told;
     EXPECT_EQ(done.status, run.value("exit", wanted_errors.empty() ? 0 : 1));
@@ -132,6 +132,8 @@ TEST_P(Kernels, OnTheGpu) {
     for (const Json& run : GetParam().runs) {
         const Json arrays = expect_run(GetParam(), run, "cuda");
         if (GetParam().name.contains("any-order") || GetParam().name == "last-block-finishes") continue;
+        // Each engine cuts an endless loop off at a count of its own.
+        if (std::ranges::contains(run.at("errors"), "no_progress")) continue;
         EXPECT_EQ(arrays, expect_run(GetParam(), run, "cpu"));
     }
 }

@@ -9,6 +9,8 @@
 #include "run/record/cpu_plane.hpp"
 #include "run/record/loop_budget.hpp"
 
+#include <fmt/format.h>
+
 #include <chrono>
 #include <list>
 #include <mutex>
@@ -30,12 +32,18 @@ Record record_of_faults(const Plan& plan, std::vector<Fault> faults) {
     return record;
 }
 
-/// A warp that met two barriers at once had to leave, so only the CPU can tell what it would have done.
-Record record_of_split_warp(const std::shared_ptr<const Plan>& plan, const RunLimits& limits, Progress& progress) {
+std::string why_a_warp_left(const Fault& deadlock) {
+    return deadlock.address == outside_own_mask ? "a lane is missing from its own mask"
+                                                : "lanes of one warp wait at different barriers";
+}
+
+/// Only the CPU can tell what a warp that had to leave would have done.
+Record record_on_the_cpu(const std::shared_ptr<const Plan>& plan, const Fault& deadlock, const RunLimits& limits,
+                         Progress& progress) {
     Record record = cpu::run(plan, limits, progress);
-    if (record.faults.empty())
-        throw Refusal("lanes of one warp wait at different barriers, which only the CPU engine can record");
-    record.why_not_on_gpu = "lanes of one warp wait at different barriers";
+    record.why_not_on_gpu = why_a_warp_left(deadlock);
+    if (record.faults.empty() && deadlock.address != outside_own_mask)
+        throw Refusal(record.why_not_on_gpu + ", which only the CPU engine can record");
     return record;
 }
 
@@ -136,8 +144,9 @@ Record Engine::run(const std::shared_ptr<const Plan>& plan, const RunLimits& lim
         Record record = recording.record(limits);
         record.milliseconds =
             std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
-        if (std::ranges::contains(record.faults, Fault::Kind::Deadlock, &Fault::kind))
-            return record_of_split_warp(plan, limits, progress);
+        if (const auto left = std::ranges::find(record.faults, Fault::Kind::Deadlock, &Fault::kind);
+            left != record.faults.end())
+            return record_on_the_cpu(plan, *left, limits, progress);
         if (would_have_died(*plan, record.faults))
             std::erase_if(record.faults, [](const Fault& fault) { return fault.kind == Fault::Kind::LoopBudget; });
         const auto long_loop = std::ranges::find(record.faults, Fault::Kind::LoopBudget, &Fault::kind);
@@ -182,10 +191,10 @@ void LiveEngine::release(u32 array) {
     contents_[array].reset();
 }
 
-bool LiveEngine::may_deadlock() {
+bool LiveEngine::needs_the_cpu() {
     const Launch& launch = plan_.launches.front();
-    const auto [entry, is_new] = deadlocks_.try_emplace({launch.kernel, launch.block.volume()});
-    if (is_new) entry->second = !rehearse_for_deadlock(plan_, progress_).empty();
+    const auto [entry, is_new] = needs_the_cpu_.try_emplace({launch.kernel, launch.block.volume()});
+    if (is_new) entry->second = would_stop_a_gpu(plan_, progress_);
     return entry->second;
 }
 
@@ -195,8 +204,14 @@ Effects LiveEngine::run() {
     const int kernel = plan_.launches.front().kernel;
     std::shared_ptr<const Module>& module = kernels_[kernel];
     if (!module) module = engine_->load(plan_, kernel, recorder::LiveOnly, limits_, progress_).module;
-    return Recording(engine_->device, plan_, contents_)
-        .run_live(*module, loop_budget_of(plan_, limits_.loop_budget), progress_);
+    Effects effects = Recording(engine_->device, plan_, contents_)
+                          .run_live(*module, loop_budget_of(plan_, limits_.loop_budget), progress_);
+    // The rehearsal saw only two blocks, and the arrays have changed by now.
+    for (const Fault& fault : effects.faults)
+        if (fault.kind == Fault::Kind::Deadlock)
+            throw Refusal(
+                fmt::format("at line {}, {}, which only --backend cpu can run", fault.line, why_a_warp_left(fault)));
+    return effects;
 }
 
 } // namespace threadmap::gpu

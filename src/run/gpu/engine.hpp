@@ -71,8 +71,8 @@ public:
     void read(u32 array, u64 byte_offset, std::span<u8> out);
     void release(u32 array);
 
-    /// Whether the plan's only launch might wait for ever, which only the CPU engine can get out of.
-    bool may_deadlock();
+    /// Whether the plan's only launch might hang the GPU or end its context.
+    bool needs_the_cpu();
     /// Runs the plan's only launch.
     Effects run();
 
@@ -85,7 +85,7 @@ private:
     Progress& progress_;
     std::vector<std::shared_ptr<DeviceContents>> contents_;
     std::map<int, std::shared_ptr<const Module>> kernels_;
-    std::map<std::pair<int, u64>, bool> deadlocks_; ///< by kernel and threads in a block
+    std::map<std::pair<int, u64>, bool> needs_the_cpu_; ///< by kernel and threads in a block
 };
 
 } // namespace threadmap::gpu

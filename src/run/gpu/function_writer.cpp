@@ -136,7 +136,16 @@ void FunctionWriter::write_unguarded() {
     case Opcode::Ret: return write_return();
     case Opcode::Bar:
     case Opcode::Barrier:
-        if (!instruction.has("warp")) require_one_barrier_a_warp();
+        if (instruction.has("warp"))
+            require_own_lane_in_mask();
+        else
+            require_one_barrier_a_warp();
+        break;
+    case Opcode::Shfl:
+    case Opcode::Vote:
+    case Opcode::Match:
+    case Opcode::Redux:
+        if (instruction.has("sync")) require_own_lane_in_mask();
         break;
     case Opcode::Prefetch: return; // it has no effect on results
     case Opcode::Brx:
@@ -160,6 +169,15 @@ void FunctionWriter::require_one_barrier_a_warp() {
     line("mov.u64 %t64, {}; match.all.sync.b64 %t32|%tp, %t64, -1; @%tp bra {};", site, together);
     call_recorder("fail", {fmt::format("32 {}", +recorder::Deadlock), source_line(), "64 0"});
     line("{}:", together);
+}
+
+void FunctionWriter::require_own_lane_in_mask() {
+    const std::string named = new_label();
+    line("mov.u32 %t32, %lanemask_eq; and.b32 %t32, %t32, {}; setp.ne.u32 %tp, %t32, 0; @%tp bra {};",
+         operand_text(instruction_->operands.back()), named);
+    call_recorder("fail",
+                  {fmt::format("32 {}", +recorder::Deadlock), source_line(), fmt::format("64 {}", outside_own_mask)});
+    line("{}:", named);
 }
 
 void FunctionWriter::write_plain() {

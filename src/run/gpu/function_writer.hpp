@@ -40,6 +40,8 @@ private:
     void write_unguarded();
     /// Lanes of one warp at two different barriers would hang the GPU, so they report a Deadlock and leave.
     void require_one_barrier_a_warp();
+    /// A lane that its own mask leaves out would end the GPU's context, so it reports a Deadlock and leaves.
+    void require_own_lane_in_mask();
     void write_plain();
     void write_return();
     void count_iteration();

@@ -13,6 +13,8 @@
 namespace threadmap::gpu {
 
 constexpr const char* entry_name = "threadmap_kernel";
+/// The address of the Deadlock that a lane reports if it calls a warp's function with a mask that leaves it out.
+constexpr u64 outside_own_mask = 1;
 
 /// A file of kernels/recorder, compiled. With `plain_arrays` it serves no T** and no struct of mixed types.
 std::string compile_recorder(const RecorderCompiler& compiler, const std::string& name, Progress& progress,

@@ -23,18 +23,45 @@ template <typename Test> bool has_instruction(const Plan& plan, const Test& test
     return false;
 }
 
-std::vector<Fault> faults_that_end(const Plan& plan, const std::set<u64>& first_launch_blocks, u64 loop_budget,
-                                   Fault::Kind wanted, Progress& progress) {
+bool is_barrier(const ptx::Instruction& i) {
+    return i.opcode == Opcode::Bar || i.opcode == Opcode::Barrier;
+}
+
+bool can_wait_for_ever(const ptx::Instruction& i, int /*index*/) {
+    const bool is_syncthreads = !i.has("warp") && i.operands.size() == 1 &&
+                                i.operands[0].kind == ptx::Operand::Kind::Integer && i.operands[0].value == 0;
+    return class_of(i.opcode) == ptx::OpcodeClass::Warp || (is_barrier(i) && !is_syncthreads);
+}
+
+class OwnMasks final : public cpu::Observer {
+public:
+    bool leave_a_lane_out = false;
+
+    void warp_call(const cpu::WarpStep& step, const cpu::WarpCall& call) override {
+        for (const u32 lane : cpu::each_lane(step.lanes)) leave_a_lane_out |= (call.masks[lane] >> lane & 1U) == 0;
+    }
+};
+
+std::vector<Fault> rehearse(const Plan& plan, const std::set<u64>& first_launch_blocks, u64 loop_budget,
+                            std::span<cpu::Observer* const> observers, Progress& progress) {
+    const cpu::BlockRole role = observers.empty() ? cpu::BlockRole::Run : cpu::BlockRole::Observe;
     cpu::ReplayOptions options{.limits = {.loop_budget = loop_budget}};
     options.blocks = [&](u32 launch) {
         std::vector<cpu::BlockRun> runs;
         if (plan.threads() <= threads_rehearsed_whole)
-            runs.push_back({0, plan.launches[launch].grid.volume(), cpu::BlockRole::Run});
+            runs.push_back({0, plan.launches[launch].grid.volume(), role});
         else if (launch == 0)
-            for (const u64 block : first_launch_blocks) runs.push_back({block, block + 1, cpu::BlockRole::Run});
+            for (const u64 block : first_launch_blocks) runs.push_back({block, block + 1, role});
         return runs;
     };
-    std::vector<Fault> faults = cpu::replay(plan, {}, options, progress);
+    return cpu::replay(plan, observers, options, progress);
+}
+
+std::set<u64> outermost_blocks(const Plan& plan) {
+    return {0, plan.launches.front().grid.volume() - 1};
+}
+
+std::vector<Fault> only(Fault::Kind wanted, std::vector<Fault> faults) {
     std::erase_if(faults, [&](const Fault& fault) { return fault.kind != wanted; });
     return faults;
 }
@@ -60,15 +87,22 @@ bool loops_long_on_few_threads(const Plan& plan, Progress& progress) {
 }
 
 std::vector<Fault> rehearse_for_deadlock(const Plan& plan, Progress& progress) {
-    const auto can_wait_for_ever = [](const ptx::Instruction& i, int /*index*/) {
-        const bool is_barrier = i.opcode == Opcode::Bar || i.opcode == Opcode::Barrier;
-        const bool is_syncthreads =
-            i.operands.size() == 1 && i.operands[0].kind == ptx::Operand::Kind::Integer && i.operands[0].value == 0;
-        return class_of(i.opcode) == ptx::OpcodeClass::Warp || (is_barrier && !is_syncthreads);
-    };
     if (!has_instruction(plan, can_wait_for_ever)) return {};
-    return faults_that_end(plan, {0, plan.launches.front().grid.volume() - 1}, short_loop_budget, Fault::Kind::Deadlock,
-                           progress);
+    return only(Fault::Kind::Deadlock, rehearse(plan, outermost_blocks(plan), short_loop_budget, {}, progress));
+}
+
+bool would_stop_a_gpu(const Plan& plan, Progress& progress) {
+    int barriers = 0;
+    const auto is_second_barrier = [&](const ptx::Instruction& i, int /*index*/) {
+        return is_barrier(i) && ++barriers > 1;
+    };
+    if (!has_instruction(plan, can_wait_for_ever) && !has_instruction(plan, is_second_barrier)) return false;
+    OwnMasks masks;
+    const std::array<cpu::Observer*, 1> observers{&masks};
+    const std::vector<Fault> faults = rehearse(plan, outermost_blocks(plan), short_loop_budget, observers, progress);
+    return masks.leave_a_lane_out || std::ranges::any_of(faults, [](const Fault& fault) {
+               return fault.kind == Fault::Kind::Deadlock || fault.kind == Fault::Kind::BarrierDivergence;
+           });
 }
 
 std::vector<Fault> rehearse_long_loop(const Plan& plan, ThreadId thread, const RunLimits& limits, Progress& progress) {
@@ -78,7 +112,8 @@ std::vector<Fault> rehearse_long_loop(const Plan& plan, ThreadId thread, const R
     if (plan.threads() > threads_rehearsed_whole &&
         (plan.place_of(thread).launch != 0 || has_instruction(plan, may_wait_for_a_block)))
         return {};
-    return faults_that_end(plan, {plan.place_of(thread).block}, limits.loop_budget, Fault::Kind::LoopBudget, progress);
+    return only(Fault::Kind::LoopBudget,
+                rehearse(plan, {plan.place_of(thread).block}, limits.loop_budget, {}, progress));
 }
 
 } // namespace threadmap::gpu

@@ -15,6 +15,9 @@ bool loops_long_on_few_threads(const Plan& plan, Progress& progress);
 /// The deadlock of a kernel that waits for lanes of a warp or for a counted barrier; empty if none shows.
 std::vector<Fault> rehearse_for_deadlock(const Plan& plan, Progress& progress);
 
+/// Whether the first or last block deadlocks, splits between barriers, or has a lane that its own mask leaves out.
+bool would_stop_a_gpu(const Plan& plan, Progress& progress);
+
 /// The fault of `thread` if its loop never ends; empty if it does, or if that cannot be told cheaply.
 std::vector<Fault> rehearse_long_loop(const Plan& plan, ThreadId thread, const RunLimits& limits, Progress& progress);
 

@@ -149,7 +149,7 @@ void Memory::take_host_changes() {
 
 Effects Memory::launch(bool prefers_the_cpu) {
     held_.resize(plan_.arrays.size());
-    const bool is_on_gpu = gpu_ && !prefers_the_cpu && !gpu_->may_deadlock();
+    const bool is_on_gpu = gpu_ && !prefers_the_cpu && !gpu_->needs_the_cpu();
     for (u32 array = 0; gpu_ && array < held_.size(); ++array) {
         if (!is_on_gpu && held_[array].is_newer_on_gpu) last_known_bytes(array);
         if (const ByteRange range = held_[array].newer_on_cpu; is_on_gpu && range.size() > 0) {
