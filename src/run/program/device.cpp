@@ -24,7 +24,7 @@ void each_row(const Device::Rows& rows, const std::function<void(u64, u64)>& vis
 
 Device::Device(DeviceSetup setup, Progress& progress)
     : setup_(std::move(setup)), plan_{.code = setup_.code.code, .program = std::make_shared<ProgramRun>()},
-      memory_(plan_, setup_.gpu, setup_.limits, progress), history_(memory_),
+      memory_(plan_, setup_.gpu, setup_.limits, progress), history_(memory_), repeats_(plan_, memory_),
       reads_a_clock_(plan_.code->module.text.contains("%clock") || plan_.code->module.text.contains("%globaltimer")) {
     memory_.on_host_change = [this](u32 array, ByteRange range) { note_change(array, range); };
 }

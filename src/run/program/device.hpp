@@ -77,17 +77,11 @@ public:
     bool is_stuck() const { return is_stuck_; }
 
 private:
-    /// What is known of launches that differ only in which arrays they are given.
-    struct Form {
-        u64 runs = 0;
-        u64 recorded = 0;
-    };
-
     void note_change(u32 array, ByteRange range);
     void swap_variables(u32 device);
-    u64 form_of(const Launch& launch) const;
-    bool is_worth_recording(const Launch& launch, Form& form);
-    Effects run(const Launch& launch, bool is_recorded, u64 form, u64 earlier_runs);
+    LaunchKey key_of(const Launch& launch) const;
+    bool is_worth_recording(const Launch& launch, u64 form);
+    Effects run(const Launch& launch, bool is_recorded, const LaunchKey& key);
     void note_uses(const Effects& effects, bool is_recorded);
     wire::Failure note_faults(const Effects& effects, const std::string& kernel);
 
@@ -102,7 +96,7 @@ private:
     std::map<std::pair<u32, u32>, std::vector<u8>> other_variables_;
     u32 device_of_variables_ = 0;
     std::map<int, std::pair<u64, bool>> kernel_facts_; ///< static shared bytes, and whether it loops
-    std::unordered_map<u64, Form> forms_;
+    std::unordered_set<u64> recorded_forms_;
     u64 recorded_work_ = 0;
     bool reads_a_clock_;
     bool is_stuck_ = false;

@@ -44,7 +44,7 @@ u64 call_of(const Launch& launch) {
 
 /// An address counts as the place that allocated its array, its size and the offset, so that a loop which allocates
 /// anew in each round is seen to repeat itself. Two pointers into one array are told from two into different ones.
-u64 Device::form_of(const Launch& launch) const {
+LaunchKey Device::key_of(const Launch& launch) const {
     u64 hash = hash_of_shape(launch);
     std::vector<u32> arrays;
     for (std::vector<u8> argument : launch.arguments) {
@@ -62,58 +62,38 @@ u64 Device::form_of(const Launch& launch) const {
         }
         hash = hash_of(argument, hash);
     }
-    return hash;
+    return {call_of(launch), hash, std::move(arrays), launch.threads()};
 }
 
-bool Device::is_worth_recording(const Launch& launch, Form& form) {
+bool Device::is_worth_recording(const Launch& launch, u64 form) {
     const u64 threads = std::clamp<u64>(launch.threads(), warp_size, work_of_a_small_run + 1);
     const u64 work = threads * (kernel_facts_.at(launch.kernel).second ? cost_of_a_loop : 1);
-    if (form.recorded > 0 && recorded_work_ + work > work_of_a_small_run) return false;
+    if (recorded_forms_.contains(form) && recorded_work_ + work > work_of_a_small_run) return false;
     if (!history_.has_room_for_a_launch()) return false;
     recorded_work_ += work;
-    ++form.recorded;
+    recorded_forms_.insert(form);
     return true;
 }
 
-Effects Device::run(const Launch& launch, bool is_recorded, u64 form, u64 earlier_runs) {
-    const bool is_counted = !is_recorded && forms_.at(form).recorded > 0;
-    const u64 call = call_of(launch);
-    if (const Effects* const earlier = reads_a_clock_ ? nullptr : repeats_.idle_repeat(call)) {
-        history_.exact_repeats += is_counted ? 1 : 0;
-        return *earlier;
-    }
+Effects Device::run(const Launch& launch, bool is_recorded, const LaunchKey& key) {
+    std::optional<Repeats::Repeat> repeat = reads_a_clock_ ? std::nullopt : repeats_.recall(key);
+    if (!repeat)
+        repeat = repeats_.run(key, [&] {
+            return memory_.launch(setup_.runs_small_launches_on_cpu && launch.threads() <= threads_of_a_small_launch);
+        });
+    const bool is_counted = !is_recorded && recorded_forms_.contains(key.form);
+    if (is_counted)
+        ++(repeat->has_the_same_input || repeat->is_idle ? history_.exact_repeats : history_.repeats_on_other_data);
 
-    // A kernel that reads what it writes may still leave it as it was, as C = A * B + 0 * C does.
-    const auto contents = [&](const Effects& effects) {
-        u64 hash = 0;
-        for (const Effects::Use& use : effects.uses)
-            if (use.writes) hash = hash_of(memory_.last_known_bytes(use.array), hash);
-        return hash;
-    };
-    const Effects* const last = earlier_runs == 1 || earlier_runs == 2 ? repeats_.last_effects(call) : nullptr;
-    const bool is_compared = last != nullptr && std::ranges::all_of(last->uses, [&](const Effects::Use& use) {
-                                 return plan_.arrays[use.array].bytes() / 1024 <= launch.threads();
-                             });
-    const u64 before = is_compared ? contents(*last) : 0;
-
-    Effects effects =
-        memory_.launch(setup_.runs_small_launches_on_cpu && launch.threads() <= threads_of_a_small_launch);
-    Effects lasting = effects;
-    std::erase_if(lasting.uses,
-                  [&](const Effects::Use& use) { return plan_.arrays[use.array].space == Space::Shared; });
-    const bool has_the_same_input = repeats_.note(call, form, lasting);
-    const bool is_unchanged = is_compared && contents(lasting) == before;
-    if (is_unchanged) repeats_.note_unchanged(call);
-    if (is_counted) ++(has_the_same_input || is_unchanged ? history_.exact_repeats : history_.repeats_on_other_data);
-
-    for (const Effects::Use& use : lasting.uses) {
-        if (!use.writes || is_recorded || is_unchanged) continue;
-        history_.note_unrecorded_write(use.array, {0, plan_.arrays[use.array].bytes()});
+    for (const Effects::Use& use : repeat->effects.uses) {
+        const Array& array = plan_.arrays[use.array];
+        if (!use.writes || array.space == Space::Shared || is_recorded || repeat->is_idle) continue;
+        history_.note_unrecorded_write(use.array, {0, array.bytes()});
         // An exact repeat writes the cells that the recorded launch did.
         history_.uses[use.array].has_unrecorded_writes |=
-            !is_counted || !has_the_same_input || !history_.uses[use.array].is_in_a_recorded_launch;
+            !is_counted || !repeat->has_the_same_input || !history_.uses[use.array].is_in_a_recorded_launch;
     }
-    return effects;
+    return std::move(repeat->effects);
 }
 
 void Device::note_uses(const Effects& effects, bool is_recorded) {
@@ -180,18 +160,17 @@ Device::Launched Device::launch(Launch launch) {
     for (const std::vector<u8>& argument : launch.arguments) memory_.note_addresses_in(argument);
     memory_.take_host_changes();
 
-    const u64 form = form_of(launch);
-    Form& earlier = forms_[form];
+    const LaunchKey key = key_of(launch);
     ProgramStep step{.kind = ProgramStep::Kind::Launch, .line = site_, .device = device_, .kernel = kernel.name};
-    if (is_chosen && is_worth_recording(launch, earlier)) step.launch = history_.record(launch);
+    if (is_chosen && is_worth_recording(launch, key.form)) step.launch = history_.record(launch);
     history_.library_launches += kernel.is_of_a_library ? 1 : 0;
-    history_.launches_past_the_limits += is_chosen && earlier.recorded == 0 ? 1 : 0;
+    history_.launches_past_the_limits += is_chosen && !recorded_forms_.contains(key.form) ? 1 : 0;
 
     Launched launched{.is_refused = !launch.refusal.empty()};
     if (!launched.is_refused) {
         Effects effects;
         try {
-            effects = run(launch, step.launch.has_value(), form, earlier.runs++);
+            effects = run(launch, step.launch.has_value(), key);
         } catch (const Refusal&) {
             if (step.launch) history_.unrecord();
             throw;
