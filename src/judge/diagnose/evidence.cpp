@@ -1,5 +1,7 @@
 #include "judge/diagnose/evidence.hpp"
 
+#include "judge/analysis/sample.hpp"
+
 #include <algorithm>
 
 namespace threadmap {
@@ -51,10 +53,7 @@ bool races_by_an_overhang(const Outcome& outcome) {
 } // namespace
 
 u64 work_of(const Outcome& outcome) {
-    u64 work = outcome.plan->threads();
-    for (const ArrayRecord& array : outcome.record->arrays)
-        work += array.writes->totals.accesses + array.reads->totals.accesses;
-    return work;
+    return static_cast<u64>(work_of(*outcome.plan, *outcome.record));
 }
 
 bool has_error_like(const Outcome& outcome, const Finding& wanted) {

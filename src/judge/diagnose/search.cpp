@@ -8,6 +8,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <condition_variable>
+#include <thread>
 
 namespace threadmap {
 namespace {
@@ -24,6 +26,16 @@ constexpr std::chrono::seconds longest_search{30};
 /// In threads and accesses.
 constexpr u64 work_of_a_search = u64{1} << 28U;
 
+/// Until the thread that it returns is dropped.
+std::jthread cancel_at(Clock::time_point deadline, Progress& progress) {
+    return std::jthread([deadline, &progress](const std::stop_token& dropped) {
+        std::mutex mutex;
+        std::unique_lock lock(mutex);
+        std::condition_variable_any().wait_until(lock, dropped, deadline, [] { return false; });
+        if (!dropped.stop_requested()) progress.cancel();
+    });
+}
+
 Proof joined(const Outcome& failed, Candidate first, const Proof& second) {
     first.explanation += " Once that is mended: " + uncapitalised(second.candidate.explanation);
     first.fix.description += ", and " + uncapitalised(second.candidate.fix.description);
@@ -35,7 +47,9 @@ Proof joined(const Outcome& failed, Candidate first, const Proof& second) {
 } // namespace
 
 Search::Search(const Outcome& outcome, Runner& runner, Progress& progress)
-    : runner_(runner), progress_(progress), start_(Clock::now()), most_trials_(trials_of_a_search) {
+    : runner_(runner), progress_(progress), start_(Clock::now()), most_trials_(trials_of_a_search),
+      // A change may make an endless loop of a short one. A sound one is built, run, recorded and replayed.
+      longest_trial_(longest_search + std::chrono::milliseconds(std::llround(8 * outcome.record->milliseconds))) {
     const bool is_large = work_of(outcome) > work_of_a_small_run && !outcome.record->ended_early;
     options_ = {.backend =
                     is_large && outcome.record->backend == Backend::Cuda ? BackendChoice::Auto : BackendChoice::Cpu,
@@ -52,6 +66,7 @@ Search::Search(const Outcome& outcome, Runner& runner, Progress& progress)
 std::optional<Outcome> Search::run(Job job) {
     try {
         Progress quiet(&progress_);
+        const std::jthread alarm = cancel_at(Clock::now() + longest_trial_, quiet);
         progress_.report(std::min(1.0, static_cast<double>(++trials_) / static_cast<double>(most_trials_)));
         job.deny.clear();
         Outcome outcome = runner_.run(job, options_, quiet);
@@ -59,6 +74,10 @@ std::optional<Outcome> Search::run(Job job) {
         work_ += outcome.record->backend == Backend::Cuda ? work_of(outcome) / 16 : work_of(outcome);
         return outcome;
     } catch (const Refusal&) {
+        return std::nullopt;
+    } catch (const Cancelled&) {
+        progress_.throw_if_cancelled();
+        was_cut_short_ = true;
         return std::nullopt;
     }
 }

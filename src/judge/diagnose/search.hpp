@@ -56,6 +56,7 @@ private:
     std::chrono::steady_clock::time_point start_;
     std::size_t trials_ = 0;
     std::size_t most_trials_;
+    std::chrono::milliseconds longest_trial_;
     u64 work_ = 0;
     bool was_cut_short_ = false;
 };
