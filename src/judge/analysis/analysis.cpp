@@ -200,9 +200,11 @@ Analysis analyse(const Plan& plan, const Record& record, const AnalysisOptions& 
     for (const Expectation& expectation : options.expectations)
         if (has_run) check_values(plan, record, expectation, options.tolerance, analysis, progress);
     excuse_gaps(plan, record, analysis.findings);
+    // A program's kernel that looks at its data may find nothing to do, as a search does.
+    const bool may_be_idle_by_chance = plan.is_guessed || std::ranges::any_of(plan.arrays, &Array::is_read_in_earnest);
     if (!analysis.has_errors() && has_no_effect(plan, record))
         analysis.findings.push_back({.kind = NoEffect,
-                                     .severity = plan.is_guessed ? Severity::Warning : Severity::Error,
+                                     .severity = may_be_idle_by_chance ? Severity::Warning : Severity::Error,
                                      .message = "The kernel writes no array and prints nothing."});
     if (options.optimized && has_run) add_cost(plan, record, options, analysis, progress);
     for (Finding& finding : analysis.findings) finding.rests_on_a_guess = plan.is_guessed && finding.is_error();

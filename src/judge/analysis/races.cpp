@@ -28,6 +28,19 @@ bool has_changed(const cpu::Access& access, u32 lane) {
     return std::memcmp(access.memory[lane], &access.values[lane], access.bytes) != 0;
 }
 
+/// Whether all of the array is written, by threads that fill another one with results of their own.
+bool is_written_on_the_side(const Plan& plan, const Record& record, u32 array) {
+    const Totals& writes = record.arrays[array].writes->totals;
+    if (!plan.program || writes.touched < plan.arrays[array].cells() || plan.arrays[array].space != Space::Global)
+        return false;
+    for (u32 other = 0; other < plan.arrays.size(); ++other)
+        if (const Totals& own = record.arrays[other].writes->totals;
+            plan.arrays[other].space == Space::Global && own.several_threads == 0 &&
+            own.touched == plan.arrays[other].cells() && own.touched >= writes.accesses)
+            return true;
+    return false;
+}
+
 std::string verb(const Witness& witness) {
     return witness.writes ? "writes" : "reads";
 }
@@ -47,7 +60,11 @@ bool is_free_of_races(const Plan& plan, const Record& record, u32 array) {
 
 RaceFinder::RaceFinder(const Plan& plan, const Record& record, bool sees_every_block)
     : plan_(plan), ordering_(plan, sees_every_block), global_(plan.arrays.size()) {
-    for (u32 i = 0; i < plan.arrays.size(); ++i) is_watched_.push_back(!is_free_of_races(plan, record, i));
+    for (u32 i = 0; i < plan.arrays.size(); ++i) {
+        is_watched_.push_back(!is_free_of_races(plan, record, i));
+        if (is_watched_.back() && sees_every_block && is_written_on_the_side(plan, record, i))
+            written_on_the_side_.insert(i);
+    }
 }
 
 void RaceFinder::warp_call(const cpu::WarpStep& step, const cpu::WarpCall& call) {
@@ -187,11 +204,13 @@ void RaceFinder::end_block(u32 /*launch*/, u64 block) {
 
 std::vector<Finding> RaceFinder::findings() const {
     std::map<std::tuple<u32, int, int>, Conflict> by_lines;
+    std::set<u32> harmless = written_on_the_side_;
     for (const auto& [key, conflict] : conflicts_) {
         const auto [array, earlier, later, rewrites] = key;
         if (conflict.count == 0) continue;
         if (rewrites && sites_[later].is_flag && (sites_[earlier].is_flag || sites_[earlier].kind == AccessKind::Read))
             continue;
+        if (!rewrites || !conflict.first.writes) harmless.erase(array);
         const auto [low, high] = std::minmax(conflict.first.line, conflict.second.line);
         const auto [entry, is_new] = by_lines.try_emplace({array, low, high}, conflict);
         const u64 count = is_new ? conflict.count : entry->second.count + conflict.count;
@@ -209,13 +228,14 @@ std::vector<Finding> RaceFinder::findings() const {
         };
         const std::string cell = cell_text(plan_.arrays[array], race.cell);
         found.push_back({FindingKind::Race,
-                         Severity::Error,
+                         harmless.contains(array) ? Severity::Warning : Severity::Error,
                          array,
                          race.second.line,
                          fmt::format("Threads race on {}: {} {} {}{}, and {} {} it{}, with nothing to order them.{}",
                                      plan_.arrays[array].name, thread_text(plan_, race.first.thread), verb(race.first),
                                      cell, at_line(race.first), thread_text(plan_, race.second.thread),
-                                     verb(race.second), at_line(race.second), race.what_is_missing),
+                                     verb(race.second), at_line(race.second),
+                                     harmless.contains(array) ? " They store the same value." : race.what_is_missing),
                          race.count,
                          race.cell,
                          {race.first, race.second}});

@@ -6,6 +6,8 @@
 
 #include <memory>
 
+#include <set>
+
 namespace threadmap {
 
 /// Whether the record alone shows that no thread of an array can race with another.
@@ -72,6 +74,7 @@ private:
 
     const Plan& plan_;
     std::vector<bool> is_watched_;
+    std::set<u32> written_on_the_side_;
     Ordering ordering_;
     std::vector<AccessSite> sites_;
     std::map<std::pair<const ptx::Instruction*, int>, u16> site_numbers_;

@@ -113,8 +113,9 @@ std::vector<Finding> UnsetReadFinder::findings(const std::vector<Finding>& other
         if (std::ranges::any_of(others, explains_it) || found.size() == most_findings) continue;
         const Array& array = plan_.arrays[index];
         const bool is_stored_too = record_.arrays[index].writes->at(read.cell).count > 0;
-        const bool is_harmless = is_stored_too && !read.is_atomic &&
-                                 scales_by_zero(plan_, plan_.launches[plan_.place_of(read.witness.thread).launch]);
+        const bool is_harmless = !array.is_read_in_earnest ||
+                                 (is_stored_too && !read.is_atomic &&
+                                  scales_by_zero(plan_, plan_.launches[plan_.place_of(read.witness.thread).launch]));
         found.push_back(
             {FindingKind::UninitializedRead,
              is_harmless ? Severity::Warning : Severity::Error,
