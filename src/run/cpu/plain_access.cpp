@@ -128,6 +128,23 @@ void record(const Op& op, Warp& warp, const ArrayAccess& access, const Offsets& 
     }
 }
 
+/// For a struct of mixed types. Returns false, and records nothing, unless all lanes touch the same one whole field.
+bool record_field(const Warp& warp, const ArrayAccess& access, const Offsets& offsets, u32 bytes) {
+    const Array& array = access.storage.array;
+    const u32 within = offsets.of[0] % array.element_size;
+    const auto field = std::ranges::lower_bound(array.fields, within, {}, &Field::offset);
+    if (field == array.fields.end() || field->offset != within || size_of(field->type) != bytes) return false;
+    std::array<u32, warp_size> elements;
+    for (const u32 lane : each_lane(warp.active())) {
+        elements[lane] = offsets.of[lane] / array.element_size;
+        if (offsets.of[lane] - elements[lane] * array.element_size != within) return false;
+    }
+    CpuPlane::Pen pen(*access.plane);
+    for (const u32 lane : each_lane(warp.active()))
+        access.record(pen, lane, elements[lane] * std::ssize(array.fields) + (field - array.fields.begin()));
+    return true;
+}
+
 template <typename T> Word<T> load(const u8* from) {
     T value;
     std::memcpy(&value, from, sizeof value);
@@ -221,8 +238,10 @@ template <typename Element, AccessKind kind> struct Plain {
         Offsets offsets;
         if (!access.is_allowed() || storage.array.segments > 1 || !offsets.find(op, warp, base, access.limit, bytes))
             return false;
-        if (access.plane != nullptr) {
-            if (storage.cell_shift < 0 || bytes >> storage.cell_shift == 0) return false;
+        if (access.plane != nullptr && storage.cell_shift < 0) {
+            if (!record_field(warp, access, offsets, bytes)) return false;
+        } else if (access.plane != nullptr) {
+            if (bytes >> storage.cell_shift == 0) return false;
             record(op, warp, access, offsets, bytes);
         }
         access.note_that_it_writes();
