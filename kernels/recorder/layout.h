@@ -19,6 +19,9 @@ constexpr unsigned fault_slots = 256;
 constexpr unsigned most_prints = 1U << 17U;
 /// A loop reports to the thread's count after this many iterations.
 constexpr unsigned iterations_a_tick = 256;
+/// As threadmap::large_page_bytes. A program's loop that strays further, and has run this long, is ended.
+constexpr long long large_page_bytes = 2 << 20;
+constexpr unsigned iterations_of_a_long_loop = 1 << 14;
 
 enum Kind : unsigned { Read, Write, Atomic };
 /// An access is described by its bytes, plus its Kind times this, plus `shared_mode` if it names that space.
@@ -81,6 +84,7 @@ struct alignas(32) Results {
     Word dump[4];  ///< where a stray write goes
     unsigned must_stop; ///< 1 for all threads, and 2 for those that loop for long
     unsigned slots_taken;
+    Word has_strayed_far;
     Word prints;
     Fault faults[fault_slots];
 };
@@ -100,6 +104,7 @@ struct Launch {
     unsigned dynamic_shared_bytes;
     unsigned may_stop; ///< whether a starting thread looks at Results::must_stop
     unsigned has_pieces; ///< whether some access is narrower than some cell
+    unsigned is_a_program;
     Array arrays[most_arrays];
 };
 

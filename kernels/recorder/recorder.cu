@@ -128,6 +128,8 @@ __device__ void record_stray(unsigned index, unsigned kind, long long cell) {
     raise_to(totals.inverted_first_stray_thread, ~thread_id());
     raise_to(totals.inverted_lowest_stray, ~(cell ^ sign_bit));
     raise_to(totals.highest_stray, cell ^ sign_bit);
+    if (const long long margin = unsigned(large_page_bytes) / array.element_size; cell < -margin || cell - margin > (long long)array.cells)
+        results().has_strayed_far = threadmap_launch.is_a_program;
     if (variant != LiveOnly && array.keeps_strays && Word(cell) >= array.cells && cell + array.margin < array.cells + 2 * array.margin) record(index, kind, cell);
 }
 
@@ -249,7 +251,9 @@ __device__ __noinline__ void threadmap_tick(Thread* thread, unsigned iterations,
     const Word before = thread->loops;
     thread->loops += iterations;
     if (thread->loops > threadmap_launch.loop_budget) fault(LoopBudget, line, 0);
-    if (before / iterations_a_tick != thread->loops / iterations_a_tick && *(volatile unsigned*)&results().must_stop) leave();
+    if (before / iterations_a_tick == thread->loops / iterations_a_tick) return;
+    if (thread->loops >= iterations_of_a_long_loop && *(volatile Word*)&results().has_strayed_far) results().must_stop = 1;
+    if (*(volatile unsigned*)&results().must_stop) leave();
 }
 
 __device__ __noinline__ void threadmap_fail(unsigned kind, unsigned line, Word address) {
@@ -258,6 +262,7 @@ __device__ __noinline__ void threadmap_fail(unsigned kind, unsigned line, Word a
 }
 
 __device__ __noinline__ void threadmap_print(Thread* thread, Word format, Word arguments, unsigned frame_end) {
+    if (*(volatile unsigned*)&results().must_stop == 2) return; // it would print a value that it never got
     const Word number = atomicAdd(&results().prints, 1);
     if (number >= most_prints) return;
     Print& print = ((Print*)threadmap_launch.prints)[number];

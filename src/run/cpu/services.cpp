@@ -1,6 +1,7 @@
 // The handlers that are neither arithmetic nor memory accesses.
 #include "run/cpu/lanes.hpp"
 #include "run/launch/address.hpp"
+#include "run/record/loop_budget.hpp"
 
 namespace threadmap::cpu {
 
@@ -46,6 +47,8 @@ void call_external(const Op& op, Warp& warp) {
 
         if (op.text == "__assertfail") {
             warp.fault(Fault::Kind::Assertion, op, lane_bits[lane], 0, string_at(address(0), read));
+        } else if (would_have_died(machine.plan, notes.faults)) {
+            // It would print a value that it never got.
         } else if (notes.printed_bytes >= machine.limits.printed_bytes) {
             ++notes.prints_left_out;
         } else {

@@ -3,12 +3,13 @@
 #include "run/gpu/instrument.hpp"
 #include "run/gpu/rehearsal.hpp"
 #include "run/launch/address.hpp"
+#include "run/record/loop_budget.hpp"
 
 namespace threadmap::gpu {
 namespace {
 
-static_assert(recorder::page_cells == page_cells && recorder::most_arrays == max_arrays &&
-              recorder::CallDepth == static_cast<u32>(Fault::Kind::CallDepth));
+static_assert(recorder::large_page_bytes == large_page_bytes && recorder::page_cells == page_cells &&
+              recorder::most_arrays == max_arrays && recorder::CallDepth == static_cast<u32>(Fault::Kind::CallDepth));
 
 constexpr u64 slot_bytes = page_cells * sizeof(u64);
 
@@ -202,7 +203,8 @@ void Recording::prepare(u64 loop_budget) {
                    .slots = static_cast<u32>(slots_),
                    .array_count = static_cast<u32>(plan_.arrays.size()),
                    .may_stop = is_live || plan_.threads() >> 31U != 0 || can_loop(plan_),
-                   .has_pieces = !is_live && may_touch_part_of_a_cell(plan_)};
+                   .has_pieces = !is_live && may_touch_part_of_a_cell(plan_),
+                   .is_a_program = plan_.program != nullptr};
     describe_arrays();
     CUDA_CALL(cuMemsetD32Async, described_->results, 0,
               (sizeof(recorder::Results) + plan_.arrays.size() * sizeof(recorder::ArrayResult)) / 4, device_->stream);
