@@ -44,6 +44,7 @@ void propose_changes_to_the_mapping(Suspect& suspect) {
     const bool races = has(Race);
     const bool is_huge =
         std::ranges::any_of(suspect.plan.arrays, [](const Array& array) { return array.bytes() >> 31U != 0; });
+    if (races && !strays) propose_one_thread(suspect);
     if (is_huge) propose_wider_integers(suspect);
     if (strays && suspect.outcome.followed_main) propose_larger_allocations(suspect);
     if (strays) propose_vector_tails(suspect);
@@ -237,6 +238,11 @@ TextEdit Suspect::replacing(std::size_t first, std::size_t end, std::string with
     return {at.tokens[first].offset, between(first, end).size(), std::move(with)};
 }
 
+std::vector<std::pair<std::size_t, std::size_t>> Suspect::arguments_at(std::size_t name, const Names& calls) const {
+    if (at[name + 1] != "(" || !calls.contains(at[name])) return {};
+    return at.split_at_commas(name + 2, closing_bracket(at.tokens, name + 1));
+}
+
 std::string Suspect::new_line(std::size_t token) const {
     const std::string_view line = line_text(text, at.tokens[token].line);
     return "\n" + std::string(line.substr(0, line.find_first_not_of(" \t")));
@@ -296,7 +302,8 @@ std::vector<Candidate> candidates_for(const Outcome& outcome) {
     propose_longer_copies(suspect);
     propose_other_directions(suspect);
     if (has(PrintfFormat)) propose_other_formats(suspect);
-    if (has(UninitializedRead) && outcome.followed_main) propose_clearing(suspect);
+    if (has(UninitializedRead) && outcome.followed_main) propose_longer_sets(suspect);
+    if (has(UninitializedRead)) propose_clearing(suspect);
     const auto is_the_kernels = [&](const Finding& finding) {
         const bool is_unset_input =
             finding.kind == UninitializedRead && suspect.plan.arrays[*finding.array].space != Space::Shared;

@@ -54,6 +54,8 @@ public:
     bool mentions(std::size_t first, std::size_t end, const Names& names) const;
     /// The first `word` in [first, end) that is outside all brackets; `end` if there is none.
     std::size_t find_outermost(std::size_t first, std::size_t end, const Names& words) const;
+    /// [first, end) of each argument of the call whose name is at this token, if it is one of `calls`.
+    std::vector<std::pair<std::size_t, std::size_t>> arguments_at(std::size_t name, const Names& calls) const;
     /// Of the built-in variable at this token: 0 for threadIdx.x.
     int axis_at(std::size_t built_in) const;
     /// The letter of the built-in's axis that a variable starts from; 0 if it depends on none.
@@ -92,6 +94,7 @@ std::vector<Candidate> candidates_for(const Outcome& outcome);
 void propose_legal_launches(Suspect& suspect);
 void propose_exchanged_launches(Suspect& suspect);
 void propose_other_grids(Suspect& suspect, bool larger);
+void propose_one_thread(Suspect& suspect);
 void propose_more_shared_memory(Suspect& suspect);
 // program_candidates.cpp
 void propose_dim3s(Suspect& suspect);
@@ -101,7 +104,7 @@ void propose_larger_allocations(Suspect& suspect);
 void propose_longer_copies(Suspect& suspect);
 void propose_other_directions(Suspect& suspect);
 void propose_other_formats(Suspect& suspect);
-void propose_clearing(Suspect& suspect);
+void propose_longer_sets(Suspect& suspect);
 // term_candidates.cpp
 void propose_missing_terms(Suspect& suspect);
 void propose_missing_factors(Suspect& suspect);
@@ -133,5 +136,7 @@ void propose_scalar_tails(Suspect& suspect);
 // race_candidates.cpp
 void propose_barriers(Suspect& suspect);
 void propose_atomics(Suspect& suspect);
+// unset_candidates.cpp
+void propose_clearing(Suspect& suspect);
 
 } // namespace threadmap

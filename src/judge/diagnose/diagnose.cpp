@@ -117,6 +117,13 @@ void look_for_a_slip_in_indices(Outcome& outcome, Search& search, Progress& prog
     name_the_cause(outcome, *proof, search);
 }
 
+/// What was only suspected is an error, as a small change mends it.
+void convict(Outcome& outcome, const Outcome& judged, const Proof& proof, Search& search) {
+    outcome.analysis = judged.analysis;
+    outcome.analysis.verdict = verdict_of(*outcome.plan, *outcome.record, {}, outcome.analysis);
+    name_the_cause(outcome, proof, search);
+}
+
 /// A program may leave a part of an input unread on purpose. It is an error if one small slip is what keeps it so.
 void look_for_a_slip_in_reads(Outcome& outcome, Search& search, Progress& progress) {
     Outcome judged = outcome;
@@ -137,10 +144,40 @@ void look_for_a_slip_in_reads(Outcome& outcome, Search& search, Progress& progre
                                                tried.plan->arrays[*finding.array].cells();
         });
     });
-    if (!proof) return;
-    outcome.analysis = judged.analysis;
-    outcome.analysis.verdict = verdict_of(*outcome.plan, *outcome.record, {}, outcome.analysis);
-    name_the_cause(outcome, *proof, search);
+    if (proof) convict(outcome, judged, *proof, search);
+}
+
+u64 written_and_not_read(const Outcome& outcome, u32 array) {
+    const ArrayRecord& seen = outcome.record->arrays[array];
+    return seen.writes->totals.touched - std::min(seen.writes->totals.touched, seen.reads->totals.touched);
+}
+
+/// A halo's corners are loaded in vain too, so only gridDim for blockDim counts against a tile that is not all read.
+void look_for_a_slip_in_tiles(Outcome& outcome, Search& search, Progress& progress) {
+    const Plan& plan = *outcome.plan;
+    if (work_of(outcome) > work_of_a_small_run || plan.is_guessed) return;
+    for (u32 tile = 0; tile < plan.arrays.size(); ++tile) {
+        const u64 unread = written_and_not_read(outcome, tile);
+        if (plan.arrays[tile].space != Space::Shared || unread == 0) continue;
+        Outcome judged = outcome;
+        std::vector<Finding>& findings = judged.analysis.findings;
+        findings.insert(findings.begin(),
+                        {.kind = UnreadInput,
+                         .array = tile,
+                         .message = fmt::format("{} of {} {} written and never read.", counted(unread, "cell"),
+                                                plan.arrays[tile].name, unread == 1 ? "is" : "are"),
+                         .count = unread});
+        set_severities(plan, outcome.job.allow, {}, findings);
+        if (!findings.front().is_error()) continue;
+        std::vector<Candidate> slips = candidates_for(judged);
+        std::erase_if(slips, [](const Candidate& slip) { return slip.cause != "griddim_for_blockdim"; });
+        progress.begin("Looking for the cause");
+        const std::optional<Proof> proof = search.first_proof(
+            judged, slips, [&](const Outcome& tried) { return written_and_not_read(tried, tile) == 0; });
+        if (!proof) continue;
+        findings.front().line = line_at(outcome.job.source.text, proof->candidate.fix.edits.front().offset);
+        return convict(outcome, judged, *proof, search);
+    }
 }
 
 void look_at_other_sizes(Outcome& outcome, Search& search, Progress& progress) {
@@ -186,6 +223,7 @@ void diagnose(Outcome& outcome, Runner& runner, Progress& progress) {
             look_for_a_slip_in_indices(outcome, search, progress);
         } else {
             look_for_a_slip_in_reads(outcome, search, progress);
+            if (std::ranges::none_of(findings, is_a_fault)) look_for_a_slip_in_tiles(outcome, search, progress);
             if (std::ranges::none_of(findings, is_a_fault) && !outcome.is_fitted)
                 look_at_other_sizes(outcome, search, progress);
         }

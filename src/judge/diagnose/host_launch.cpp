@@ -156,6 +156,11 @@ std::vector<std::vector<TextEdit>> HostLaunch::edits_for(Dim3 grid, Dim3 block) 
     return ways;
 }
 
+std::vector<TextEdit> HostLaunch::edits_for_one_thread() const {
+    if (configuration_.empty()) return {};
+    return {suspect_.replacing(grid_.given.first, block_.given.second, "1, 1")};
+}
+
 std::vector<TextEdit> HostLaunch::edits_for_shared_memory(u64 bytes, const Array& array) const {
     if (configuration_.empty()) return {};
     const u64 elements = ceil_div<u64>(bytes, array.element_size);

@@ -15,6 +15,7 @@ public:
 
     /// Ways to launch with this grid and block, the least intrusive first. None if the chevrons cannot be found.
     std::vector<std::vector<TextEdit>> edits_for(Dim3 grid, Dim3 block) const;
+    std::vector<TextEdit> edits_for_one_thread() const;
     std::vector<TextEdit> edits_for_shared_memory(u64 bytes, const Array& array) const;
     /// Each `(a, b)` that stands for a grid or a block, and means only `b`, made a dim3.
     std::vector<TextEdit> edits_for_commas() const;

@@ -267,6 +267,29 @@ void propose_other_grids(Suspect& suspect, bool larger) {
     }
 }
 
+void propose_one_thread(Suspect& suspect) {
+    const ptx::Module& module = suspect.plan.code->module;
+    const Kernel& kernel = suspect.plan.code->kernels[suspect.launch.kernel];
+    bool loops = false;
+    for (const int function : ptx::reach_of(module, kernel.function).functions)
+        for (int i = 0; const ptx::Instruction& instruction : module.functions[function].body) {
+            loops |= jumps_back(instruction, i++);
+            if (std::ranges::contains(instruction.operands, ptx::Operand::Kind::Special, &ptx::Operand::kind)) return;
+        }
+    // Threads that only count in one cell are meant to be many.
+    const auto is_walked = [](const ArrayRecord& array) {
+        return std::max(array.writes->totals.touched, array.reads->totals.touched) > 1;
+    };
+    if (!loops || std::ranges::none_of(suspect.outcome.record->arrays, is_walked)) return;
+    const std::string why = fmt::format("{} never asks which thread it is, so each of the {} does all of the work.",
+                                        kernel.name, counted(suspect.launch.threads(), "thread"));
+    if (suspect.outcome.followed_main)
+        suspect.propose("no_thread_index", why, "Launch with <<<1, 1>>>", HostLaunch(suspect).edits_for_one_thread(),
+                        true);
+    else
+        propose_launch(suspect, "no_thread_index", why, {1, 1, 1}, {1, 1, 1});
+}
+
 void propose_more_shared_memory(Suspect& suspect) {
     const Finding& stray = *suspect.error(FindingKind::OutOfBounds);
     if (!stray.array || !suspect.plan.arrays[*stray.array].is_dynamic) return;

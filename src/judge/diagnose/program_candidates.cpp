@@ -10,13 +10,6 @@
 namespace threadmap {
 namespace {
 
-/// [first, end) of each argument of the call whose name is at this token, if it is one of `calls`.
-std::vector<std::pair<std::size_t, std::size_t>> arguments_at(const Outline& at, std::size_t name, const Names& calls) {
-    return at[name + 1] == "(" && calls.contains(at[name])
-               ? at.split_at_commas(name + 2, closing_bracket(at.tokens, name + 1))
-               : std::vector<std::pair<std::size_t, std::size_t>>();
-}
-
 /// The first token of the product that ends before `end`.
 std::size_t product_start(const Outline& at, std::size_t first, std::size_t end) {
     std::size_t start = end;
@@ -41,7 +34,7 @@ std::vector<TextEdit> sizes_in_bytes(const Suspect& suspect, const Array& array,
     const Outline& at = suspect.at;
     std::vector<TextEdit> edits;
     for (std::size_t i = 0; i < at.tokens.size(); ++i) {
-        const auto arguments = arguments_at(at, i, calls);
+        const auto arguments = suspect.arguments_at(i, calls);
         const std::size_t position = at[i].starts_with("cudaMalloc") ? 1 : 2;
         if (arguments.size() <= position) continue;
         const auto [first, end] = arguments[position];
@@ -109,7 +102,7 @@ void propose_other_directions(Suspect& suspect) {
     if (call == nullptr) call = suspect.error(FindingKind::NoEffect);
     const Outline& at = suspect.at;
     for (std::size_t i = 0; call != nullptr && i < at.tokens.size(); ++i) {
-        const auto arguments = arguments_at(at, i, {"cudaMemcpy", "cudaMemcpyAsync"});
+        const auto arguments = suspect.arguments_at(i, {"cudaMemcpy", "cudaMemcpyAsync"});
         if (arguments.size() < 4 || call->line < at.tokens[i].line || call->line > at.tokens[arguments[3].first].line)
             continue;
         // Before the first launch there is nothing to bring back, and after it seldom anything to send.
@@ -158,33 +151,12 @@ void propose_other_formats(Suspect& suspect) {
                                 "Use %" + right, edits, true);
 }
 
-void propose_clearing(Suspect& suspect) {
-    const Outline& at = suspect.at;
-    const Finding& fault = *suspect.error(FindingKind::UninitializedRead);
-    const Array& array = suspect.plan.arrays[*fault.array];
-    if (array.space == Space::Shared) return;
-    if (array.element_size > 1)
+void propose_longer_sets(Suspect& suspect) {
+    const Array& array = suspect.plan.arrays[*suspect.error(FindingKind::UninitializedRead)->array];
+    if (array.space != Space::Shared && array.element_size > 1)
         suspect.propose_all_or_each(
             "count_for_bytes", "A size in bytes is given a number of elements, so only a part is set.",
             "Multiply the size by the element's size", sizes_in_bytes(suspect, array, {"cudaMemset"}), true);
-    // Only a sum is known to start from 0.
-    if (!line_text(suspect.text, fault.line).contains("atomicAdd") || !fault.message.contains(" updates ")) return;
-    for (std::size_t i = 0; i < at.tokens.size(); ++i) {
-        const auto arguments = arguments_at(at, i, {"cudaMalloc"});
-        const std::size_t address =
-            arguments.size() == 2 ? suspect.find_outermost(arguments[0].first, arguments[0].second, {"&"}) : 0;
-        if (address == 0 || address == arguments[0].second) continue;
-        std::size_t end = i;
-        while (end + 1 < at.tokens.size() && at[end] != ";") ++end;
-        const std::string pointer = suspect.between(address + 1, arguments[0].second);
-        if (lower_case(pointer).contains(lower_case(array.name)) || suspect.plan.arrays.size() <= 4)
-            suspect.propose("missing_memset",
-                            fmt::format("The kernel adds to {}, and cudaMalloc does not clear it.", array.name),
-                            "Clear " + pointer + " with cudaMemset",
-                            {suspect.after(end, fmt::format("{}cudaMemset({}, 0, {});", suspect.new_line(i), pointer,
-                                                            suspect.between(arguments[1].first, arguments[1].second)))},
-                            true);
-    }
 }
 
 } // namespace threadmap
