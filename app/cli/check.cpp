@@ -15,8 +15,10 @@ namespace threadmap::cli {
 namespace {
 
 Status check_one(const Arguments& arguments, Runner& runner, Terminal& terminal) {
-    const CheckedScene checked =
-        check_at_all_sizes(scene_from(arguments.inputs.front(), arguments), runner, arguments.run, terminal.progress());
+    const CheckedScene checked = check_at_all_sizes(scene_from(arguments.inputs.front(), arguments), runner,
+                                                    arguments.run, terminal.progress(), [&](const Analysis& analysis) {
+                                                        if (analysis.has_errors()) terminal.announce(analysis.verdict);
+                                                    });
     Outcome outcome = checked.telling;
     outcome.analysis.verdict.insert(0, checked.at_sizes);
     account_for_flags(outcome, arguments, terminal);

@@ -46,8 +46,14 @@ Terminal::~Terminal() {
 void Terminal::print(std::string_view text) {
     const std::scoped_lock lock(mutex_);
     erase_progress();
+    news_.clear();
     std::fwrite(text.data(), 1, text.size(), stdout);
     std::fflush(stdout);
+}
+
+void Terminal::announce(std::string news) {
+    const std::scoped_lock lock(mutex_);
+    news_ = std::move(news);
 }
 
 void Terminal::warn(const std::vector<Diagnostic>& warnings) {
@@ -63,6 +69,7 @@ void Terminal::show_progress(const std::stop_token& stop) {
     std::condition_variable_any wake;
     std::unique_lock lock(mutex_);
     while (!wake.wait_for(lock, stop, 400ms, [&] { return stop.stop_requested(); })) {
+        if (!news_.empty()) std::fprintf(stderr, "\r\033[KFound: %s\n", printable(std::exchange(news_, {})).c_str());
         std::fprintf(stderr, "\r\033[K%s... %.0f%%  (Ctrl-C cancels)", progress_.activity(),
                      100 * progress_.fraction());
         shows_progress_ = true;

@@ -27,6 +27,8 @@ public:
     Progress& progress() { return progress_; }
     /// To standard output, without running into the progress line.
     void print(std::string_view text);
+    /// Above the progress line, if the work goes on for long enough to show one.
+    void announce(std::string news);
     /// To standard error, each only once.
     void warn(const std::vector<Diagnostic>& warnings);
 
@@ -36,6 +38,7 @@ private:
 
     Progress progress_;
     std::set<std::string> warned_;
+    std::string news_;
     std::mutex mutex_;
     bool shows_progress_ = false;
     std::jthread ticker_;

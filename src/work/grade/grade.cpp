@@ -30,8 +30,10 @@ std::string first_cause(const Analysis& analysis) {
 
 } // namespace
 
-Outcome check(const Job& job, Runner& runner, const RunOptions& options, Progress& progress) {
+Outcome check(const Job& job, Runner& runner, const RunOptions& options, Progress& progress,
+              const OnVerdict& on_verdict) {
     Outcome outcome = runner.run(job, options, progress);
+    if (on_verdict) on_verdict(outcome.analysis);
     if (options.depth != Depth::Map) diagnose(outcome, runner, progress);
     return outcome;
 }
@@ -45,8 +47,9 @@ std::optional<Refusal> strict_refusal(const Analysis& analysis) {
     return Refusal(parts);
 }
 
-CheckedScene check_at_all_sizes(const Scene& scene, Runner& runner, const RunOptions& options, Progress& progress) {
-    const Outcome own = check(job_of(scene), runner, options, progress);
+CheckedScene check_at_all_sizes(const Scene& scene, Runner& runner, const RunOptions& options, Progress& progress,
+                                const OnVerdict& on_verdict) {
+    const Outcome own = check(job_of(scene), runner, options, progress, on_verdict);
     CheckedScene checked{own, own};
     for (const std::vector<Setting>& sizes : scene.sizes) {
         if (checked.telling.analysis.has_errors()) break;

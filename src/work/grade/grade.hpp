@@ -9,8 +9,12 @@
 
 namespace threadmap {
 
+/// Told of a run as soon as it is judged, before causes are looked for.
+using OnVerdict = std::function<void(const Analysis&)>;
+
 /// Runs a job and, unless only the map is wanted, names the causes of its errors.
-Outcome check(const Job& job, Runner& runner, const RunOptions& options, Progress& progress);
+Outcome check(const Job& job, Runner& runner, const RunOptions& options, Progress& progress,
+              const OnVerdict& on_verdict = {});
 
 /// What --strict makes of a run that was not checked in full; unset if it was.
 std::optional<Refusal> strict_refusal(const Analysis& analysis);
@@ -22,7 +26,8 @@ struct CheckedScene {
     Outcome telling;
     std::string at_sizes; ///< of `telling`: "At n=33: "; empty for its own
 };
-CheckedScene check_at_all_sizes(const Scene& scene, Runner& runner, const RunOptions& options, Progress& progress);
+CheckedScene check_at_all_sizes(const Scene& scene, Runner& runner, const RunOptions& options, Progress& progress,
+                                const OnVerdict& on_verdict = {});
 
 struct Grade {
     enum class Result : u8 { Passed, Failed, Refused }; ///< in the order of the exit statuses
