@@ -135,7 +135,8 @@ TEST_F(Commands, GradingGoesOnPastBrokenAndEndlessKernels) {
 }
 
 TEST_F(Commands, StrictRefusesAnAnalysisThatCoveredOnlyPart) {
-    const std::string large = "check matrix-multiply --arg n=256";
+    folder.write("own.cu", "__global__ void k(volatile int* a) { a[blockIdx.x * 256 + threadIdx.x] += 1; }");
+    const std::string large = "check own.cu --grid 8192 --block 256 --array a=8192*256";
     const Json report = json(large, 0);
     EXPECT_LT(report["coverage"]["races"]["blocks"], report["coverage"]["races"]["of"]);
     json(large + " --strict", 2);

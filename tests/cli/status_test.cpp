@@ -42,7 +42,9 @@ TEST_F(Status, AWholeCheckPassesOrFails) {
 }
 
 TEST_F(Status, ASampleIsIncomplete) {
-    expect_incomplete("check matrix-multiply --arg n=160", "races in ", "smaller launch");
+    EXPECT_EQ(json("check matrix-multiply --arg n=160 --strict", 0).at("status"), "passed");
+    folder.write("fenced.cu", "__global__ void k(int* a) { ++a[blockIdx.x * 256 + threadIdx.x]; __threadfence(); }");
+    expect_incomplete("check fenced.cu --grid 8192 --block 256 --array a=8192*256", "races in ", "smaller launch");
 }
 
 TEST_F(Status, OnlyTheMapIsIncompleteWhereRacesAreLeft) {
@@ -57,7 +59,7 @@ TEST_F(Status, PrintingIsIncomplete) {
 }
 
 TEST_F(Status, AProvenSlipStillSaysWhatWasSampled) {
-    folder.write("id.cu", R"(__global__ void k(const int* a, int n) {
+    folder.write("id.cu", R"(__global__ void k(const volatile int* a, int n) {
   int i = blockIdx.x * blockDim.x + threadIdx.x, sum = 0;
   for (int j = 0; j < 1024; ++j) sum += a[j];
   if (i < n) printf("%d %d", i, sum);

@@ -5,6 +5,7 @@
 #include "judge/analysis/map_findings.hpp"
 #include "judge/analysis/races.hpp"
 #include "judge/analysis/sample.hpp"
+#include "judge/analysis/screening.hpp"
 #include "judge/analysis/severities.hpp"
 #include "judge/analysis/skipped_barriers.hpp"
 #include "judge/analysis/values.hpp"
@@ -57,6 +58,15 @@ std::vector<Finding> races_in_reverse(const Plan& plan, const Record& record, co
     return races.findings();
 }
 
+/// It is too large to be replayed whole, and has not failed already.
+bool is_worth_screening(const Plan& plan, const Record& record, u64 replay_budget) {
+    const auto strays = [](const ArrayRecord& array) {
+        return array.writes->totals.strays + array.reads->totals.strays > 0;
+    };
+    return work_of(plan, record) > static_cast<double>(replay_budget) && record.faults.empty() &&
+           std::ranges::none_of(record.arrays, strays) && can_survey(plan, record, replay_budget);
+}
+
 void add_replayed_findings(const Plan& plan, const Record& record, const AnalysisOptions& options, Analysis& analysis,
                            Progress& progress) {
     bool needs_replay = synchronises(plan);
@@ -65,8 +75,13 @@ void add_replayed_findings(const Plan& plan, const Record& record, const Analysi
     std::set<ThreadId> witnesses = witnesses_in(plan, record);
     witnesses.insert(unset_reads.suspects().begin(), unset_reads.suspects().end());
     const bool wants_many = needs_replay && !options.map_only;
-    const Sample sample =
-        sample_blocks(plan, record, wants_many ? options.replay_budget : options.replay_budget / 64, witnesses);
+    const Screening screening = wants_many && is_worth_screening(plan, record, options.replay_budget)
+                                    ? screen(plan, record, options.limits, progress)
+                                    : Screening{};
+    witnesses.insert(screening.suspects.begin(), screening.suspects.end());
+    const Sample sample = sample_blocks(
+        plan, record, wants_many && !screening.is_clear ? options.replay_budget : options.replay_budget / 64,
+        witnesses);
     const bool replays = (!record.ended_early || ran_away(record)) && (wants_many || !witnesses.empty());
 
     SiteFinder sites;
@@ -75,14 +90,15 @@ void add_replayed_findings(const Plan& plan, const Record& record, const Analysi
     SkippedBarrierFinder skipped_barriers(plan);
     unset_reads.sees_every_block = sample.is_whole();
     std::vector<Fault> faults = record.faults;
+    std::vector<cpu::Observer*> observers{&sites, &unset_reads};
+    if (!screening.is_clear) observers.insert(observers.end(), {&races, &warp_calls, &skipped_barriers});
     if (replays)
-        for (Fault& fault : sample.replay(plan, {&sites, &races, &unset_reads, &warp_calls, &skipped_barriers},
-                                          options.limits, progress))
+        for (Fault& fault : sample.replay(plan, observers, options.limits, progress))
             if (fault.kind == Fault::Kind::BarrierDivergence && record.backend == Backend::Cuda)
                 add_fault(faults, std::move(fault));
     analysis.race_coverage = {replays ? sample.coverage.blocks : 0, sample.coverage.of};
-    if (!needs_replay && !record.ended_early)
-        analysis.race_coverage.blocks = sample.coverage.of; // the record proves it
+    if ((!needs_replay && !record.ended_early) || screening.is_clear)
+        analysis.race_coverage.blocks = sample.coverage.of;
 
     analysis.findings = map_findings(plan, record, faults, sites);
     const auto add = [&](std::vector<Finding> more) { std::ranges::move(more, std::back_inserter(analysis.findings)); };
@@ -145,8 +161,8 @@ void add_cost(const Plan& plan, const Record& record, const AnalysisOptions& opt
     const Plan& own = options.unprobed_plan ? *options.unprobed_plan : plan;
     std::vector<Finding> findings;
     try {
-        analysis.cost =
-            count_cost(own, options.unprobed_record ? *options.unprobed_record : record, options, findings, progress);
+        analysis.cost = count_cost(own, options.unprobed_record ? *options.unprobed_record : record, options,
+                                   !analysis.has_errors(), findings, progress);
     } catch (const Refusal& refusal) {
         analysis.why_no_cost = refusal.diagnostics().front().message;
     }

@@ -6,7 +6,7 @@
 namespace threadmap {
 
 /// Adds the warnings and notes that the cost calls for.
-Cost count_cost(const Plan& plan, const Record& record, const AnalysisOptions& options, std::vector<Finding>& findings,
-                Progress& progress);
+Cost count_cost(const Plan& plan, const Record& record, const AnalysisOptions& options, bool wants_every_block,
+                std::vector<Finding>& findings, Progress& progress);
 
 } // namespace threadmap

@@ -8,17 +8,26 @@
 
 namespace threadmap {
 
+namespace {
+
+bool is_a_blocks_barrier(const ptx::Instruction& instruction) {
+    return (instruction.opcode == ptx::Opcode::Bar || instruction.opcode == ptx::Opcode::Barrier) &&
+           !instruction.has("warp");
+}
+
+} // namespace
+
+bool counts_its_threads(const ptx::Instruction& instruction) {
+    return is_a_blocks_barrier(instruction) && instruction.operands.size() > (instruction.has("red") ? 3 : 1);
+}
+
 SkippedBarrierFinder::SkippedBarrierFinder(const Plan& plan) : plan_(plan) {
-    bool counts_threads = false; // such a barrier is meant for a part of the block
-    for (const ptx::Function& function : plan.code->module.functions)
-        for (const ptx::Instruction& instruction : function.body) {
-            const bool is_a_barrier =
-                instruction.opcode == ptx::Opcode::Bar || instruction.opcode == ptx::Opcode::Barrier;
-            if (!is_a_barrier || instruction.has("warp")) continue;
-            is_active_ = true;
-            counts_threads |= instruction.operands.size() > (instruction.has("red") ? 3 : 1);
-        }
-    is_active_ &= !counts_threads;
+    const auto has = [&](bool (*test)(const ptx::Instruction&)) {
+        return std::ranges::any_of(plan.code->module.functions, [&](const ptx::Function& function) {
+            return std::ranges::any_of(function.body, test);
+        });
+    };
+    is_active_ = has(is_a_blocks_barrier) && !has(counts_its_threads);
 }
 
 void SkippedBarrierFinder::access(const cpu::WarpStep& step, const cpu::Access& access) {

@@ -10,6 +10,9 @@
 
 namespace threadmap {
 
+/// Whether it is a barrier that is meant for a part of the block.
+bool counts_its_threads(const ptx::Instruction& instruction);
+
 class SkippedBarrierFinder final : public cpu::Observer {
 public:
     explicit SkippedBarrierFinder(const Plan& plan);

@@ -35,8 +35,7 @@ void Block::start(u64 index, bool is_observed) {
     block_index_ = interpreter_.launch.grid.unflatten(index);
     started_ = 0;
     if (is_observed)
-        for (Observer* const observer : interpreter_.machine.observers)
-            observer->begin_block(interpreter_.launch_index, index);
+        for (Observer* const observer : interpreter_.observers) observer->begin_block(interpreter_.launch_index, index);
 }
 
 Status Block::run() {
@@ -65,7 +64,7 @@ Status Block::run() {
     }
     if (running_.empty() || interpreter_.machine.has_ended) {
         if (place_.is_observed)
-            for (Observer* const observer : interpreter_.machine.observers)
+            for (Observer* const observer : interpreter_.observers)
                 observer->end_block(interpreter_.launch_index, place_.index);
         return Status::Done;
     }
@@ -164,7 +163,7 @@ void Block::open(u32 barrier) {
         ++group.op;
     });
     if (place_.is_observed)
-        for (Observer* const observer : interpreter_.machine.observers)
+        for (Observer* const observer : interpreter_.observers)
             observer->barrier(interpreter_.launch_index, place_.index, arrived, line);
     arrived.clear();
 }

@@ -1,6 +1,7 @@
 #include "run/cpu/engine.hpp"
 
 #include "run/cpu/block.hpp"
+#include "run/cpu/survey.hpp"
 #include "run/record/loop_budget.hpp"
 
 #include <tbb/task_arena.h>
@@ -47,24 +48,29 @@ Storage live_storage(const Array& array) {
     return {array, false, array.bytes() <= usable_memory() / 8 ? array.cells() : 0};
 }
 
-void run_launch(Machine& machine, const Program& program, u32 index, std::vector<Notes>& notes) {
+/// A core for each of `notes`, and as many observers or none.
+void run_launch(Machine& machine, const Program& program, u32 index, std::vector<Notes>& notes,
+                std::span<Observer* const> observers = {}) {
     const Launch& launch = machine.plan.launches[index];
     const u64 blocks = launch.grid.volume();
     const u64 batch = std::clamp<u64>(blocks / (8 * notes.size()), 1, ceil_div(threads_a_batch, launch.block.volume()));
     std::atomic<u64> next_batch = 0;
-    const auto work = [&](Notes& own) {
-        Interpreter interpreter{machine, program, index, launch, own};
+    const auto work = [&](u64 core) {
+        Notes& own = notes[core];
+        Interpreter interpreter{machine, program, index,
+                                launch,  own,     observers.empty() ? observers : observers.subspan(core, 1)};
         u64 block = 0;
         u64 end = 0;
         try {
             run_blocks(interpreter, [&]() -> NextBlock {
                 if (block == end) {
+                    if (!observers.empty() && observers[core]->has_seen_enough()) next_batch = blocks;
                     block = std::min(next_batch.fetch_add(batch), blocks);
                     end = std::min(block + batch, blocks);
                     machine.progress.report(static_cast<double>(launch.first_thread + block * launch.block.volume()) /
                                             static_cast<double>(machine.plan.threads()));
                 }
-                return block == end ? std::nullopt : NextBlock({block++, false});
+                return block == end ? std::nullopt : NextBlock({block++, !observers.empty()});
             });
             own.reads.flush();
         } catch (...) {
@@ -76,8 +82,8 @@ void run_launch(Machine& machine, const Program& program, u32 index, std::vector
     tbb::task_group helpers;
     for (u64 i = 1; i < std::min<u64>(notes.size(), blocks) && launch.threads() > machine.limits.threads_on_one_core;
          ++i)
-        helpers.run([&, i] { work(notes[i]); });
-    helpers.run_and_wait([&] { work(notes[0]); });
+        helpers.run([&, i] { work(i); });
+    helpers.run_and_wait([&] { work(0); });
 }
 
 ArrayRecord record_of(const Storage& storage, u32 index, const std::vector<Notes>& notes) {
@@ -137,7 +143,6 @@ std::vector<Fault> replay(const Plan& plan, std::span<Observer* const> observers
                             {options.every_instruction, std::ranges::any_of(observers, &Observer::reads_variables),
                              options.follower != nullptr});
     Machine machine(plan, false, options.limits, progress);
-    machine.observers = observers;
     machine.follower = options.follower;
     machine.is_reversed = options.is_reversed;
     machine.limits.printed_bytes = 0;
@@ -152,7 +157,7 @@ std::vector<Fault> replay(const Plan& plan, std::span<Observer* const> observers
         std::vector<BlockRun> runs =
             options.blocks ? options.blocks(i) : std::vector<BlockRun>{{0, launch.grid.volume()}};
         for (Observer* const observer : observers) observer->begin_launch(i);
-        Interpreter interpreter{machine, programs.of(launch), i, launch, notes};
+        Interpreter interpreter{machine, programs.of(launch), i, launch, notes, observers};
         if (options.is_reversed) std::ranges::reverse(runs);
         auto run = runs.begin();
         run_blocks(interpreter, [&]() -> NextBlock {
@@ -162,6 +167,31 @@ std::vector<Fault> replay(const Plan& plan, std::span<Observer* const> observers
         });
     }
     return notes.faults;
+}
+
+std::size_t survey_cores() {
+    return tbb::this_task_arena::max_concurrency();
+}
+
+std::optional<std::vector<Fault>> survey(const Plan& plan, std::span<Observer* const> observers,
+                                         const RunLimits& limits, Progress& progress) {
+    const Programs programs(plan, {});
+    Machine machine(plan, false, limits, progress);
+    machine.shows_values = false;
+    machine.limits.printed_bytes = 0;
+    std::vector<Notes> notes(observers.size());
+    for (u32 i = 0; i < plan.launches.size(); ++i) {
+        progress.throw_if_cancelled();
+        machine.apply(plan.launches[i].before);
+        if (plan.launches[i].threads() == 0) continue;
+        for (Observer* const observer : observers) observer->begin_launch(i);
+        run_launch(machine, programs.of(plan.launches[i]), i, notes, observers);
+        if (machine.has_ended || std::ranges::any_of(observers, &Observer::has_seen_enough)) return std::nullopt;
+    }
+    std::vector<Fault> faults;
+    for (Notes& own : notes)
+        for (Fault& fault : own.faults) add_fault(faults, std::move(fault));
+    return faults;
 }
 
 void require_supported(const Plan& plan) {

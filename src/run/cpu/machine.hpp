@@ -58,7 +58,7 @@ struct Machine {
     RunLimits limits;
     Progress& progress;
     std::deque<Storage> arrays;
-    std::span<Observer* const> observers;
+    bool shows_values = true; ///< to observers, which keeps them off the vector code
     ValueFollower* follower = nullptr;
     bool is_reversed = false;
     std::atomic<bool> has_ended = false;

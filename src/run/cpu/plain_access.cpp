@@ -19,7 +19,7 @@ bool are_all_the_same(const u64* addresses) {
 
 /// In bytes from the start of an array or the stack. An idle lane has the first active one's.
 struct Offsets {
-    alignas(32) std::array<u32, warp_size> of;
+    alignas(32) std::array<u32, warp_size + 1> of; ///< one more, for following()
     /// What is not so of the lower 16 lanes, and in the next byte of the upper 16.
     u32 irregular;
 
@@ -34,6 +34,7 @@ struct Offsets {
     /// Returns whether each has `bytes` aligned bytes below `limit`.
     bool find(const Op& op, Warp& warp, u64 base, u64 limit, u32 bytes) {
         if (limit < bytes) return false;
+        of.back() = 0;
         const u64* const addresses = warp.file<u64>(op.inputs[0]);
         const u64 shift = op.offset - base;
         const LaneMask active = warp.active();
@@ -67,11 +68,9 @@ struct Offsets {
 
     /// The active lanes, above lane 0, that are `step` after an active one below them.
     LaneMask following(u32 step, LaneMask active) const {
-        std::array<u32, warp_size + 1> below{};
-        std::memcpy(&below[1], of.data(), sizeof of);
-        alignas(32) std::array<u32, warp_size> follows;
-        for (u32 lane = 0; lane < warp_size; ++lane) follows[lane] = of[lane] - below[lane] == step ? 1 : 0;
-        return mask_of(follows.data()) & active & active << 1U;
+        alignas(32) std::array<u32, warp_size> is_followed;
+        for (u32 lane = 0; lane < warp_size; ++lane) is_followed[lane] = of[lane + 1] - of[lane] == step ? 1 : 0;
+        return mask_of(is_followed.data()) << 1U & active & active << 1U;
     }
 };
 
@@ -83,8 +82,10 @@ void record(const Op& op, Warp& warp, const ArrayAccess& access, const Offsets& 
     const bool reads = op.access == AccessKind::Read;
     LaneMask left = warp.active();
     LaneMask starts_of_runs = 0;
+    LaneMask in_rows = 0; // each is one cell after the lane below it
     if (cells == 1 && !(offsets.half_is(0, Offsets::Equal) && offsets.half_is(1, Offsets::Equal))) {
-        LaneMask whole = (offsets.are_a_row(bytes) ? ~LaneMask{1} : offsets.following(bytes, left)) >> 1U;
+        in_rows = offsets.are_a_row(bytes) ? ~LaneMask{1} & left & left << 1U : offsets.following(bytes, left);
+        LaneMask whole = in_rows >> 1U;
         for (const u32 reach : {1U, 2U, 4U, 7U}) whole &= whole >> reach;
         while (whole != 0) {
             const u32 lane = std::countr_zero(whole);
@@ -115,6 +116,12 @@ void record(const Op& op, Warp& warp, const ArrayAccess& access, const Offsets& 
     }
 
     CpuPlane::Pen pen(*access.plane);
+    if (in_rows &= left& left << 1U; reads) {
+        for (const u32 lane : each_lane(in_rows >> 1U & ~in_rows))
+            pen.add_row_of_reads(offsets.of[lane] >> shift, std::countr_one(in_rows >> (lane + 1)) + 1,
+                                 access.mark(lane));
+        left &= ~(in_rows | in_rows >> 1U);
+    }
     for (LaneMask todo = left | starts_of_runs; todo != 0; todo &= todo - 1) {
         const u32 lane = std::countr_zero(todo);
         const s64 cell = offsets.of[lane] >> shift;
@@ -143,6 +150,17 @@ bool record_field(const Warp& warp, const ArrayAccess& access, const Offsets& of
     for (const u32 lane : each_lane(warp.active()))
         access.record(pen, lane, elements[lane] * std::ssize(array.fields) + (field - array.fields.begin()));
     return true;
+}
+
+void show(const Op& op, Warp& warp, u32 array, const Offsets& offsets, u32 bytes) {
+    Access& seen = warp.interpreter.seen;
+    seen.kind = op.access;
+    seen.array = array;
+    seen.bytes = bytes;
+    seen.lanes = warp.active();
+    seen.strays = 0;
+    std::copy_n(offsets.of.begin(), warp_size, seen.offsets.begin());
+    for (Observer* const observer : warp.observe(op, warp.active())) observer->access(warp, seen);
 }
 
 template <typename T> Word<T> load(const u8* from) {
@@ -230,7 +248,8 @@ template <typename Element, AccessKind kind> struct Plain {
 
     static bool access_array(const Op& op, Warp& warp, u64 address) {
         const u32 index = warp.interpreter.machine.plan.array_at(address);
-        if (index == no_array || warp.running_block.is_observed) return false;
+        if (index == no_array || (warp.running_block.is_observed && warp.interpreter.machine.shows_values))
+            return false;
         const ArrayAccess access(op, warp, index);
         const Storage& storage = access.storage;
         const u32 bytes = size * op.values.size();
@@ -245,6 +264,7 @@ template <typename Element, AccessKind kind> struct Plain {
             record(op, warp, access, offsets, bytes);
         }
         access.note_that_it_writes();
+        if (warp.running_block.is_observed && !storage.array.is_internal) show(op, warp, index, offsets, bytes);
 
         const CpuContents* const contents = storage.contents.get();
         u8* const whole = contents == nullptr ? warp.running_block.shared[index].data() : contents->whole();

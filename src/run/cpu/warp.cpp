@@ -251,7 +251,7 @@ std::span<Observer* const> Warp::observe(const Op& op, LaneMask which) {
     instruction = op.instruction;
     call_chain = current_.call;
     observed_op_ = &op;
-    return interpreter.machine.observers;
+    return interpreter.observers;
 }
 
 const CallNode& Warp::node_of(std::size_t frame) const {

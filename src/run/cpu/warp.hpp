@@ -32,6 +32,7 @@ struct Interpreter {
     u32 launch_index;
     const Launch& launch;
     Notes& notes;
+    std::span<Observer* const> observers;
     std::vector<CallNode> calls;
     std::unordered_map<u64, u32> callees; ///< by parent and op
     std::vector<std::pair<Register, int>> block_axes;

@@ -8,6 +8,7 @@
 
 #include <array>
 #include <atomic>
+#include <numeric>
 
 namespace threadmap {
 
@@ -59,6 +60,29 @@ public:
             return add_entry(Runs, turn_to(first_cell) / run_cells, first_mark);
         }
         void add_reads(Layer layer, s64 first_cell, const Reads& reads);
+        /// By consecutive threads, of cells that are no whole run, as a stencil's are not.
+        void add_row_of_reads(s64 first_cell, u64 count, u64 first_mark) {
+            while (count > 0) {
+                const u64 first = turn_to(first_cell);
+                const u64 here = std::min(count, page_cells - first % page_cells);
+                u64* const marks = plane_.layers_[Cells].marks.data<u64>() + first;
+                Repeats* const repeats = plane_.layers_[Cells].repeats.data<Repeats>() + first;
+                const bool is_fresh =
+                    (state_ & has_marks(Cells)) == 0 || std::reduce(marks, marks + here, u64{0}, std::bit_or()) == 0;
+                state_ |= has_marks(Cells) | (is_fresh ? 0 : has_repeats(Cells));
+                for (u64 i = 0; i < here && is_fresh; ++i) marks[i] = first_mark + 2 * i;
+                for (u64 i = 0; i < here && !is_fresh; ++i) {
+                    const u64 mark = first_mark + 2 * i;
+                    const u64 old = std::exchange(marks[i], std::max(marks[i], mark));
+                    // With no old mark the thread wraps to the highest, whose inverse is 0.
+                    repeats[i] = {repeats[i].count + (old != 0 ? 1 : 0),
+                                  std::max(repeats[i].inverted_lowest, ~thread_of_mark(std::min(old, mark)))};
+                }
+                first_cell += static_cast<s64>(here);
+                first_mark += 2 * here;
+                count -= here;
+            }
+        }
 
     private:
         u64 turn_to(s64 cell) {
