@@ -49,6 +49,15 @@ struct Offsets {
             const auto high = static_cast<u32>((addresses[std::countr_zero(active)] + shift) >> 32U);
             return ((high & high_bits) | (first & (bytes - 1))) == 0 && first <= last_allowed;
         }
+        if (active == ~LaneMask{0} && find_regular_halves(addresses, first, upper_first, bytes)) {
+            const auto is_inside = [&](u32 half) {
+                const u32 start = of[half * half_warp];
+                const auto high = static_cast<u32>((addresses[half * half_warp] + shift) >> 32U);
+                return ((high & high_bits) | (start & (bytes - 1))) == 0 && start <= last_allowed &&
+                       of[half * half_warp + half_warp - 1] <= last_allowed;
+            };
+            return is_inside(0) && is_inside(1);
+        }
         u32 found = 0;
 #pragma GCC ivdep
 #pragma GCC unroll 4
@@ -64,6 +73,27 @@ struct Offsets {
         }
         irregular = found;
         return (found & Inside * 0x101) == 0;
+    }
+
+    /// Returns whether each half of a whole warp is on one cell or on a row, as most are. Then it is described.
+    bool find_regular_halves(const u64* addresses, u32 lower_first, u32 upper_first, u32 bytes) {
+        const u64 step = addresses[1] - addresses[0];
+        if (step != 0 && step != bytes) return false;
+        using Addresses = u64 [[gnu::vector_size(32), gnu::may_alias]];
+        const auto* const quads = reinterpret_cast<const Addresses*>(addresses);
+        Addresses differences{};
+        Addresses distances{0, step, 2 * step, 3 * step};
+#pragma GCC unroll 4
+        for (u32 quad = 0; quad < 4; ++quad, distances += 4 * step)
+            differences |=
+                ((quads[quad] - distances) ^ addresses[0]) | ((quads[quad + 4] - distances) ^ addresses[half_warp]);
+        if ((differences[0] | differences[1] | differences[2] | differences[3]) != 0) return false;
+        for (u32 lane = 0; lane < half_warp; ++lane) {
+            of[lane] = lower_first + lane * static_cast<u32>(step);
+            of[half_warp + lane] = upper_first + lane * static_cast<u32>(step);
+        }
+        irregular = (step == 0 ? Consecutive : Equal) * 0x101;
+        return true;
     }
 
     /// The active lanes, above lane 0, that are `step` after an active one below them.
