@@ -1,6 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
 #include "code/compile/compiler.hpp"
+#include "code/syntax/syntax.hpp"
 #include "work/report/json.hpp"
 #include "work/report/text.hpp"
 
@@ -54,6 +55,7 @@ cli::Status run_and_report(int argc, char** argv) {
 
 int main(int argc, char** argv) {
     serve_compiler_if_asked(argc, argv);
+    serve_parser_if_asked(argc, argv);
     const cli::Status status = run_and_report(argc, argv);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
         std::perror("error: cannot write to standard output");

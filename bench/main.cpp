@@ -1,5 +1,6 @@
 #include "bench.hpp"
 #include "code/compile/compiler.hpp"
+#include "code/syntax/syntax.hpp"
 #include "draw/render/headless_gl.hpp"
 #include "support/plain_run.hpp"
 
@@ -89,6 +90,7 @@ void report(const std::string& what, const std::string& figure) {
 int main(int argc, char** argv) {
     using namespace threadmap;
     serve_compiler_if_asked(argc, argv);
+    serve_parser_if_asked(argc, argv);
     const std::vector<std::string> words(argv + 1, argv + argc);
     if (words.size() == 3 && words[0] == "plain") return bench::time_plain_launch(words[1], std::stoll(words[2])), 0;
     // It takes a quarter of an hour, so it runs only when it is asked for.

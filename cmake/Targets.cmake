@@ -18,11 +18,8 @@ function(threadmap_sources out folder)
   set(${out} ${found} PARENT_SCOPE)
 endfunction()
 
-# The calling folder as a library: threadmap_room([HOT] SHOWS room... USES room... LINKS library...)
-# Its headers may include the rooms that it SHOWS, and its sources those that it USES too. No other room is on its
-# include path: each is reached through a folder of its own, which holds nothing but a link to it.
-function(threadmap_room)
-  cmake_parse_arguments(PARSE_ARGV 0 room "HOT" "" "SHOWS;USES;LINKS")
+# A folder for an include path, which holds nothing but a link to the calling folder.
+function(threadmap_door out)
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
   file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
   string(REGEX REPLACE "^(src|app)/" "" path ${path})
@@ -30,6 +27,16 @@ function(threadmap_room)
   cmake_path(GET path PARENT_PATH wing)
   file(MAKE_DIRECTORY ${door}/${wing})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${door}/${path} SYMBOLIC)
+  set(${out} ${door} PARENT_SCOPE)
+endfunction()
+
+# The calling folder as a library: threadmap_room([HOT] SHOWS room... USES room... LINKS library...)
+# Its headers may include the rooms that it SHOWS, and its sources those that it USES too. No other room is on its
+# include path, as each is reached through a door of its own.
+function(threadmap_room)
+  cmake_parse_arguments(PARSE_ARGV 0 room "HOT" "" "SHOWS;USES;LINKS")
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
+  threadmap_door(door)
 
   foreach(other IN LISTS room_SHOWS room_USES)
     if(NOT TARGET threadmap_${other})

@@ -1,6 +1,6 @@
 #include "panels/findings_panel.hpp"
 
-#include "code/source/size_constants.hpp"
+#include "code/syntax/size_constants.hpp"
 #include "judge/diagnose/diagnose.hpp"
 #include "widgets/widgets.hpp"
 
@@ -126,7 +126,7 @@ void FindingsPanel::offer_smaller_sizes() {
                                                  return array.cells() > 1U << 16U;
                                              }));
     if (!is_large || scene().formula) return;
-    for (SizeConstant size : size_constants(scene().job.source)) {
+    for (SizeConstant size : run_.sizes()) {
         if (!size.is_worth_shrinking() || (run_.refusal() && size.value < 1 << 12)) continue;
         const s64 smaller = size.value > 1 << 15 ? 1024 : 64;
         if (!button(fmt::format("Shrink {} to {}##{}", size.name, smaller, size.line),

@@ -4,7 +4,7 @@
 #include "base/npy.hpp"
 #include "code/compile/unit.hpp"
 #include "code/source/damage.hpp"
-#include "code/source/size_constants.hpp"
+#include "code/syntax/size_constants.hpp"
 #include "run/cpu/engine.hpp"
 #include "run/launch/make_plan.hpp"
 #include "support/runs.hpp"
@@ -13,7 +13,7 @@
 #include <gtest/gtest.h>
 
 #include "code/source/paste.hpp"
-#include "code/source/shown_index.hpp"
+#include "code/syntax/shown_index.hpp"
 #include <random>
 
 namespace threadmap {
@@ -96,13 +96,20 @@ TEST(Fuzz, SplittingSource) {
     fuzz(program, 4000, [](const std::string& text) {
         const Source source{"k.cu", text};
         find_damage(source);
-        size_constants(source);
-        shown_index(source.text, "fragment");
-        shown_index(source.text, "k");
         tidied_paste(source);
         find_swallowed_lines(source);
         Unit({.source = source}).job();
         Unit({.source = source, .probe = "11:i"}).job();
+    });
+}
+
+TEST(Fuzz, TheModelOfASource) {
+    fuzz(program, 150, [](const std::string& text) {
+        const auto syntax = syntax_of({"k.cu", text}, {});
+        for (const SizeConstant& size : size_constants(*syntax))
+            EXPECT_LE(size.place.offset + size.place.length, text.size());
+        shown_index(*syntax, "fragment");
+        shown_index(*syntax, "k");
     });
 }
 

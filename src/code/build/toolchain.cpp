@@ -61,6 +61,24 @@ std::vector<std::string> toolchain_libraries() {
     return {fs::path(toolchain_folder()) / "lib"};
 }
 
+const std::vector<std::string>& host_header_folders() {
+    static const std::vector<std::string> folders = [] {
+        std::vector<std::string> found;
+        try {
+            const confine::Scratch scratch;
+            const ToolCall call{.words = {find_binary_tool("g++"), "-E", "-xc++", "-Wp,-v", "/dev/null"},
+                                .scratch = scratch.path(),
+                                .is_confined = false};
+            const std::string listing = run_tool(call, {}).errors;
+            for (const std::string_view line : split(listing, '\n'))
+                if (line.starts_with(" /")) found.push_back(fs::weakly_canonical(trim(line)));
+        } catch (const Refusal&) { // NOLINT(bugprone-empty-catch): kernels need none of them
+        }
+        return found;
+    }();
+    return folders;
+}
+
 std::string describe_toolchain(Progress& progress) {
     const Toolchain toolchain = find_toolchain();
     const std::string nvcc = version_of(toolchain.nvcc, "--version", progress);

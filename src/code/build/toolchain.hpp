@@ -21,6 +21,9 @@ std::string find_binary_tool(const std::string& name);
 /// The folders of the C++ library and the others that a built program loads.
 std::vector<std::string> toolchain_libraries();
 
+/// Where the host compiler looks for headers; none if it is not there.
+const std::vector<std::string>& host_header_folders();
+
 /// For `doctor`: each compiler's version and place, on a line of its own.
 std::string describe_toolchain(Progress& progress);
 /// For `doctor`. Throws a Refusal that says why there is none.

@@ -1,7 +1,7 @@
 // NVRTC, in child processes: a compile can then be cancelled, and limited in time and memory.
 #pragma once
 
-#include "base/progress.hpp"
+#include "code/compile/compiler_process.hpp"
 #include "code/source/source.hpp"
 
 #include <memory>
@@ -10,10 +10,6 @@
 #include <vector>
 
 namespace threadmap {
-
-constexpr unsigned max_compile_seconds = 60;
-constexpr u64 max_compile_bytes = u64{4} << 30U;
-constexpr u64 max_compile_stack_bytes = u64{256} << 20U;
 
 struct NvrtcJob {
     Source source;
@@ -50,11 +46,10 @@ public:
     NvrtcResult run(const NvrtcJob& job, Progress& progress);
 
 private:
-    class Child;
-    std::unique_ptr<Child> idle_child();
+    std::unique_ptr<CompilerProcess> idle_child();
 
     std::mutex mutex_;
-    std::vector<std::unique_ptr<Child>> idle_;
+    std::vector<std::unique_ptr<CompilerProcess>> idle_;
 };
 
 } // namespace threadmap

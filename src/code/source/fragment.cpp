@@ -53,10 +53,4 @@ std::string as_kernel_body(const std::string& text) {
     return body;
 }
 
-PastedCode::PastedCode(const std::string& given)
-    : is_loose(is_fragment(Outline(without_magic(given)))),
-      text(is_loose ? as_kernel_body(given) : without_magic(given)), outline(text) {
-    if (is_loose) outline.wrap_in_a_function();
-}
-
 } // namespace threadmap

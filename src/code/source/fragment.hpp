@@ -14,15 +14,4 @@ bool is_fragment(const Outline& outline, const Names& kernel_marks = {"__global_
 /// A fragment as a kernel's body: the host's statements blanked, and the last one closed. Offsets stay.
 std::string as_kernel_body(const std::string& text);
 
-/// The outline of any pasted code, in which a fragment is a function called "fragment". Offsets are the text's.
-struct PastedCode {
-    explicit PastedCode(const std::string& given);
-    PastedCode(const PastedCode&) = delete;
-    PastedCode& operator=(const PastedCode&) = delete;
-
-    bool is_loose;
-    std::string text;
-    Outline outline;
-};
-
 } // namespace threadmap

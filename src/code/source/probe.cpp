@@ -1,6 +1,7 @@
 #include "code/source/probe.hpp"
 
 #include "base/diagnostic.hpp"
+#include "code/source/fragment.hpp"
 
 #include <fmt/format.h>
 
@@ -60,10 +61,15 @@ std::vector<TextEdit> probe_edits(const Source& source, const Outline& outline, 
             {outline.tokens[end - 1].end(), 0, (comes_after ? write : "") + (needs_braces ? "}" : "")}};
 }
 
-std::string place_of_statement(const Outline& outline, std::size_t first) {
-    const int line = outline.tokens[first].line;
-    const std::vector<std::size_t> starts = statements_on(outline, line);
-    return fmt::format("{}.{}", line, std::ranges::find(starts, first) - starts.begin() + 1);
+std::string place_of_statement(const std::string& text, int line, std::size_t offset) {
+    const std::string code = without_magic(text);
+    const bool is_loose = is_fragment(Outline(code));
+    const std::string body = is_loose ? as_kernel_body(text) : code;
+    Outline outline(body);
+    if (is_loose) outline.wrap_in_a_function();
+    const auto is_no_later = [&](std::size_t first) { return outline.tokens[first].offset <= offset; };
+    return fmt::format("{}.{}", line,
+                       std::max<s64>(1, std::ranges::count_if(statements_on(outline, line), is_no_later)));
 }
 
 } // namespace threadmap

@@ -133,6 +133,16 @@ std::vector<Token> code_tokens(std::string_view text) {
     return tokens;
 }
 
+std::string on_one_line(std::string_view text) {
+    std::string line;
+    std::size_t end = 0;
+    for (const Token& token : code_tokens(text)) {
+        line.append(line.empty() || token.offset == end ? "" : " ").append(token.text);
+        end = token.end();
+    }
+    return line;
+}
+
 std::size_t closing_bracket(const std::vector<Token>& tokens, std::size_t open) {
     if (open >= tokens.size()) return tokens.size();
     const std::string_view opener = tokens[open].text;

@@ -3,6 +3,7 @@
 
 #include "base/numbers.hpp"
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -24,6 +25,8 @@ struct Token {
 std::vector<Token> tokenize(std::string_view text);
 /// The same, without comments.
 std::vector<Token> code_tokens(std::string_view text);
+/// With single spaces, and without comments.
+std::string on_one_line(std::string_view text);
 /// The index of the bracket that closes the (, [ or { at `open`; tokens.size() if there is none.
 std::size_t closing_bracket(const std::vector<Token>& tokens, std::size_t open);
 

@@ -2,8 +2,14 @@
 
 #include "base/expression.hpp"
 #include "code/module/compiled.hpp"
+#include "code/syntax/syntax.hpp"
+#include "code/syntax/values.hpp"
 
 #include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <ranges>
 
 namespace threadmap {
 namespace {
@@ -32,8 +38,8 @@ void add_variable(const Compiled& code, const cpu::WarpStep& step, std::size_t f
 
 class Explainer {
 public:
-    Explainer(const Plan& plan, const Outline& source, const CellAccess& access)
-        : at_(source), access_(access), array_(plan.arrays[access.array]), values_(access.variables) {
+    Explainer(const Plan& plan, const Syntax& syntax, const CellAccess& access)
+        : plan_(plan), syntax_(syntax), access_(access), array_(plan.arrays[access.array]), values_(access.variables) {
         const ThreadPlace place = plan.place_of(access.thread);
         const Launch& launch = plan.launches[place.launch];
         for (const auto& [name, value] : {std::pair{"threadIdx", place.thread_index},
@@ -42,62 +48,71 @@ public:
                                           {"gridDim", launch.grid}})
             for (int axis = 0; axis < 3; ++axis)
                 values_.push_back({fmt::format("{}.{}", name, "xyz"[axis]), std::to_string(value[axis])});
-        for (const Macro& macro : source.macros)
-            if (macro.body.size() == 1 && macro.body[0].kind == Token::Kind::Numeral &&
-                find_setting(values_, macro.name) == nullptr)
-                values_.push_back({macro.name, std::string(macro.body[0].text)});
     }
 
     std::vector<Arithmetic> explain() {
-        const std::size_t name = subscripted_name();
-        if (name == 0) return {};
-        std::size_t end = name + 1;
-        while (at_[end] == "[") end = closing_bracket(at_.tokens, end) + 1;
-        if (end > at_.tokens.size()) return {};
-        explain_names(name + 1, end);
-        const std::optional<s64> index =
-            end == closing_bracket(at_.tokens, name + 1) + 1 ? checked_value(filled(name + 2, end - 1)) : std::nullopt;
-        steps_.push_back({access_.line, "", written(name, end), std::string(at_[name]) + filled(name + 1, end),
-                          index && *index == element() ? fmt::format("{}[{}]", at_[name], *index) : ""});
+        const Node* const place = best_subscript();
+        if (place == nullptr) return {};
+        const Node& array = innermost(*place)[0];
+        Nodes levels;
+        for (const Node* level = place; level->is(Kind::Subscript); level = &(*level)[0]) levels.push_back(level);
+        for (const Node* const level : std::views::reverse(levels)) explain_names((*level)[1]);
+        const bool is_known = levels.size() == 1 && checked_value(filled((*place)[1])) == element();
+        steps_.push_back({access_.line, "", syntax_.line_of(*place), filled(*place),
+                          is_known ? fmt::format("{}[{}]", syntax_.line_of(array), element()) : ""});
         return steps_;
     }
 
 private:
+    using Kind = Node::Kind;
+
     s64 element() const { return array_.byte_offset_of(access_.cell) / static_cast<s64>(array_.element_size); }
 
-    /// Of the subscripts on the line, the one that best fits the access; 0 if there is none.
-    std::size_t subscripted_name() const {
-        std::size_t best = 0;
+    /// `a[i]` of `a[i][j]`
+    static const Node& innermost(const Node& subscript) {
+        return subscript[0].is(Kind::Subscript) ? innermost(subscript[0]) : subscript;
+    }
+
+    /// Of those on the line, the one that best fits the access; null if there is none.
+    const Node* best_subscript() const {
+        const Node* best = nullptr;
         int best_fit = -1;
-        for (std::size_t i = 1; i < at_.tokens.size(); ++i) {
-            if (at_.tokens[i].line != access_.line || !at_.is_identifier(i) || at_[i + 1] != "[" ||
-                at_.is_identifier(i - 1) != (at_[i - 1] == "return" || at_[i - 1] == "else"))
+        for (const Node& node : syntax_.file().all()) {
+            if (!node.is(Kind::Subscript) || !node.spans_line(access_.line) || node.span.empty() ||
+                (node.parent->is(Kind::Subscript) && (*node.parent)[0] == node))
                 continue;
-            const std::size_t close = closing_bracket(at_.tokens, i + 1);
-            std::size_t end = close + 1;
-            while (at_[end] == "[") end = closing_bracket(at_.tokens, end) + 1;
-            const int fit = (at_[i] == array_.name ? 4 : 0) +
-                            (checked_value(filled(i + 2, close)) == element() ? 2 : 0) +
-                            ((at_[end] == "=") == (access_.kind == cpu::AccessKind::Write) ? 1 : 0);
-            if (fit > best_fit) std::tie(best, best_fit) = std::pair(i, fit);
+            if (const std::optional<u32> named = plan_.find_array(node.root().name);
+                named && named != access_.array && node.function().role == Node::Role::Kernel)
+                continue;
+            const bool is_assigned = node.user().is(Kind::Assignment, "=") && node.user()[0].holds(node);
+            const int fit = (node.root().name == array_.name ? 4 : 0) +
+                            (checked_value(filled(innermost(node)[1])) == element() ? 2 : 0) +
+                            (is_assigned == (access_.kind == cpu::AccessKind::Write) ? 1 : 0);
+            if (fit > best_fit) std::tie(best, best_fit) = std::pair(&node, fit);
         }
         return best;
     }
 
-    std::string written(std::size_t first, std::size_t end) const { return spelt(first, end, false); }
-    std::string filled(std::size_t first, std::size_t end) const { return spelt(first, end, true); }
+    std::optional<std::string> value_of(const Node& node) const {
+        if (!node.is(Kind::Name) && !node.is(Kind::Member) && node.macro.empty()) return std::nullopt;
+        if (const std::string* const value = find_setting(values_, syntax_.line_of(node))) return *value;
+        return node.has_a_value ? std::optional(std::to_string(node.value)) : std::nullopt;
+    }
 
-    std::string spelt(std::size_t first, std::size_t end, bool with_values) const {
-        std::string text;
-        for (std::size_t i = first; i < std::min(end, at_.tokens.size()); ++i) {
-            if (i > first && at_.tokens[i].offset > at_.tokens[i - 1].end()) text += ' ';
-            std::string word(at_[i]);
-            for (; at_.is_identifier(i) && at_[i + 1] == "." && i + 2 < end; i += 2)
-                word += "." + std::string(at_[i + 2]);
-            const std::string* const value = with_values ? find_setting(values_, word) : nullptr;
-            text += value == nullptr ? word : (value->starts_with('-') && i > first ? "(" + *value + ")" : *value);
-        }
-        return text;
+    std::string filled(const Node& expression) const {
+        // A macro may use an argument twice, or its arguments in another order.
+        std::map<Span, std::string> values;
+        for (const Node& node : expression.all())
+            if (const std::optional<std::string> value =
+                    expression.span.holds(node.span) ? value_of(node) : std::nullopt;
+                value && std::ranges::none_of(values, [&](const auto& each) { return each.first.holds(node.span); }))
+                values[node.span] =
+                    value->starts_with('-') && node.span != expression.span ? "(" + *value + ")" : *value;
+        std::vector<TextEdit> edits;
+        edits.reserve(values.size());
+        for (const auto& [span, value] : values)
+            edits.push_back({span.begin - expression.span.begin, span.end - span.begin, value});
+        return on_one_line(apply_edits(syntax_.text_of(expression), edits));
     }
 
     /// Only to tell whether a formula still stands for what a register holds; its result is never the map.
@@ -109,26 +124,19 @@ private:
         }
     }
 
-    void explain_names(std::size_t first, std::size_t end) {
-        for (std::size_t i = first; i < end; ++i)
-            if (at_.is_identifier(i) && at_[i - 1] != "." && find_setting(access_.variables, at_[i]) != nullptr &&
-                explained_.emplace(at_[i]).second)
-                explain_variable(i);
+    void explain_names(const Node& expression) {
+        for (const Node* const use : expression.find(of_kind(Kind::Name)))
+            if (find_setting(access_.variables, use->name) != nullptr && explained_.insert(use->name).second)
+                explain_variable(*use);
     }
 
-    void explain_variable(std::size_t use) {
-        const Declaration* const function = at_.declaration_at(at_.tokens[use].offset);
-        if (function == nullptr || function->body == 0) return;
-        std::size_t name = use - 1;
-        while (name > function->body && !(at_[name] == at_[use] && at_[name + 1] == "=" && at_[name - 1] != "."))
-            --name;
-        if (name <= function->body) return;
-        std::size_t end = name + 2;
-        for (; end < use && at_[end] != ";" && at_[end] != ","; ++end)
-            if (at_[end] == "(" || at_[end] == "[") end = closing_bracket(at_.tokens, end);
-        explain_names(name + 2, std::min(end, use));
-        Arithmetic step{at_.tokens[name].line, std::string(at_[name]), written(name + 2, end), filled(name + 2, end),
-                        *find_setting(access_.variables, at_[name])};
+    void explain_variable(const Node& use) {
+        const Node& value = value_at(use);
+        if (value.span.empty() || value.function() != use.function() || value.parent->role == Node::Role::Parameter)
+            return;
+        explain_names(value);
+        Arithmetic step{value.parent->line, use.name, syntax_.line_of(value), filled(value),
+                        *find_setting(access_.variables, use.name)};
         const std::optional<s64> then = checked_value(step.filled);
         const std::optional<s64> now = checked_value(step.value);
         if (then && now && static_cast<u32>(*then) != static_cast<u32>(*now))
@@ -136,8 +144,8 @@ private:
         steps_.push_back(std::move(step));
     }
 
-    const Outline& at_;
-
+    const Plan& plan_;
+    const Syntax& syntax_;
     const CellAccess& access_;
     const Array& array_;
     std::vector<Setting> values_;
@@ -175,8 +183,8 @@ std::vector<Setting> variables_of(const Plan& plan, const cpu::WarpStep& step, u
     return variables;
 }
 
-std::vector<Arithmetic> arithmetic_of(const Plan& plan, const Outline& source, const CellAccess& access) {
-    return Explainer(plan, source, access).explain();
+std::vector<Arithmetic> arithmetic_of(const Plan& plan, const Syntax& syntax, const CellAccess& access) {
+    return Explainer(plan, syntax, access).explain();
 }
 
 } // namespace threadmap

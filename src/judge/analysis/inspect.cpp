@@ -1,6 +1,7 @@
 #include "judge/analysis/inspect.hpp"
 
 #include "code/module/compiled.hpp"
+#include "code/syntax/syntax.hpp"
 #include "judge/analysis/arithmetic.hpp"
 #include "judge/analysis/sample.hpp"
 
@@ -114,9 +115,9 @@ CellHistory inspect_cell(const Plan& plan, const Record& record, const CellQuery
     if (!is_shared)
         std::tie(history.total_writes, history.total_reads) =
             std::pair(std::max(writes.count, history.total_writes), std::max(reads.count, history.total_reads));
-    const Outline source(plan.code->request.source.text);
+    const auto syntax = syntax_of(plan.code->request.source, plan.code->request.options, progress);
     for (auto* const list : {&history.writes, &history.reads})
-        for (CellAccess& access : *list) access.arithmetic = arithmetic_of(plan, source, access);
+        for (CellAccess& access : *list) access.arithmetic = arithmetic_of(plan, *syntax, access);
     return std::move(history);
 }
 

@@ -1,3 +1,6 @@
+// Guards that are missing, and tests that are one off.
+#include "code/syntax/indices.hpp"
+#include "code/syntax/values.hpp"
 #include "judge/diagnose/candidates.hpp"
 
 #include <fmt/format.h>
@@ -7,30 +10,34 @@
 namespace threadmap {
 namespace {
 
+using enum Node::Kind;
+
 constexpr std::size_t most_guards = 16;
 
-/// A variable that is set from the built-in indices.
-struct NamedIndex {
+/// What a guard tests, and the statement that it may follow.
+struct Guarded {
     std::string name;
-    std::size_t first = 0; ///< of its statement
-    std::size_t end = 0;
+    const Node* statement = nullptr;
+    Terms terms = 0;
 };
 
-/// Those set from the built-ins themselves, and those derived from them.
-std::pair<std::vector<NamedIndex>, std::vector<NamedIndex>> index_variables(const Suspect& suspect, int last_line) {
-    const Outline& at = suspect.at;
-    std::vector<NamedIndex> direct, derived;
-    Names known;
-    for (const auto& [first, end] : suspect.statements())
-        for (std::size_t i = first + 1;
-             i < end && at[end - 1] == ";" && at.tokens[first].line <= last_line && !at.is_lone_body(first); ++i) {
-            if (at[i + 1] != "=" || !at.is_identifier(i) || (!at.is_identifier(i - 1) && at[i - 1] != ",")) continue;
-            const std::size_t value_end = suspect.find_outermost(i, end, {",", ";"});
-            const bool is_direct = suspect.mentions(i, value_end, {"threadIdx", "blockIdx"});
-            if (suspect.mentions(i, value_end, {"["}) || (!is_direct && !suspect.mentions(i, value_end, known)))
+/// The variables that are set from the built-ins themselves, and those derived from them.
+std::pair<std::vector<Guarded>, std::vector<Guarded>> indices_before(const Suspect& suspect, const Node& fault) {
+    const auto is_a_coordinate = [](const Node& node) {
+        const bool is_from_a_helper = node.is(Call) && node.declaration != nullptr && node.declaration->terms != 0;
+        return is_from_a_helper || (is_built_in(node) && node.terms != 0);
+    };
+    std::vector<Guarded> direct, derived;
+    for (const Node* const function : suspect.functions) {
+        const bool leads_there = std::ranges::contains(functions_reached_from(*function), &fault.function());
+        for (const IndexVariable& index : leads_there ? indices_of(*function) : std::vector<IndexVariable>()) {
+            const Node& statement = index.statement();
+            if (statement.is_loop() || statement.is_lone_body() || (function->holds(fault) && &statement > &fault))
                 continue;
-            (is_direct ? direct : derived).push_back({*known.emplace(at[i]).first, first, end});
+            (index.value->has(is_a_coordinate) ? direct : derived)
+                .push_back({index.name(), &statement, index.value->terms});
         }
+    }
     return {direct, derived};
 }
 
@@ -66,52 +73,51 @@ class GuardMaker {
 public:
     explicit GuardMaker(Suspect& suspect)
         : suspect_(suspect),
-          has_barriers_(!suspect.tokens_where([&](std::size_t i) { return suspect.at[i].contains("sync"); }).empty()) {
-        for (const auto& [first, end] : suspect.statements())
-            for (const Finding& finding : suspect.outcome.analysis.findings)
-                if (finding.is_error() && suspect.at[end - 1] == ";" && suspect.at.tokens[first].line <= finding.line &&
-                    finding.line <= suspect.at.tokens[end - 1].line &&
-                    !std::ranges::contains(faulty, std::pair(first, end)))
-                    faulty.emplace_back(first, end);
+          has_barriers_(suspect.has([](const Node& node) { return node.is(Call) && node.name.contains("sync"); })) {
+        for (const Statement& statement : suspect.statements) {
+            const Node& node = *statement.node;
+            const auto is_here = [&](const Finding& finding) {
+                return finding.is_error() && node.spans_line(finding.line);
+            };
+            if ((node.is(Evaluation) || node.is(Declarations) || node.is(Return)) &&
+                std::ranges::any_of(suspect.outcome.analysis.findings, is_here))
+                faulty.push_back(&node);
+        }
     }
 
-    void guard(const std::vector<NamedIndex>& variables) {
+    void guard(const std::vector<Guarded>& variables) {
         for (const std::vector<std::string>& bounds : bounds_for(suspect_, variables.size())) {
             std::vector<std::string> outside, inside;
             for (std::size_t i = 0; i < variables.size(); ++i) {
                 outside.push_back(variables[i].name + " >= " + bounds[i]);
                 inside.push_back(variables[i].name + " < " + bounds[i]);
             }
-            const NamedIndex& last = variables.back();
-            if (has_barriers_ || last.end == 0)
+            const Node& last = *variables.back().statement;
+            if (has_barriers_)
                 wrap(join(inside, " && "));
             else
                 suspect_.propose(
                     "missing_guard", explanation("with " + join(outside, " or ")), "Leave if " + join(outside, " or "),
-                    {suspect_.after(last.end - 1, fmt::format("{}if ({}) return;", suspect_.new_line(last.first),
-                                                              join(outside, " || ")))},
+                    {after(last, fmt::format("{}if ({}) return;", suspect_.new_line(last), join(outside, " || ")))},
                     true);
         }
     }
 
     void wrap(const std::string& condition) {
         std::vector<TextEdit> edits;
-        for (const auto& [first, end] : faulty) {
-            const std::size_t equals = suspect_.find_outermost(first, end, {"="});
-            const bool loads = equals != end && std::ranges::any_of(suspect_.plan.arrays, [&](const Array& a) {
-                                   return a.space == Space::Shared && a.name == suspect_.at[first];
-                               });
-            if (loads || (equals != end && suspect_.at.is_identifier(first + 1)))
-                edits.insert(edits.end(),
-                             {suspect_.before(equals + 1, condition + " ? "), suspect_.before(end - 1, " : 0")});
+        for (const Node* const statement : faulty) {
+            const Node& first = (*statement)[0];
+            const Node* const tile = first.is(Assignment, "=") ? first[0].root().declaration : nullptr;
+            if ((tile != nullptr && tile->role == Node::Role::Shared) || (first.is(Variable) && first[1]))
+                edits.insert(edits.end(), {before(first[1], condition + " ? "), after(first[1], " : 0")});
             else
-                edits.push_back(suspect_.before(first, "if (" + condition + ") "));
+                edits.push_back(before(*statement, "if (" + condition + ") "));
         }
         suspect_.propose("missing_guard", explanation("for which " + condition + " is false"),
                          "Guard the access with " + condition, edits);
     }
 
-    std::vector<std::pair<std::size_t, std::size_t>> faulty;
+    Nodes faulty;
 
 private:
     std::string explanation(const std::string& condition) const {
@@ -129,75 +135,90 @@ private:
     bool has_barriers_;
 };
 
-} // namespace
+bool is_one_less(const Node& node) {
+    return node.plain().is(Binary, "-") && node.plain()[1].equals(1);
+}
 
-void propose_comparisons(Suspect& suspect) {
-    const Outline& at = suspect.at;
-    const auto change = [&](std::initializer_list<std::pair<std::string_view, std::string_view>> changes) {
-        std::vector<TextEdit> edits;
-        for (const auto& [wrong, right] : changes)
-            for (const std::size_t i : suspect.tokens_where([&](std::size_t k) {
-                     return at[k] == wrong && at[k + 1] != "(" && at[k - 1] != "*" && !at[k - 1].ends_with("_cast");
-                 }))
-                edits.push_back(suspect.replacing(i, std::string(right)));
-        return edits;
-    };
-    const std::string size = suspect.array == nullptr ? "n" : grouped(suspect.array->axes.back().extent);
-    if (suspect.error(FindingKind::OutOfBounds) != nullptr || suspect.error(FindingKind::Race) != nullptr ||
-        suspect.error(FindingKind::UninitializedRead) != nullptr || suspect.error(FindingKind::NoProgress) != nullptr) {
-        const std::string why =
-            fmt::format("The test lets an index equal its bound, but {0} elements end one before index {0}.", size);
-        suspect.propose_all_or_each("guard_off_by_one", why, "Use < in place of <=", change({{"<=", "<"}}), true);
-        suspect.propose_all_or_each("guard_off_by_one", why, "Use >= in place of >", change({{">", ">="}}));
-        suspect.propose_all_or_each("guard_off_by_one",
-                                    suspect.error(FindingKind::NoProgress) != nullptr
-                                        ? "The loop goes on at 0, which it never leaves."
-                                        : "The test lets index 0 reach one before the start.",
-                                    "Use > in place of >=", change({{">=", ">"}}));
-        for (const auto& [first, end] : suspect.statements()) {
+/// Each `wrong` between whole numbers that passes the test, made a `right`.
+std::vector<TextEdit> changed_signs(const Suspect& suspect, std::string_view wrong, const std::string& right,
+                                    const NodeTest& test = &Node::is_expression) {
+    std::vector<TextEdit> edits;
+    for (const Node* const sign : suspect.where([&](const Node& node) {
+             return node.is(Binary, wrong) && node[0].sort != Node::Sort::Real && test(node);
+         }))
+        edits.push_back(replacing(sign->mark, right));
+    return edits;
+}
+
+void propose_stricter_tests(Suspect& suspect, const std::string& size) {
+    const std::string why =
+        fmt::format("The test lets an index equal its bound, but {0} elements end one before index {0}.", size);
+    suspect.propose_all_or_each("guard_off_by_one", why, "Use < in place of <=", changed_signs(suspect, "<=", "<"),
+                                true);
+    suspect.propose_all_or_each("guard_off_by_one", why, "Use >= in place of >", changed_signs(suspect, ">", ">="));
+    suspect.propose_all_or_each("guard_off_by_one",
+                                suspect.error(FindingKind::NoProgress) != nullptr
+                                    ? "The loop goes on at 0, which it never leaves."
+                                    : "The test lets index 0 reach one before the start.",
+                                "Use > in place of >=", changed_signs(suspect, ">=", ">"));
+    for (const Statement& statement : suspect.statements) {
+        const Nodes joints = statement.where([](const Node& node) { return node.is_any(Binary, {"&&", "||"}); });
+        const auto propose = [&](const Nodes& changed) {
             std::vector<TextEdit> edits;
-            for (std::size_t i = first; i < end && at[first] == "if"; ++i)
-                if (at[i] == "&&" || at[i] == "||") edits.push_back(suspect.replacing(i, at[i] == "&&" ? "||" : "&&"));
+            for (const Node* const joint : changed)
+                edits.push_back(replacing(joint->mark, joint->name == "&&" ? "||" : "&&"));
             suspect.propose("missing_guard",
                             fmt::format("The test on line {} stops a thread only if it is outside on every axis.",
-                                        at.tokens[first].line),
+                                        suspect.line_of(*changed.front())),
                             "Exchange && and ||", edits);
-        }
+        };
+        if (!joints.empty()) propose(joints);
+        // One that is out of line with the others.
+        for (const Node* const joint : joints)
+            if (joints.size() > 1 && std::ranges::count(joints, joint->name, &Node::name) == 1) propose({joint});
     }
-    if (suspect.error(FindingKind::Gap) == nullptr && suspect.error(FindingKind::UnreadInput) == nullptr &&
-        suspect.error(FindingKind::ProgramFailed) == nullptr)
-        return;
-    std::vector<TextEdit> edits;
+}
+
+void propose_wider_tests(Suspect& suspect, const std::string& size) {
     // A stencil's borders are meant, so the end that is out of line is the one that has none.
-    if (!suspect.tokens_where([&](std::size_t k) { return at[k] == "-" && at[k + 1] == "1" && at[k + 2] == "]"; })
-             .empty()) {
-        for (const std::size_t i :
-             suspect.tokens_where([&](std::size_t k) { return at[k] == "<=" && at[k + 2] == "-" && at[k + 3] == "1"; }))
-            edits.push_back(suspect.replacing(i, "<"));
+    if (suspect.has([](const Node& node) { return node.is(Subscript) && is_one_less(node[1]); })) {
+        const std::vector<TextEdit> edits =
+            changed_signs(suspect, "<=", "<", [](const Node& test) { return is_one_less(test[1]); });
         suspect.propose_all_or_each("guard_off_by_one", "The test leaves a border at one end only.",
                                     "Use < in place of <=", edits);
         if (!edits.empty()) return;
     }
-    for (const std::size_t i : suspect.tokens_where(
-             [&](std::size_t k) { return (at[k] == "<" || at[k] == ">=") && at[k + 2] == "-" && at[k + 3] == "1"; }))
-        edits.push_back(suspect.replacing(i + 1, i + 4, std::string(at[i + 1])));
-    for (const std::size_t i : suspect.tokens_where([&](std::size_t k) { return at[k] == ">" && at[k + 1] == "0"; }))
-        edits.push_back(suspect.replacing(i, ">="));
+    std::vector<TextEdit> edits;
+    for (const Node* const test :
+         suspect.where([](const Node& node) { return node.is_any(Binary, {"<", ">="}) && is_one_less(node[1]); }))
+        edits.push_back(replacing((*test)[1].span, suspect.text_of((*test)[1].plain()[0])));
+    std::ranges::copy(changed_signs(suspect, ">", ">=", [](const Node& test) { return test[1].equals(0); }),
+                      std::back_inserter(edits));
     suspect.propose_all_or_each("guard_off_by_one",
                                 fmt::format("The test leaves out one end of the {} elements.", size),
                                 "Let the test take in both ends", edits);
 }
 
+} // namespace
+
+void propose_comparisons(Suspect& suspect) {
+    using enum FindingKind;
+    const auto has = [&](FindingKind kind) { return suspect.error(kind) != nullptr; };
+    const std::string size = suspect.array == nullptr ? "n" : grouped(suspect.array->axes.back().extent);
+    if (std::ranges::any_of(std::array{OutOfBounds, Race, UninitializedRead, NoProgress}, has))
+        propose_stricter_tests(suspect, size);
+    if (std::ranges::any_of(std::array{Gap, UnreadInput, ProgramFailed}, has)) propose_wider_tests(suspect, size);
+}
+
 void propose_guards(Suspect& suspect) {
     GuardMaker maker(suspect);
     if (suspect.array == nullptr || maker.faulty.empty()) return;
-    const auto [direct, derived] = index_variables(suspect, suspect.at.tokens[maker.faulty.back().first].line);
+    const auto [direct, derived] = indices_before(suspect, *maker.faulty.back());
     // In a flat launch one bound is enough, on the index that the faulty statement uses.
-    const auto [first, end] = maker.faulty.front();
-    for (const NamedIndex& variable : direct)
+    const Node& fault = *maker.faulty.front();
+    for (const Guarded& variable : direct)
         if (suspect.launch.threads() == suspect.launch.grid.x * suspect.launch.block.x && direct.size() > 1 &&
-            suspect.mentions(first, end, {variable.name}) &&
-            suspect.mentions(variable.first, variable.end, {"blockIdx"}))
+            fault.has(named(variable.name)) && (variable.terms & block_terms) != 0)
             maker.guard({variable});
     if (direct.size() > 1 && direct.size() <= 4) maker.guard(direct);
     for (const auto* const list : {&direct, &derived})
@@ -207,19 +228,18 @@ void propose_guards(Suspect& suspect) {
         for (auto variable = list->rbegin(); variable != list->rend() && variable - list->rbegin() < 3; ++variable)
             maker.guard({*variable});
     // Coordinates that are folded straight into an offset have no names.
-    std::vector<NamedIndex> unnamed;
+    std::vector<Guarded> unnamed;
     for (int axis = 0; axis < 3 && !direct.empty(); ++axis)
         if (suspect.launch.grid[axis] * suspect.launch.block[axis] > 1)
-            unnamed.push_back({fmt::format("blockIdx.{0} * blockDim.{0} + threadIdx.{0}", "xyz"[axis]),
-                               direct.back().first, direct.back().end});
+            unnamed.push_back(
+                {fmt::format("blockIdx.{0} * blockDim.{0} + threadIdx.{0}", "xyz"[axis]), direct.back().statement});
     if (unnamed.size() > direct.size()) maker.guard(unnamed);
     // An access that has a guard of its own, and strays all the same, has the wrong index.
-    if (suspect.error(FindingKind::Gap) != nullptr || suspect.mentions(first, end, {"?"})) return;
-    for (std::size_t i = first; i < end; ++i)
-        if (suspect.at[i] == suspect.array->name && suspect.at[i + 1] == "[" && suspect.array->axes.size() == 1) {
-            const std::string index = suspect.between(i + 2, closing_bracket(suspect.at.tokens, i + 1));
-            maker.wrap(index + " < " + suspect.name_for(suspect.array->elements()));
-        }
+    if (suspect.error(FindingKind::Gap) != nullptr || fault.has(of_kind(Choice)) || suspect.array->axes.size() != 1)
+        return;
+    for (const Node* const access : fault.find(of_kind(Subscript)))
+        if ((*access)[0].is(Name, suspect.array->name))
+            maker.wrap(suspect.text_of((*access)[1]) + " < " + suspect.name_for(suspect.array->elements()));
 }
 
 } // namespace threadmap

@@ -2,15 +2,12 @@
 // written, and in the program's own names.
 #pragma once
 
-#include "judge/diagnose/candidates.hpp"
+#include "judge/diagnose/suspect.hpp"
 
 namespace threadmap {
 
 class HostLaunch {
 public:
-    /// Tokens [first, end).
-    using Span = std::pair<std::size_t, std::size_t>;
-
     explicit HostLaunch(const Suspect& suspect);
 
     /// Ways to launch with this grid and block, the least intrusive first. None if the chevrons cannot be found.
@@ -20,30 +17,26 @@ public:
     /// Each `(a, b)` that stands for a grid or a block, and means only `b`, made a dim3.
     std::vector<TextEdit> edits_for_commas() const;
     /// The code that the grid is computed by: its own, and that of the variables, macros and functions in it.
-    std::vector<Span> grid_sources() const;
+    Nodes grid_sources() const;
 
 private:
     /// A grid or a block.
     struct Shape {
-        Span given;   ///< between the chevrons
-        Span defined; ///< the list of a dim3's axes, or else a single value
-        bool is_a_list = false;
-        std::string variable; ///< if it is a dim3 that has a name
+        const Node* given = nullptr;          ///< between the chevrons
+        const Node* defined = nullptr;        ///< the making of a dim3, or else a single value
+        std::array<const Node*, 3> members{}; ///< what `grid.y = ...` assigns afterwards
+        std::string variable;                 ///< if it is a dim3 that has a name
+
+        bool is_a_list() const { return defined->is(Node::Kind::Construct) && !defined->arguments().empty(); }
     };
 
-    Shape shape_at(Span given) const;
-    /// What a variable is set to before `use`, with the brackets of `name(...)`. Unset if it is changed afterwards.
-    std::optional<Span> definition_of(std::size_t use) const;
-    /// Its definition if it is a variable that has one, and otherwise itself.
-    Span value_of(Span span) const;
+    Shape shape_of(const Node& given) const;
     std::vector<std::string> axes_of(const Shape& shape, Dim3 value) const;
-    TextEdit rewritten(const Shape& shape, std::vector<std::string> axes) const;
+    std::vector<TextEdit> rewritten(const Shape& shape, Dim3 was, std::vector<std::string> axes) const;
     std::string blocks_along(int axis, Dim3 grid, Dim3 block) const;
-    void add_sources(Span span, std::vector<Span>& sources) const;
 
     const Suspect& suspect_;
-    const Outline& at_;
-    std::vector<Span> configuration_; ///< between the chevrons
+    const Node* launch_ = nullptr;
     Shape grid_, block_;
     std::vector<std::pair<std::string, s64>> sizes_; ///< expressions of the host, with their values
 };

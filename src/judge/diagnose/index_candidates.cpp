@@ -1,3 +1,5 @@
+// The wrong built-in variable, axis or operator in an index, and the wrong step in a loop.
+#include "code/syntax/values.hpp"
 #include "judge/diagnose/candidates.hpp"
 
 #include <fmt/format.h>
@@ -8,70 +10,102 @@
 namespace threadmap {
 namespace {
 
-/// Whether `name.k` is a factor of a product with `other.k`.
-bool is_beside(const Outline& at, std::size_t i, std::string_view op, std::string_view other) {
-    return (at[i + 3] == op && at[i + 4] == other) || (at[i - 1] == op && at[i - 4] == other);
+using enum Node::Kind;
+
+NodeTest built_in(std::string_view name) {
+    return [name](const Node& node) { return node.built_in() == name; };
 }
 
-bool is_tested_by_a_loop(const Suspect& suspect, std::string_view name) {
-    const Outline& at = suspect.at;
-    return std::ranges::any_of(
-        suspect.tokens_where([&](std::size_t i) { return at[i] == "for" || at[i] == "while"; }), [&](std::size_t loop) {
-            return suspect.mentions(loop, closing_bracket(at.tokens, loop + 1), {std::string(name)});
-        });
+/// The other operand of the `sign` that takes this node; Nothing if no such operator does.
+const Node& partner_of(const Node& node, std::string_view sign) {
+    const Node& user = node.user();
+    return user[user.is(Binary, sign) ? (user[0].holds(node) ? 1 : 0) : user.children.size()];
 }
 
-bool mixes_axes(const Outline& at, std::size_t first, std::size_t end) {
-    Names axes;
-    for (std::size_t i = first; i < end; ++i)
-        if (built_ins.contains(at[i])) axes.emplace(at[i + 2]);
+/// What stands first (0) or last (1) in a row of operators.
+const Node& end_of(const Node& node, std::size_t side) {
+    return node.is(Binary) ? end_of(node[side], side) : node;
+}
+
+/// What stands next to it in the text, across a `sign`.
+Nodes neighbours_of(const Node& node, std::string_view sign) {
+    Nodes found;
+    for (const Node* outer = &node.user(); outer->is(Binary); outer = outer->parent)
+        for (const std::size_t side : {0, 1})
+            if (outer->name == sign && end_of((*outer)[side], 1 - side) == node.enclosed())
+                found.push_back(&resolved(end_of((*outer)[1 - side], side)));
+    return found;
+}
+
+bool stands_beside(const Node& node, std::string_view sign, const Names& built_ins) {
+    return std::ranges::any_of(neighbours_of(node, sign),
+                               [&](const Node* other) { return built_ins.contains(other->built_in()); });
+}
+
+/// What `i += step` and `i = i + step` add. For `i++` it is Nothing, and for any other node null.
+const Node* step_of(const Node& change) {
+    if (change.is(Unary, "++") || change.is(Assignment, "+=")) return &change[1];
+    const bool adds = change.is(Assignment, "=") && change[1].is(Binary, "+") && change[1][0].is(Name, change[0].name);
+    return adds ? &change[1][1] : nullptr;
+}
+
+bool mixes_axes(const Statement& statement) {
+    std::set<int> axes;
+    for (const Node* const node : statement.where(is_built_in)) axes.insert(node->axis());
     return axes.size() > 1;
+}
+
+bool helps_to_index(const Node& sign, const Statement& statement) {
+    if (sign.sort == Node::Sort::Real || (sign.indirections == 0 && !sign.is_integer())) return false;
+    const Node& outer = sign.around([](const Node& node) { return node.is(Subscript) || node.is_statement(); });
+    const Node& own = *statement.node;
+    const bool gives_a_name = own.is(Declarations) || own.is(Return) || variable_set_by(own[0]) != nullptr;
+    return outer.is(Subscript) || statement.has(is_built_in) || (gives_a_name && !sign.has(of_kind(Subscript)));
 }
 
 } // namespace
 
 void propose_loop_steps(Suspect& suspect) {
-    const Outline& at = suspect.at;
     std::vector<TextEdit> to_grid;
     std::string why;
     const std::size_t first_candidate = suspect.candidates.size();
-    for (const auto& [first, end] : suspect.statements())
-        for (std::size_t i = first; i < end && (at[first] == "for" || at[first + 1] == "+="); ++i) {
-            const std::size_t name = at[i] == "++" && at.is_identifier(i + 1) ? i + 1 : i - 1;
-            const char axis = at[i] == "+=" || at[i] == "++" ? suspect.axis_of_variable(at[name]) : '\0';
-            if (axis == '\0' || !is_tested_by_a_loop(suspect, at[name])) continue;
-            const std::size_t step_end = suspect.find_outermost(std::max(i, name) + 1, end - 1, {","});
-            const std::string step = at[i] == "++" ? "1" : suspect.between(i + 1, step_end);
-            const u64 threads = suspect.launch.grid[axis - 'x'] * suspect.launch.block[axis - 'x'];
-            why = fmt::format("The loop on line {} steps by {}, but the grid has {} along {}, in blocks of {}.",
-                              at.tokens[i].line, step, counted(threads, "thread"), axis,
-                              suspect.launch.block[axis - 'x']);
-            const auto stepping = [&](const std::string& by) {
-                return suspect.replacing(std::min(i, name), step_end, fmt::format("{} += {}", at[name], by));
-            };
-            const std::string whole_grid = fmt::format("blockDim.{0} * gridDim.{0}", axis);
-            to_grid.push_back(stepping(whole_grid));
-            for (const std::string& by :
-                 {whole_grid, fmt::format("blockDim.{}", axis), fmt::format("{} * gridDim.{}", step, axis),
-                  fmt::format("{} * blockDim.{}", step, axis),
-                  std::string("blockDim.x * blockDim.y * gridDim.x * gridDim.y")})
-                if (replace_all(by, " ", "") != replace_all(step, " ", ""))
-                    suspect.propose("wrong_loop_step", why, "Step by " + by, {stepping(by)});
-        }
+    for (const Node* const change : suspect.where([](const Node& node) { return step_of(node) != nullptr; })) {
+        const Node& counter = (*change)[0];
+        const auto tests_it = [&](const Node& loop) { return loop.is_loop() && loop.test().has(named(counter.name)); };
+        if (!counter.is(Name) || counter.terms == 0 || !change->around(tests_it)) continue;
+        const int axis = counter.axis();
+        const char letter = "xyz"[axis];
+        const Node& amount = *step_of(*change);
+        const std::string step = amount ? suspect.text_of(amount) : "1";
+        const std::string factor = amount ? suspect.as_a_factor(amount) : "1";
+        why = fmt::format("The loop on line {} steps by {}, but the grid has {} along {}, in blocks of {}.",
+                          suspect.line_of(*change), step,
+                          counted(suspect.launch.grid[axis] * suspect.launch.block[axis], "thread"), letter,
+                          suspect.launch.block[axis]);
+        const auto stepping = [&](const std::string& by) {
+            return replacing(change->span, fmt::format("{} += {}", counter.name, by));
+        };
+        const std::string whole_grid = fmt::format("blockDim.{0} * gridDim.{0}", letter);
+        to_grid.push_back(stepping(whole_grid));
+        for (const std::string& by :
+             {whole_grid, fmt::format("blockDim.{}", letter), fmt::format("{} * gridDim.{}", factor, letter),
+              fmt::format("{} * blockDim.{}", factor, letter),
+              std::string("blockDim.x * blockDim.y * gridDim.x * gridDim.y")})
+            if (replace_all(by, " ", "") != replace_all(step, " ", ""))
+                suspect.propose("wrong_loop_step", why, "Step by " + by, {stepping(by)});
+    }
     if (suspect.candidates.size() > first_candidate)
         suspect.propose("wrong_loop_step", why, "Step by the whole grid", to_grid);
 }
 
 void propose_built_in_changes(Suspect& suspect) {
-    const Outline& at = suspect.at;
     const Launch& launch = suspect.launch;
     std::vector<TextEdit> edits;
     int axis = 0;
-    for (const std::size_t i : suspect.tokens_where([&](std::size_t k) {
-             return at[k] == "gridDim" && (is_beside(at, k, "*", "blockIdx") || is_beside(at, k, "*", "threadIdx"));
-         })) {
-        if (edits.empty() || launch.grid[axis] == launch.block[axis]) axis = suspect.axis_at(i);
-        edits.push_back(suspect.replacing(i, "blockDim"));
+    for (const Node* const size : suspect.where(built_in("gridDim"))) {
+        if (!stands_beside(*size, "*", {"blockIdx", "threadIdx"})) continue;
+        if (edits.empty() || launch.grid[axis] == launch.block[axis]) axis = size->axis();
+        edits.push_back(replacing((*size)[0].mark, "blockDim"));
     }
     suspect.propose_all_or_each("griddim_for_blockdim",
                                 fmt::format("gridDim.{0} is {1}, the number of blocks. Each block is blockDim.{0} = "
@@ -80,61 +114,58 @@ void propose_built_in_changes(Suspect& suspect) {
                                 "Use blockDim in place of gridDim", edits, true);
     edits.clear();
     std::vector<TextEdit> exchanged;
-    for (const std::size_t i : suspect.tokens_where([&](std::size_t k) {
-             return at[k + 3] == "+" && ((at[k] == "blockIdx" && at[k + 4] == "blockDim") ||
-                                         (at[k] == "blockDim" && at[k + 4] == "blockIdx"));
-         })) {
-        edits.push_back(suspect.replacing(i + 3, "*"));
-        if (at[i + 7] == "*" || at[i - 1] == "*")
-            exchanged.insert(exchanged.end(), {edits.back(), suspect.replacing(at[i + 7] == "*" ? i + 7 : i - 1, "+")});
+    for (const Node* const sum : suspect.where([](const Node& node) { return node.is(Binary, "+"); })) {
+        const Node& left = end_of((*sum)[0], 1);
+        const Node& right = end_of((*sum)[1], 0);
+        if (Names{std::string(resolved(left).built_in()), std::string(resolved(right).built_in())} !=
+            Names{"blockIdx", "blockDim"})
+            continue;
+        edits.push_back(replacing(sum->mark, "*"));
+        if (const Node& product = partner_of(right, "*") ? right.user() : left.user(); product.is(Binary, "*"))
+            exchanged.insert(exchanged.end(), {edits.back(), replacing(product.mark, "+")});
     }
     const std::string why = fmt::format("blockIdx is added to blockDim ({}), so blocks start 1 apart, not {} apart.",
                                         launch.block.x, launch.block.x);
     suspect.propose("wrong_operator", why, "Exchange + and *", exchanged, true);
     suspect.propose_all_or_each("wrong_operator", why, "Use * in place of +", edits, true);
-    for (const std::size_t i : suspect.tokens_where([&](std::size_t k) {
-             return at[k] == "-" && (at[k - 5] == "blockIdx" || at[k - 7] == "blockIdx") &&
-                    (at[k + 1] == "threadIdx" || suspect.axis_of_variable(at[k + 1]) != '\0');
+    for (const Node* const difference : suspect.where([](const Node& node) {
+             return node.is(Binary, "-") && node[0].terms != 0 && (node[0].terms & ~block_terms) == 0 &&
+                    node[1].is_index();
          }))
         suspect.propose("wrong_operator",
-                        fmt::format("Line {} counts back from the start of the block.", at.tokens[i].line),
-                        "Use + in place of -", {suspect.replacing(i, "+")});
+                        fmt::format("Line {} counts back from the start of the block.", suspect.line_of(*difference)),
+                        "Use + in place of -", {replacing(difference->mark, "+")});
 }
 
 void propose_unused_axes(Suspect& suspect) {
-    const Outline& at = suspect.at;
     for (const auto& [name, extents] :
          {std::pair{"threadIdx", suspect.launch.block}, {"blockIdx", suspect.launch.grid}}) {
-        const std::vector<std::size_t> uses = suspect.tokens_where([&](std::size_t k) { return at[k] == name; });
-        const auto count = [&](int axis) {
-            return std::ranges::count(uses, axis, [&](std::size_t i) { return suspect.axis_at(i); });
-        };
+        const Nodes uses = suspect.where(built_in(name));
+        const auto count = [&](int axis) { return std::ranges::count(uses, axis, &Node::axis); };
         for (int axis = 0; axis < 3; ++axis)
-            for (const std::size_t i : std::views::reverse(uses))
-                if (extents[axis] > 1 && count(axis) == 0 && count(suspect.axis_at(i)) > 1)
+            for (const Node* const use : std::views::reverse(uses))
+                if (extents[axis] > 1 && count(axis) == 0 && count(use->axis()) > 1)
                     suspect.propose(
                         "wrong_axis",
                         fmt::format("Nothing reads {0}.{1}, which has {2} values; line {3} reads {0}.{4} again.", name,
-                                    "xyz"[axis], extents[axis], at.tokens[i].line, at[i + 2]),
+                                    "xyz"[axis], extents[axis], suspect.line_of(*use), use->name),
                         fmt::format("Use the {} axis", "xyz"[axis]),
-                        {suspect.replacing(i + 2, std::string(1, "xyz"[axis]))});
+                        {replacing(use->mark, std::string(1, "xyz"[axis]))});
     }
 }
 
 void propose_block_offsets(Suspect& suspect) {
-    const Outline& at = suspect.at;
-    const auto is_used = [&](std::string_view name, std::size_t like) {
-        return !suspect.tokens_where([&](std::size_t k) { return at[k] == name && at[k + 2] == at[like + 2]; }).empty();
-    };
+    const Nodes coordinates = suspect.where([](const Node& node) { return is_built_in(node) && node.terms != 0; });
+    Terms used = 0;
+    for (const Node* const coordinate : coordinates) used |= coordinate->terms;
     std::vector<TextEdit> edits;
-    for (const std::size_t i : suspect.tokens_where([&](std::size_t k) {
-             return (at[k] == "threadIdx" && !is_used("blockIdx", k)) ||
-                    (at[k] == "blockIdx" && !is_used("threadIdx", k));
-         })) {
-        const bool stands_alone = (at[i - 1] == "=" || at[i - 1] == "[") && Names{";", ",", "]"}.contains(at[i + 3]);
-        edits.push_back(suspect.replacing(i, i + 3,
-                                          fmt::format("{1}blockIdx.{0} * blockDim.{0} + threadIdx.{0}{2}", at[i + 2],
-                                                      stands_alone ? "" : "(", stands_alone ? "" : ")")));
+    for (const Node* const coordinate : coordinates) {
+        const Terms both = thread_term(coordinate->axis()) | block_term(coordinate->axis());
+        const std::string whole = fmt::format("blockIdx.{0} * blockDim.{0} + threadIdx.{0}", coordinate->name);
+        const Node& user = *coordinate->parent;
+        const bool stands_alone = !user.is(Binary) && !user.is(Unary) && !user.is(Cast);
+        if ((used & both) != both)
+            edits.push_back(replacing(coordinate->span, stands_alone ? whole : "(" + whole + ")"));
     }
     suspect.propose("missing_index_term",
                     fmt::format("The index does not tell apart all of {} of {}.",
@@ -142,10 +173,9 @@ void propose_block_offsets(Suspect& suspect) {
                                 counted(suspect.launch.block.volume(), "thread")),
                     "Use both blockIdx and threadIdx", edits, true);
     edits.clear();
-    for (const std::size_t i : suspect.tokens_where([&](std::size_t k) {
-             return at[k] == "blockIdx" && at[k - 1] != "*" && at[k + 3] != "*" && is_beside(at, k, "+", "threadIdx");
-         }))
-        edits.push_back(suspect.after(i + 2, fmt::format(" * blockDim.{}", at[i + 2])));
+    for (const Node* const block : suspect.where(built_in("blockIdx")))
+        if (!partner_of(*block, "*") && stands_beside(*block, "+", {"threadIdx"}))
+            edits.push_back(after(*block, " * blockDim." + block->name));
     suspect.propose_all_or_each(
         "missing_index_term",
         fmt::format("blockIdx is not multiplied by blockDim, so blocks start 1 apart, not {}.", suspect.launch.block.x),
@@ -153,41 +183,38 @@ void propose_block_offsets(Suspect& suspect) {
 }
 
 void propose_other_axes_and_operators(Suspect& suspect) {
-    const Outline& at = suspect.at;
     const Launch& launch = suspect.launch;
     // A square launch can also be mended by spoiling a sound line, so the odd ones go first.
-    auto statements = suspect.statements();
-    std::ranges::stable_partition(statements,
-                                  [&](const auto& each) { return mixes_axes(at, each.first, each.second); });
-    for (const auto& [first, end] : statements) {
-        const std::string line = fmt::format("Line {}", at.tokens[first].line);
-        for (int axis = 0; axis < 3; ++axis) {
+    std::vector<Statement> statements = suspect.statements;
+    std::ranges::stable_partition(statements, mixes_axes);
+    for (const Statement& statement : statements) {
+        const auto line = [&](const Node& node) { return fmt::format("Line {}", suspect.line_of(node)); };
+        const Nodes built_ins = statement.where(is_built_in);
+        for (int axis = 0; axis < 3 && !built_ins.empty(); ++axis) {
             const std::string letter(1, "xyz"[axis]);
             std::vector<TextEdit> edits;
-            for (std::size_t i = first; i < end; ++i)
-                if (built_ins.contains(at[i]) && at[i + 2] != letter && launch.grid[axis] * launch.block[axis] > 1)
-                    edits.push_back(suspect.replacing(i + 2, letter));
-            suspect.propose_all_or_each("wrong_axis", line + " takes a built-in variable from the wrong axis.",
+            for (const Node* const node : built_ins)
+                if (node->name != letter && launch.grid[axis] * launch.block[axis] > 1)
+                    edits.push_back(replacing(node->mark, letter));
+            suspect.propose_all_or_each("wrong_axis",
+                                        line(*built_ins.front()) + " takes a built-in variable from the wrong axis.",
                                         "Use the " + letter + " axis", edits);
         }
-        const bool is_index = suspect.mentions(first, end, built_ins) || integer_words.contains(at[first]) ||
-                              integer_words.contains(at[first + 1]);
-        for (std::size_t i = first, depth = 0; i < end; ++i) {
-            depth += (at[i] == "[" ? 1 : 0) - (at[i] == "]" ? 1 : 0);
-            if (at[i] == "blockDim")
+        for (const Node* const node : statement.parts) {
+            if (node->built_in() == "blockDim")
                 suspect.propose("blockdim_for_griddim",
-                                line + " uses the size of a block where the number of blocks belongs.",
-                                "Use gridDim in place of blockDim", {suspect.replacing(i, "gridDim")});
-            if (at[i] == "gridDim")
+                                line(*node) + " uses the size of a block where the number of blocks belongs.",
+                                "Use gridDim in place of blockDim", {replacing((*node)[0].mark, "gridDim")});
+            if (node->built_in() == "gridDim")
                 suspect.propose("griddim_for_blockdim",
-                                line + " uses the number of blocks where the size of a block belongs.",
-                                "Use blockDim in place of gridDim", {suspect.replacing(i, "blockDim")});
+                                line(*node) + " uses the number of blocks where the size of a block belongs.",
+                                "Use blockDim in place of gridDim", {replacing((*node)[0].mark, "blockDim")});
             for (const auto& [wrong, right] :
                  {std::pair{"+", "*"}, {"*", "+"}, {"/", "%"}, {"%", "/"}, {"+", "-"}, {"-", "+"}})
-                if (at[i] == wrong && (is_index || depth > 0))
+                if (node->is(Binary, wrong) && helps_to_index(*node, statement))
                     suspect.propose(wrong[0] == '/' || wrong[0] == '%' ? "divmod_mismatch" : "wrong_operator",
-                                    fmt::format("{} has {} where {} belongs.", line, wrong, right),
-                                    fmt::format("Use {} in place of {}", right, wrong), {suspect.replacing(i, right)});
+                                    fmt::format("{} has {} where {} belongs.", line(*node), wrong, right),
+                                    fmt::format("Use {} in place of {}", right, wrong), {replacing(node->mark, right)});
         }
     }
 }

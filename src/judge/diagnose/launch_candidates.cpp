@@ -115,12 +115,7 @@ std::string coverage_text(const Suspect& suspect, const Sizes3& span, const Size
 }
 
 bool reads_axis(const Suspect& suspect, int axis) {
-    return !suspect
-                .tokens_where([&](std::size_t i) {
-                    return (suspect.at[i] == "blockIdx" || suspect.at[i] == "threadIdx") &&
-                           suspect.at[i + 2] == std::string(1, "xyz"[axis]);
-                })
-                .empty();
+    return suspect.has([&](const Node& node) { return is_built_in(node) && node.terms != 0 && node.axis() == axis; });
 }
 
 void propose_higher_ranks(Suspect& suspect) {

@@ -3,7 +3,7 @@
 #include "base/expression.hpp"
 #include "base/range.hpp"
 #include "code/source/outline.hpp"
-#include "code/source/size_constants.hpp"
+#include "code/syntax/size_constants.hpp"
 
 #include <fmt/format.h>
 
@@ -34,10 +34,9 @@ void add_names(std::string_view text, const std::vector<Setting>& definitions, N
 
 /// The constants that reach the size of an allocation, as the program was run.
 std::vector<Size> sizes_in_main(const Compiled& code) {
-    const std::vector<std::string> allocating = names_that_size(code.request.source, false);
     std::vector<Size> sizes;
-    for (const SizeConstant& constant : size_constants(code.request.source))
-        if (std::ranges::contains(allocating, constant.name) && !constant.sizes_a_block())
+    for (const SizeConstant& constant : size_constants(*syntax_of(code.request.source, code.request.options)))
+        if (constant.sizes_an_allocation && !constant.sizes_a_block())
             sizes.push_back({constant.name, constant.value, true});
     return sizes;
 }

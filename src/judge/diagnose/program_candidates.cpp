@@ -1,4 +1,5 @@
 // Changes to the host code of a whole program.
+#include "code/syntax/values.hpp"
 #include "judge/diagnose/candidates.hpp"
 #include "judge/diagnose/host_launch.hpp"
 
@@ -10,39 +11,17 @@
 namespace threadmap {
 namespace {
 
-/// The first token of the product that ends before `end`.
-std::size_t product_start(const Outline& at, std::size_t first, std::size_t end) {
-    std::size_t start = end;
-    for (int depth = 0; start > first; --start) {
-        const std::string_view word = at[start - 1];
-        const bool is_a_part =
-            at.tokens[start - 1].kind != Token::Kind::Punctuation || Names{"*", ".", "->", ")"}.contains(word);
-        if (depth == 0 && (!is_a_part || word == "return")) break;
-        depth += (word == ")" ? 1 : 0) - (word == "(" ? 1 : 0);
-    }
-    return start;
-}
-
-std::size_t operand_end(const Outline& at, std::size_t first) {
-    std::size_t end = at[first] == "(" ? closing_bracket(at.tokens, first) + 1 : first + 1;
-    while (at[end] == "." || at[end] == "->") end += 2;
-    return end;
-}
+using enum Node::Kind;
 
 /// Multiplies each size that has no sizeof. An allocation that is too small comes with copies that are as short.
 std::vector<TextEdit> sizes_in_bytes(const Suspect& suspect, const Array& array, const Names& calls) {
-    const Outline& at = suspect.at;
+    const auto makes_bytes = [](const Node& node) { return node.is(SizeOf) && !node.user().is(Binary, "/"); };
     std::vector<TextEdit> edits;
-    for (std::size_t i = 0; i < at.tokens.size(); ++i) {
-        const auto arguments = suspect.arguments_at(i, calls);
-        const std::size_t position = at[i].starts_with("cudaMalloc") ? 1 : 2;
-        if (arguments.size() <= position) continue;
-        const auto [first, end] = arguments[position];
-        if (first >= end || suspect.mentions(first, end, {"sizeof"})) continue;
-        const std::string size = suspect.between(first, end);
-        edits.push_back(suspect.replacing(
-            first, end, fmt::format("{} * sizeof({})", end == first + 1 ? size : "(" + size + ")", array.type_name)));
-    }
+    for (const Node* const call : suspect.syntax->file().find(calling(calls)))
+        if (const Node& size = (*call)[call->name.starts_with("cudaMalloc") ? 2 : 3];
+            size && !comes_from(size, makes_bytes))
+            edits.push_back(
+                replacing(size.span, fmt::format("{} * sizeof({})", suspect.as_a_factor(size), array.type_name)));
     return edits;
 }
 
@@ -55,20 +34,18 @@ void propose_dim3s(Suspect& suspect) {
 }
 
 void propose_rounding_up(Suspect& suspect, const std::string& explanation) {
-    const Outline& at = suspect.at;
+    const auto rounds_down = [](const Node& node) {
+        return node.is_any(Binary, {"/", ">>"}) && node.is_integer() && !node[1].has(of_kind(SizeOf));
+    };
     std::vector<TextEdit> edits;
-    for (const auto& [first, end] : HostLaunch(suspect).grid_sources())
-        for (std::size_t i = first + 1; i + 1 < end; ++i) {
-            if (at[i] != "/" && at[i] != ">>") continue;
-            const std::size_t start = product_start(at, first, i);
-            const std::string dividend = suspect.between(start, i);
-            const std::string divisor = suspect.between(i + 1, operand_end(at, i + 1));
-            const bool is_rounded_up = dividend.contains(divisor) && dividend.contains('+');
-            if (is_rounded_up || divisor.starts_with("sizeof") || (at[i + 1].contains('.') && !at.is_identifier(i + 1)))
-                continue;
-            const TextEdit edit = suspect.replacing(
-                start, i, fmt::format("({} + {} - 1)", dividend, at[i] == "/" ? divisor : "(1 << " + divisor + ")"));
-            if (!std::ranges::contains(edits, edit)) edits.push_back(edit);
+    for (const Node* const source : HostLaunch(suspect).grid_sources())
+        for (const Node* const quotient : source->find(rounds_down)) {
+            const Node& dividend = (*quotient)[0];
+            const std::string text = suspect.text_of(dividend), divisor = suspect.text_of((*quotient)[1]);
+            if (text.contains(divisor) && dividend.has([](const Node& node) { return node.is(Binary, "+"); })) continue;
+            edits.push_back(
+                replacing(dividend.span, fmt::format("({} + {} - 1)", text,
+                                                     quotient->name == "/" ? divisor : "(1 << " + divisor + ")")));
         }
     suspect.propose_all_or_each("grid_too_small", explanation, "Round the number of blocks up", edits, true);
 }
@@ -100,25 +77,23 @@ void propose_longer_copies(Suspect& suspect) {
 void propose_other_directions(Suspect& suspect) {
     const Finding* call = suspect.error(FindingKind::ApiError);
     if (call == nullptr) call = suspect.error(FindingKind::NoEffect);
-    const Outline& at = suspect.at;
-    for (std::size_t i = 0; call != nullptr && i < at.tokens.size(); ++i) {
-        const auto arguments = suspect.arguments_at(i, {"cudaMemcpy", "cudaMemcpyAsync"});
-        if (arguments.size() < 4 || call->line < at.tokens[i].line || call->line > at.tokens[arguments[3].first].line)
-            continue;
+    if (call == nullptr) return;
+    for (const Node* const copy : suspect.syntax->file().find(calling({"cudaMemcpy", "cudaMemcpyAsync"}))) {
+        const std::span<const Node* const> arguments = copy->arguments();
+        if (arguments.size() < 4 || !copy->spans_line(call->line)) continue;
         // Before the first launch there is nothing to bring back, and after it seldom anything to send.
         const std::string direction =
             call->line > suspect.plan.launches.front().line ? "cudaMemcpyDeviceToHost" : "cudaMemcpyHostToDevice";
         const auto moved = [&](std::size_t to, std::size_t from) {
-            return suspect.replacing(arguments[to].first, arguments[to].second,
-                                     suspect.between(arguments[from].first, arguments[from].second));
+            return replacing(arguments[to]->span, suspect.text_of(*arguments[from]));
         };
-        const TextEdit redirected = suspect.replacing(arguments[3].first, arguments[3].second, direction);
+        const TextEdit redirected = replacing(arguments[3]->span, direction);
         const auto propose = [&](const std::string& description, std::vector<TextEdit> edits) {
             suspect.propose("wrong_direction",
                             "The destination comes first, and the direction must agree with the two pointers.",
                             description, std::move(edits), true);
         };
-        if (at[arguments[3].first] == direction) {
+        if (arguments[3]->name == direction) {
             propose("Exchange the two pointers", {moved(0, 1), moved(1, 0)});
             continue;
         }
@@ -139,13 +114,14 @@ void propose_other_formats(Suspect& suspect) {
                 : fmt::format("{}{}", given.contains("long long") ? "ll" : (given.contains("long") ? "l" : ""),
                               given.contains("unsigned") ? 'u' : 'd');
     std::vector<TextEdit> edits;
-    for (const Token& token : suspect.at.tokens) {
-        if (token.kind != Token::Kind::String || token.line != fault.line) continue;
-        for (std::cregex_iterator found(token.text.begin(), token.text.end(), conversion), end; found != end; ++found)
-            if (const std::cmatch& match = *found;
+    for (const Node* const format : suspect.syntax->file().find(of_kind(String))) {
+        if (!format->user().spans_line(fault.line)) continue;
+        const std::string text = suspect.text_of(*format);
+        for (std::sregex_iterator found(text.begin(), text.end(), conversion), end; found != end; ++found)
+            if (const std::smatch& match = *found;
                 match[4].matched && std::string_view("diu").contains(match[4].str()) == is_real)
-                edits.push_back({token.offset + match.position(), static_cast<std::size_t>(match.length()),
-                                 "%" + match[1].str() + right});
+                edits.push_back({format->span.begin + static_cast<std::size_t>(match.position()),
+                                 static_cast<std::size_t>(match.length()), "%" + match[1].str() + right});
     }
     suspect.propose_all_or_each("wrong_format", "printf reads each argument as its conversion says, whatever its type.",
                                 "Use %" + right, edits, true);

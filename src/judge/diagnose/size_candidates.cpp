@@ -1,4 +1,5 @@
 // The wrong size as a stride, a divisor or a bound.
+#include "code/syntax/values.hpp"
 #include "judge/diagnose/candidates.hpp"
 
 #include <fmt/format.h>
@@ -9,26 +10,24 @@
 namespace threadmap {
 namespace {
 
-const Names comparisons{"<", "<=", ">", ">="};
+using enum Node::Kind;
 
 /// With those of templates and of device functions, and integer locals that do not depend on the thread.
-std::vector<std::string> size_names_at(const Suspect& suspect, std::size_t token) {
-    const Outline& at = suspect.at;
+std::vector<std::string> size_names_at(const Suspect& suspect, const Node& site) {
+    const Node& function = site.function();
     std::vector<std::string> names;
-    const Declaration* function = at.declaration_at(at.tokens[token].offset);
-    std::ranges::copy(std::views::keys(suspect.sizes), std::back_inserter(names));
-    if (function == nullptr) return names;
-    const Declaration* owner = function;
-    while (owner->is_member) --owner;
-    for (std::size_t i = owner->begin; i < std::max(token, owner == function ? 0 : owner->end); ++i) {
-        const bool is_in_list = at[i - 1] == "," && i > 2 && std::ranges::contains(names, at[i - 2]);
-        const bool is_declared =
-            at.is_identifier(i) && !integer_words.contains(at[i]) &&
-            (integer_words.contains(at[i - 1]) || (is_in_list && Names{",", ";"}.contains(at[i + 1])));
-        if (is_declared && at[i - 3] != "for" && at[i + 1] != "(" && suspect.axis_of_variable(at[i]) == '\0' &&
-            !std::ranges::contains(names, at[i]))
-            names.emplace_back(at[i]);
-    }
+    for (const auto& [name, value] : suspect.sizes)
+        if (function.role == Node::Role::Kernel || name.contains('.') ||
+            !std::ranges::contains(suspect.slots, name, &Slot::name))
+            names.push_back(name);
+    const auto is_in_sight = [&](const Node& node) {
+        const bool is_of_a_class = node.role == Node::Role::Field || node.role == Node::Role::TemplateParameter;
+        return node.is(Variable) && node.is_integer() && node.terms == 0 && !node.statement().is(For) &&
+               (node.function() ? node.function() == function && &node < &site && !node.holds(site)
+                                : is_of_a_class && !function.scope.empty());
+    };
+    for (const Node* const variable : suspect.syntax->file().find(is_in_sight))
+        if (!std::ranges::contains(names, variable->name)) names.push_back(variable->name);
     return names;
 }
 
@@ -38,36 +37,46 @@ std::string with_value(const Suspect& suspect, const std::string& name) {
 }
 
 struct SizeUse {
-    std::size_t first = 0;
-    std::size_t end = 0;
-    std::size_t statement = 0;
+    const Node* node = nullptr;
     std::string name;
     std::string cause;
 };
 
+/// The cause that a wrong size would be here; empty if it plays no part in an index or a bound.
+std::string part_played_by(const Node& size, int calls_entered = 0) {
+    const Node* product = &size;
+    while (product->user().is(Binary, "*")) product = &product->user();
+    const Node& user = product->user();
+    if (user.is_any(Binary, {"/", "%"}) && user[1].holds(size)) return "divmod_mismatch";
+    if (product != &size) return "wrong_stride";
+    const Node& test = user.is_any(Binary, {"+", "-"}) && user[0].holds(size) ? user.user() : user;
+    if (test.is_any(Binary, {"<", "<=", ">", ">="}) && (test[1].holds(size) || test[1].terms != 0))
+        return "wrong_bound";
+    if (!user.is(Call) || user.declaration == nullptr || calls_entered > 2) return {};
+    for (const auto [argument, parameter] : std::views::zip(user.arguments(), user.declaration->parameters()))
+        for (const Node* const use : argument->holds(size) ? parameter->uses : Nodes())
+            if (std::string part = part_played_by(*use, calls_entered + 1); !part.empty()) return part;
+    return {};
+}
+
 std::vector<SizeUse> size_uses(const Suspect& suspect) {
-    const Outline& at = suspect.at;
     std::vector<SizeUse> uses;
-    for (const auto& [first, end] : suspect.statements()) {
-        const std::vector<std::string> names = size_names_at(suspect, first);
-        for (std::size_t i = first; i < end; ++i) {
-            const std::size_t last = at[i + 1] == "." ? i + 3 : i + 1;
-            const std::string name = suspect.between(i, last);
-            if (at[i - 1] == "." || !std::ranges::contains(names, name)) continue;
-            std::size_t before = i - 1;
-            if (at[before] == "*" && at[i - 3] == "(") before = i - 3;
-            if (at[before] == "(" && (at[before - 1] == "/" || at[before - 1] == "%")) --before;
-            if (at[before] == "/" || at[before] == "%")
-                uses.push_back({i, last, first, name, "divmod_mismatch"});
-            else if (at[i - 1] == "*" || at[last] == "*")
-                uses.push_back({i, last, first, name, "wrong_stride"});
-            else if (comparisons.contains(at[i - 1]))
-                uses.push_back({i, last, first, name, "wrong_bound"});
+    for (const Statement& statement : suspect.statements) {
+        Nodes parts =
+            statement.where([](const Node& node) { return node.is(Name) || node.is(Member) || !node.macro.empty(); });
+        // A macro's mark is in its definition.
+        std::ranges::stable_sort(parts, {}, [](const Node* part) { return part->span.begin; });
+        const std::vector<std::string> names = size_names_at(suspect, statement.node->all().back());
+        for (const Node* const part : parts) {
+            SizeUse use{part, suspect.text_of(*part), part_played_by(*part)};
+            const auto is_the_same = [&](const SizeUse& other) { return other.node->span == part->span; };
+            if (!use.cause.empty() && std::ranges::contains(names, use.name) && std::ranges::none_of(uses, is_the_same))
+                uses.push_back(std::move(use));
         }
     }
     // The lines that the errors name come first.
     std::ranges::stable_partition(uses, [&](const SizeUse& use) {
-        return std::ranges::contains(suspect.outcome.analysis.findings, at.tokens[use.first].line, &Finding::line);
+        return std::ranges::contains(suspect.outcome.analysis.findings, use.node->line, &Finding::line);
     });
     return uses;
 }
@@ -76,13 +85,13 @@ void propose_replaced(Suspect& suspect, const std::vector<const SizeUse*>& uses,
     std::vector<TextEdit> edits;
     edits.reserve(uses.size());
     for (std::size_t i = 0; i < uses.size(); ++i)
-        edits.push_back(suspect.replacing(uses[i]->first, uses[i]->end, by[std::min(i, by.size() - 1)]));
+        edits.push_back(replacing(uses[i]->node->span, by[std::min(i, by.size() - 1)]));
     const SizeUse& use = *uses.front();
     const char* const role = use.cause == "wrong_stride"
                                  ? "as a stride"
                                  : (use.cause == "wrong_bound" ? "as the bound" : "to split the index");
     suspect.propose(use.cause,
-                    fmt::format("Line {} uses {} {}, where {} belongs.", suspect.at.tokens[use.first].line,
+                    fmt::format("Line {} uses {} {}, where {} belongs.", suspect.line_of(*use.node),
                                 with_value(suspect, use.name), role, with_value(suspect, by[0])),
                     by.size() > 1 ? fmt::format("Use {} in place of {}, and {} in place of {}", by[0], use.name, by[1],
                                                 uses[1]->name)
@@ -94,7 +103,6 @@ void propose_replaced(Suspect& suspect, const std::vector<const SizeUse*>& uses,
 
 void propose_scaled_strides(Suspect& suspect) {
     if (suspect.array == nullptr) return;
-    const Outline& at = suspect.at;
     const Array& array = *suspect.array;
     const std::vector<SizeUse> uses = size_uses(suspect);
     std::vector<TextEdit> all_pitches;
@@ -108,8 +116,7 @@ void propose_scaled_strides(Suspect& suspect) {
         std::vector<TextEdit> edits;
         for (const SizeUse& use : uses)
             if (use.name == name && use.cause == "wrong_stride")
-                edits.push_back(
-                    suspect.replacing(use.first, use.end, fmt::format("({} / sizeof({}))", name, array.type_name)));
+                edits.push_back(replacing(use.node->span, fmt::format("({} / sizeof({}))", name, array.type_name)));
         why = fmt::format("{} is {} bytes, which is {} elements, but it is added to a pointer as elements.", name,
                           value, value / array.element_size);
         suspect.propose_all_or_each("pitch_in_bytes", why, "Divide the pitch by the element's size", edits);
@@ -123,27 +130,21 @@ void propose_scaled_strides(Suspect& suspect) {
     const std::string factor = suspect.name_for(channels);
     why = fmt::format("Each pixel has {} channels, but the index moves by only one cell a pixel.", channels);
     std::vector<TextEdit> subscripts, rows;
-    for (const std::size_t i : suspect.tokens_where([&](std::size_t k) {
-             return at.is_identifier(k) &&
-                    (at[k + 1] == "[" || (at[k + 1] == "=" && integer_words.contains(at[k - 1])));
+    for (const Node* const place : suspect.where([](const Node& node) {
+             return (node.is(Subscript) && node[0].is(Name)) || (node.is(Variable) && node.is_integer() && node[1]);
          })) {
-        const std::size_t end = at[i + 1] == "[" ? closing_bracket(at.tokens, i + 1)
-                                                 : suspect.find_outermost(i + 2, at.tokens.size(), {";", ","});
-        const bool ends_in_channel =
-            at[end - 2] == "+" && suspect.axis_of_variable(at[end - 1]) == '\0' && !built_ins.contains(at[end - 3]);
-        const std::size_t pixel_end = ends_in_channel ? end - 2 : end;
-        const TextEdit edit = suspect.replacing(i + 2, pixel_end,
-                                                fmt::format(fmt::runtime(pixel_end == i + 3 ? "{} * {}" : "({}) * {}"),
-                                                            suspect.between(i + 2, pixel_end), factor));
-        if (at[i] == array.name)
+        const Node& index = (*place)[1];
+        const bool ends_in_channel = index.is(Binary, "+") && index[1].terms == 0 && index[1].children.empty();
+        const Node& pixel = ends_in_channel ? index[0] : index;
+        const TextEdit edit = replacing(pixel.span, suspect.as_a_factor(pixel) + " * " + factor);
+        if ((*place)[0].is(Name, array.name))
             subscripts.push_back(edit);
-        else if (at[i + 1] == "=" && !suspect.mentions(i, end, built_ins))
+        else if (place->is(Variable) && place->terms != 0 && !index.has(is_built_in))
             suspect.propose("wrong_stride", why, "Multiply by " + factor, {edit});
     }
     suspect.propose("wrong_stride", why, "Multiply by " + factor, subscripts);
     for (const SizeUse& use : uses)
-        if (use.cause == "wrong_stride" && use.name != factor)
-            rows.push_back(suspect.after(use.end - 1, " * " + factor));
+        if (use.cause == "wrong_stride" && use.name != factor) rows.push_back(after(*use.node, " * " + factor));
     suspect.propose_all_or_each(
         "wrong_stride", fmt::format("Each pixel has {} channels, but the stride of a row leaves them out.", channels),
         "Multiply the stride by " + factor, rows);
@@ -152,7 +153,7 @@ void propose_scaled_strides(Suspect& suspect) {
 void propose_other_sizes(Suspect& suspect) {
     const std::vector<SizeUse> uses = size_uses(suspect);
     const auto others = [&](const SizeUse& use) {
-        std::vector<std::string> names = size_names_at(suspect, use.first);
+        std::vector<std::string> names = size_names_at(suspect, *use.node);
         std::erase_if(names, [&](const std::string& name) {
             return name == use.name || with_value(suspect, name).ends_with("(0)");
         });
@@ -165,8 +166,8 @@ void propose_other_sizes(Suspect& suspect) {
         for (const SizeUse& other : uses)
             if (other.name == use.name && other.cause == use.cause) alike.push_back(&other);
         for (const SizeUse& other : uses) {
-            if (other.first <= use.first || other.cause != use.cause ||
-                (other.statement != use.statement && use.cause != "divmod_mismatch"))
+            if (other.node->span <= use.node->span || other.cause != use.cause ||
+                (other.node->statement() != use.node->statement() && use.cause != "divmod_mismatch"))
                 continue;
             if (other.name != use.name)
                 propose_replaced(suspect, {&use, &other}, {other.name, use.name});
@@ -176,17 +177,18 @@ void propose_other_sizes(Suspect& suspect) {
         for (const std::string& name : others(use)) propose_replaced(suspect, alike, {name});
     }
     // Every stride taken from the next extent along.
-    for (const auto& [first, end] : suspect.statements()) {
+    for (const Statement& statement : suspect.statements) {
         std::vector<const SizeUse*> strides;
         for (const SizeUse& use : uses)
-            if (use.statement == first && use.cause == "wrong_stride") strides.push_back(&use);
-        const std::vector<std::string> names = size_names_at(suspect, first);
+            if (use.node->statement() == *statement.node && use.cause == "wrong_stride") strides.push_back(&use);
+        if (strides.size() < 2) continue;
+        const std::vector<std::string> names = size_names_at(suspect, *strides.back()->node);
         for (const std::size_t shift : {std::size_t{1}, names.size() - 1}) {
             std::vector<std::string> shifted;
             shifted.reserve(strides.size());
             for (const SizeUse* const use : strides)
                 shifted.push_back(names[(std::ranges::find(names, use->name) - names.begin() + shift) % names.size()]);
-            if (strides.size() > 1) propose_replaced(suspect, strides, shifted);
+            propose_replaced(suspect, strides, shifted);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 #include "code/compile/compiler.hpp"
 #include "code/source/paste.hpp"
-#include "code/source/size_constants.hpp"
+#include "code/syntax/size_constants.hpp"
 #include "judge/pipeline/guessed_shapes.hpp"
 #include "judge/pipeline/program_sizes.hpp"
 #include "run/launch/guess.hpp"
@@ -54,9 +54,11 @@ private:
             return false;
         const Outline at(job.source.text);
         if (find_setting(job.launch.args, name) == nullptr) {
-            const bool is_an_integer = !is_host_variable || declares_an_integer(at, name);
+            const bool is_an_integer = !is_host_variable || syntax()->file().has([&](const Node& node) {
+                return node.is(Node::Kind::Variable, name) && node.is_integer() && !node.function();
+            });
             if (!guess_ || !is_an_integer || !is_used_as_a_size(at, name)) return false;
-            const std::vector<SizeConstant> constants = size_constants(job.source);
+            const std::vector<SizeConstant> constants = size_constants(*syntax());
             const auto constant = std::ranges::find(constants, name, &SizeConstant::name);
             job.launch.args.push_back(
                 {name, std::to_string(constant != constants.end() ? constant->value : guessed_size(at, name))});
@@ -68,10 +70,8 @@ private:
         return value.has_value();
     }
 
-    static bool declares_an_integer(const Outline& at, const std::string& name) {
-        return std::ranges::any_of(at.declarations, [&](const Declaration& declaration) {
-            return declaration.names.contains(name) && at.is_marked(declaration, integer_words);
-        });
+    std::shared_ptr<const Syntax> syntax() const {
+        return syntax_of(outcome.job.source, outcome.job.compiler, progress_);
     }
 
     void warn_of(Diagnostic undefined, const std::string& name) {
@@ -105,10 +105,9 @@ private:
     /// Returns whether any of the names that nvcc calls undefined now has a value.
     bool declare_the_sizes_in(const Refusal& refusal) {
         const std::size_t known = request_.sizes.size();
-        const std::vector<std::string> sizing = names_that_size(outcome.job.source, true);
         for (const Diagnostic& error : refusal.diagnostics())
             if (const std::string& name = error.remedy.subject;
-                std::ranges::contains(sizing, name) && declare(name, false))
+                !name.empty() && sizes_anything(*syntax(), name) && declare(name, false))
                 warn_of({.file = outcome.job.source.path, .remedy = {.kind = Remedy::Kind::Define}}, name);
         return request_.sizes.size() > known;
     }

@@ -15,9 +15,6 @@ Source with_args_in_main(const Job& job, const std::vector<Setting>& undeclared,
 /// The value of an --arg, if it is one whole number that depends on nothing but the other flags.
 std::optional<s64> whole_arg(const Job& job, const std::string& name);
 
-/// The names that reach the size of an allocation, and with `launches` that of a launch too.
-std::vector<std::string> names_that_size(const Source& source, bool launches);
-
 /// One value for all of `count` unknown sizes, at which the launch has a thread for each cell; unset if there is none.
 std::optional<s64> size_that_fits(const Launch& launch, std::size_t count);
 

@@ -1,7 +1,7 @@
 #include "judge/pipeline/unasked_probe.hpp"
 
 #include "code/source/probe.hpp"
-#include "code/source/shown_index.hpp"
+#include "code/syntax/shown_index.hpp"
 #include "judge/analysis/values.hpp"
 #include "judge/analysis/verdict.hpp"
 #include "run/program/infer_shape.hpp"
@@ -32,7 +32,8 @@ std::optional<ShownIndex> index_of_a_launch(const Plan& plan) {
     std::set<int> tried;
     for (const Launch& launch : plan.launches)
         if (tried.insert(launch.kernel).second)
-            if (auto index = shown_index(plan.code->request.source.text, plan.code->kernels[launch.kernel].name))
+            if (auto index = shown_index(*syntax_of(plan.code->request.source, plan.code->request.options),
+                                         plan.code->kernels[launch.kernel].name))
                 return index;
     return std::nullopt;
 }

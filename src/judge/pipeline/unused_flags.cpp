@@ -1,7 +1,7 @@
 #include "judge/pipeline/unused_flags.hpp"
 
 #include "base/range.hpp"
-#include "code/source/size_constants.hpp"
+#include "code/syntax/size_constants.hpp"
 #include "judge/pipeline/program_sizes.hpp"
 #include "run/launch/slots.hpp"
 
@@ -94,11 +94,9 @@ void note_args(Outcome& outcome, const Job& given, const Names& used) {
     }
     if (outcome.followed_main || given.launch.args.empty()) return;
     const std::vector<Slot> slots = slots_of_launches(plan);
-    for (const SizeConstant& constant : size_constants(outcome.job.source)) {
+    for (const SizeConstant& constant : size_constants(*syntax_of(outcome.job.source, outcome.job.compiler))) {
         const std::optional<s64> value = whole_arg(given, constant.name);
-        const bool is_a_macro = trim(line_text(outcome.job.source.text, constant.line)).starts_with('#');
-        const bool is_at_file_scope = is_a_macro || !line_text(outcome.job.source.text, constant.line).starts_with(' ');
-        if (value && *value != constant.value && is_at_file_scope &&
+        if (value && *value != constant.value && constant.function.empty() &&
             find_setting(given.launch.args, constant.name) != nullptr &&
             !std::ranges::contains(slots, constant.name, &Slot::name) &&
             find_setting(plan.code->request.sizes, constant.name) == nullptr)
@@ -176,7 +174,8 @@ std::vector<std::string> sizes_in_use(const Outcome& outcome) {
     for (const Setting& arg : outcome.job.launch.args)
         if (!std::ranges::contains(outcome.unused_args, arg.name) && used.contains(arg.name)) names.insert(arg.name);
     if (outcome.followed_main)
-        for (const SizeConstant& constant : size_constants(outcome.job.source)) names.insert(constant.name);
+        for (const SizeConstant& constant : size_constants(*syntax_of(outcome.job.source, outcome.job.compiler)))
+            names.insert(constant.name);
     return {names.begin(), names.end()};
 }
 

@@ -1,6 +1,6 @@
 #include "run/launch/element.hpp"
 
-#include "code/source/outline.hpp"
+#include "code/syntax/syntax.hpp"
 #include "run/launch/shape.hpp"
 
 #include <fmt/format.h>
@@ -32,25 +32,23 @@ void add_fields(Array& array, const debug::DebugInfo& debug, debug::TypeId id, c
 
 /// The type in `tex2D<T>(name`, or else the last that the source casts a pointer to or reads an image as.
 void set_element_from_source(Array& array, const Compiled& code, const Slot& slot) {
-    const Outline at(code.request.source.text);
+    const auto syntax = syntax_of(code.request.source, code.request.options);
     set_element(array, "float");
-    for (std::size_t i = 0; i < at.tokens.size(); ++i) {
-        const bool names_image = at[i].starts_with("tex") || at[i].starts_with("surf");
-        if (slot.kind != Slot::Kind::Image && at[i] == "(" && at[i + 2] == "*" && at[i + 3] == ")" &&
-            at[i + 1] != "char")
-            set_element(array, at[i + 1]);
-        if (slot.kind != Slot::Kind::Image || !names_image || at[i + 1] != "<") continue;
-        const std::size_t end = at.after_angles(i + 1);
-        if (at[end + 1] == slot.name &&
-            set_element(array, at[i + 2] == "unsigned" ? "u" + std::string(at[i + 3]) : std::string(at[i + 2])))
+    for (const Node& node : syntax->file().all()) {
+        if (slot.kind != Slot::Kind::Image && node.is(Node::Kind::Cast) && node.indirections == 1 && node.bits != 8)
+            set_element(array, short_name_of(node.type));
+        const bool reads_an_image =
+            node.is(Node::Kind::Call) && (node.name.starts_with("tex") || node.name.starts_with("surf"));
+        if (slot.kind == Slot::Kind::Image && reads_an_image && syntax->text_of(node[1]) == slot.name &&
+            set_element(array, short_name_of(node.type)))
             return;
     }
     if (slot.kind != Slot::Kind::Image) return;
     for (const debug::Function& function : code.debug.functions)
         if (function.name.starts_with("threadmap_surface<"))
-            set_element(array, replace_all(function.name.substr(function.name.find('<') + 1,
-                                                                function.name.find('>') - function.name.find('<') - 1),
-                                           "unsigned ", "u"));
+            set_element(array,
+                        short_name_of(function.name.substr(function.name.find('<') + 1,
+                                                           function.name.find('>') - function.name.find('<') - 1)));
 }
 
 } // namespace
@@ -67,6 +65,12 @@ std::vector<u64> set_element(Array& array, const debug::DebugInfo& debug, debug:
     array.type_name = replace_all(debug.types[type].name, "const ", "");
     array.is_read_only = debug.types[type].is_const;
     return extents;
+}
+
+std::string short_name_of(const std::string& type) {
+    if (type == "__half") return "half";
+    if (type == "__nv_bfloat16") return "bfloat";
+    return replace_all(replace_all(replace_all(type, "long long", "long"), "unsigned ", "u"), "signed ", "");
 }
 
 bool set_element(Array& array, std::string_view type_name) {

@@ -9,6 +9,8 @@ namespace threadmap {
 /// Sets the element to this type. If it is an array type, returns its extents.
 std::vector<u64> set_element(Array& array, const debug::DebugInfo& debug, debug::TypeId type);
 
+/// "uint" for "unsigned int": as flags name a type.
+std::string short_name_of(const std::string& type);
 /// "float", "uchar4". Returns whether it knows the name.
 bool set_element(Array& array, std::string_view type_name);
 

@@ -1,8 +1,8 @@
 #include "run/launch/guess.hpp"
 
-#include "code/source/fragment.hpp"
-#include "code/source/size_constants.hpp"
-#include "code/source/thread_terms.hpp"
+#include "code/syntax/indices.hpp"
+#include "code/syntax/size_constants.hpp"
+#include "code/syntax/values.hpp"
 #include "run/launch/arguments.hpp"
 #include "run/launch/choose_kernel.hpp"
 #include "run/launch/element.hpp"
@@ -51,47 +51,37 @@ struct Hints {
     std::map<std::string, Terms> bounded_axes; ///< for each size, the axes of the index that it guards
 };
 
-/// The F of `F * block + thread` in any order, where the token at `plus` joins the two terms of this axis; or 0.
-u64 block_factor(const Outline& at, const ThreadTerms& terms, std::size_t plus, int axis,
-                 const std::vector<Setting>& constants) {
-    const auto length_from = [&](std::size_t i) -> std::size_t { return at[i + 1] == "." ? 3 : 1; };
-    const auto length_before = [&](std::size_t end) -> std::size_t { return at[end - 2] == "." ? 3 : 1; };
-    const auto factor_in = [&](std::size_t first, std::size_t end) -> u64 {
-        const std::size_t times = first + length_from(first);
-        if (at[times] != "*" || times + 1 + length_from(times + 1) != end || terms.of(first, end) != block_term(axis))
-            return 0;
-        const std::string factor = terms.of(first, times) == 0 ? at.text_of(first, times) : at.text_of(times + 1, end);
-        const std::string* const constant = find_setting(constants, factor);
-        return number_from<u64>(constant != nullptr ? *constant : factor).value_or(0);
+/// The F of `F * block + thread` in any order, if this sum has those two terms of the axis; or 0.
+u64 block_factor(const Node& sum, int axis, const std::vector<Setting>& undeclared) {
+    const Nodes summands = operands_of(sum, {"+"});
+    const auto is_the_thread = [&](const Node* term) {
+        return term->terms == thread_term(axis) && !term->plain().is(Node::Kind::Binary);
     };
-    const auto is_thread = [&](std::size_t first, std::size_t end) {
-        return terms.of(first, end) == thread_term(axis) && at[first - 1] != "*" && at[end] != "*";
-    };
-    const std::size_t left = plus - length_before(plus);
-    const std::size_t right_end = plus + 1 + length_from(plus + 1);
-    if (is_thread(plus + 1, right_end) && at[left - 1] == "*")
-        return factor_in(left - 1 - length_before(left - 1), plus);
-    return is_thread(left, plus) ? factor_in(plus + 1, right_end + 1 + length_from(right_end + 1)) : 0;
+    if (std::ranges::none_of(summands, is_the_thread)) return 0;
+    for (const Node* const summand : summands) {
+        const Node& product = summand->plain();
+        if (!product.is(Node::Kind::Binary, "*") || product.terms != block_term(axis)) continue;
+        const std::size_t side = product[0].terms == 0 ? 0 : 1;
+        if (product[1 - side].plain().is(Node::Kind::Binary)) continue;
+        const Node& factor = resolved(product[side]);
+        if (factor.has_a_value) return std::max<s64>(factor.value, 0);
+        if (const std::string* const given = find_setting(undeclared, factor.name))
+            return number_from<u64>(*given).value_or(0);
+    }
+    return 0;
 }
 
 Hints hints_in(const Compiled& code, const Kernel& kernel) {
-    const PastedCode device(code.request.source.text);
-    const Outline& at = device.outline;
-    const Declaration* const function = definition_of(at, kernel.name);
+    const auto syntax = syntax_of(code.request.source, code.request.options);
+    const Node* const function = syntax->function_named(kernel.name);
     if (function == nullptr) return {};
-    std::vector<Setting> constants = code.request.sizes;
-    std::ranges::copy(code.request.options.defines, std::back_inserter(constants));
-    for (const SizeConstant& constant : size_constants(code.request.source))
-        constants.push_back({constant.name, std::to_string(constant.value)});
-
-    const ThreadTerms terms(at, *function);
     Hints hints;
-    for (std::size_t i = function->body + 1; i < function->end; ++i)
-        for (int axis = 0; axis < 3 && at[i] == "+"; ++axis)
-            if (hints.block[axis] == 0) hints.block[axis] = block_factor(at, terms, i, axis, constants);
-    for (const IndexGuard& guard : terms.guards())
-        hints.bounded_axes.try_emplace(at.text_of(guard.bound, guard.end),
-                                       axes_in(terms.of(guard.variable, guard.variable + 1)));
+    for (const Node* const reached : functions_reached_from(*function))
+        for (const Node& node : reached->all())
+            for (int axis = 0; axis < 3 && node.is(Node::Kind::Binary, "+"); ++axis)
+                if (hints.block[axis] == 0) hints.block[axis] = block_factor(node, axis, code.request.sizes);
+    for (const IndexGuard& guard : guards_of(*function))
+        hints.bounded_axes.try_emplace(syntax->line_of(*guard.bound), axes_in(guard.variable->terms));
     return hints;
 }
 
@@ -234,9 +224,12 @@ private:
         if (!slot.is_integer()) return "1";
         if (names_an_offset(slot.name)) return "0";
         if (size_of(slot.scalar) < 4 || !names_a_stride(slot.name)) return "4";
-        const bool is_in_bytes =
-            lower_case(slot.name).contains("pitch") &&
-            (size_of(slot.scalar) == 8 || replace_all(code_.request.source.text, " ", "").contains("char*)"));
+        const auto casts_to_bytes = [](const Node& node) {
+            return node.is(Node::Kind::Cast) && node.indirections == 1 && node.bits == 8;
+        };
+        const bool is_in_bytes = lower_case(slot.name).contains("pitch") &&
+                                 (size_of(slot.scalar) == 8 ||
+                                  syntax_of(code_.request.source, code_.request.options)->file().has(casts_to_bytes));
         return shape_.size() == 1 ? "1" : shape_.back() + (is_in_bytes ? " * 4" : "");
     }
 

@@ -1,7 +1,7 @@
 #include "run/launch/size_names.hpp"
 
 #include "base/text.hpp"
-#include "code/source/size_constants.hpp"
+#include "code/syntax/size_constants.hpp"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "run/program/ended_program.hpp"
 
 #include "base/files.hpp"
-#include "code/source/size_constants.hpp"
+#include "code/syntax/size_constants.hpp"
 #include "run/launch/arguments.hpp"
 #include "run/launch/fill.hpp"
 #include "run/launch/make_plan.hpp"
@@ -196,7 +196,8 @@ private:
     }
 
     std::string way_to_shrink() const {
-        std::vector<SizeConstant> sizes = size_constants(plan_.code->request.source);
+        std::vector<SizeConstant> sizes =
+            size_constants(*syntax_of(plan_.code->request.source, plan_.code->request.options));
         std::erase_if(sizes, std::not_fn(&SizeConstant::is_worth_shrinking));
         const auto largest = std::ranges::max_element(sizes, {}, &SizeConstant::value);
         return largest == sizes.end() ? ""

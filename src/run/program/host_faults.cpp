@@ -1,4 +1,5 @@
 // The mistakes of a program's host code, from its history and from how it ended.
+#include "code/syntax/syntax.hpp"
 #include "run/program/ended_program.hpp"
 
 #include <fmt/format.h>
@@ -157,11 +158,22 @@ private:
                          signal == SIGABRT && !last_words.empty() ? " It says: " + last_words : "")});
     }
 
+    /// The line of the only statement of main that can have returned a failure after the launches; or 0.
+    int line_of_failing_return() const {
+        const auto syntax = syntax_of(plan_.code->request.source, plan_.code->request.options);
+        const Node* const main = syntax->function_named("main");
+        if (main == nullptr) return 0;
+        const Nodes failing = main->find([&](const Node& node) {
+            return node.is(Node::Kind::Return) && node.function() == *main && !node[0].equals(0) &&
+                   node[0].name != "EXIT_SUCCESS" &&
+                   (plan_.launches.empty() || node.line >= plan_.launches.back().line);
+        });
+        return failing.size() == 1 ? failing.front()->line : 0;
+    }
+
     void add_exit_status() {
         int line = lines_.of(history_.exit_site);
-        if (line == 0)
-            line = line_of_failing_return(plan_.code->request.source.text,
-                                          plan_.launches.empty() ? 0 : plan_.launches.back().line);
+        if (line == 0) line = line_of_failing_return();
         add({Kind::ExitStatus, line, {}, fmt::format("The program exits with the status {}.", program_.end.status)});
     }
 

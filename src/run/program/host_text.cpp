@@ -40,16 +40,4 @@ int HostText::line_in(const HostText& edited, int line) const {
     return line + edited.body_ends[bodies_before - 1] - body_ends[bodies_before - 1];
 }
 
-int line_of_failing_return(std::string_view source, int line) {
-    const Outline at(source);
-    const Declaration* const main = at.function_named("main");
-    if (main == nullptr) return 0;
-    std::vector<int> lines;
-    for (std::size_t i = main->body; i < main->end; ++i) {
-        const bool succeeds = at[i + 2] == ";" && (at[i + 1] == "0" || at[i + 1] == "EXIT_SUCCESS");
-        if (at[i] == "return" && !succeeds && at.tokens[i].line >= line) lines.push_back(at.tokens[i].line);
-    }
-    return lines.size() == 1 ? lines.front() : 0;
-}
-
 } // namespace threadmap

@@ -18,7 +18,4 @@ struct HostText {
     int line_in(const HostText& edited, int line) const;
 };
 
-/// The line of the only statement of main that can have returned a failure after `line`; 0 if there is not just one.
-int line_of_failing_return(std::string_view source, int line);
-
 } // namespace threadmap

@@ -34,7 +34,11 @@ LiveRun::Wanted::Wanted(const Outcome& outcome, const View& view) : verdict(outc
 void LiveRun::follow(const Scene& scene, BackendChoice backend) {
     const bool has_changed =
         !asked_ || asked_->formula != scene.formula || asked_->backend != backend || asked_->job != scene.job;
-    if (has_changed) is_current_ = false;
+    if (has_changed) {
+        is_current_ = false;
+        reading_.cancel();
+        sizes_.clear();
+    }
     if (has_changed && (!awaits_picture_ || running_.busy_for() > time_to_finish)) start(scene, backend);
     if (!outcome_) return;
     if (const std::optional<std::size_t> step = render::valid_step(*outcome_->plan, scene.view); step != step_)
@@ -62,7 +66,7 @@ void LiveRun::start(const Scene& scene, BackendChoice backend) {
         const bool can_be_drawn = render::has_something_to_draw(*outcome.plan);
         if (can_be_drawn && scene.view.play_step < 0 && !render::valid_step(*outcome.plan, scene.view))
             picture = first_picture(outcome, scene.view, runner_, progress);
-        post([this, outcome, picture, can_be_drawn, wanted = Wanted(outcome, scene.view)] {
+        post([this, outcome, picture, can_be_drawn, asked_job = scene.job, wanted = Wanted(outcome, scene.view)] {
             go_to_step(std::nullopt);
             outcome_ = outcome;
             if (!can_be_drawn) picture_.reset();
@@ -75,6 +79,7 @@ void LiveRun::start(const Scene& scene, BackendChoice backend) {
             ++serial_;
             awaits_picture_ = is_complete_ = false;
             is_current_ = true;
+            if (outcome.followed_main) read_sizes(asked_job);
         });
         for (const auto until = Clock::now() + pause_before_analysis; Clock::now() < until;) {
             std::this_thread::sleep_for(1ms);
@@ -89,11 +94,20 @@ void LiveRun::start(const Scene& scene, BackendChoice backend) {
             is_complete_ = true;
         });
     };
-    running_.start(task, [this](const Refusal& refusal) {
+    running_.start(task, [this, job = scene.job](const Refusal& refusal) {
+        read_sizes(job);
         refusal_ = refusal;
         awaits_picture_ = false;
         is_current_ = true;
     });
+}
+
+void LiveRun::read_sizes(const Job& job) {
+    reading_.start(
+        [this, job](Progress& progress, const TaskThread::Post& post) {
+            post([this, sizes = size_constants(*syntax_of(job.source, job.compiler, progress))] { sizes_ = sizes; });
+        },
+        [](const Refusal& /*unread*/) {});
 }
 
 void LiveRun::go_to_step(std::optional<std::size_t> step, BackendChoice backend) {

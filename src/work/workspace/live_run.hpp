@@ -2,6 +2,7 @@
 // causes follow. A scene that cannot be run leaves the last good picture standing.
 #pragma once
 
+#include "code/syntax/size_constants.hpp"
 #include "draw/diagrams/diagram.hpp"
 #include "work/scene/scene.hpp"
 #include "work/workspace/task_thread.hpp"
@@ -11,7 +12,7 @@ namespace threadmap::workspace {
 class LiveRun {
 public:
     LiveRun(Runner& runner, Mailbox& mailbox)
-        : runner_(runner), running_(mailbox), rewinding_(mailbox), gathering_(mailbox) {}
+        : runner_(runner), running_(mailbox), rewinding_(mailbox), gathering_(mailbox), reading_(mailbox) {}
 
     /// Call it every frame; it starts whatever has become necessary.
     void follow(const Scene& scene, BackendChoice backend);
@@ -30,6 +31,8 @@ public:
     const std::optional<Refusal>& refusal() const { return refusal_; }
     /// Why the view cannot be drawn; empty if it can.
     const std::string& view_problem() const { return view_problem_; }
+    /// Those that the text sets, once it is known to be a whole program or has been refused.
+    const std::vector<SizeConstant>& sizes() const { return sizes_; }
     /// Changes with each new record.
     u64 serial() const { return serial_; }
     /// Changes with shown_outcome().
@@ -69,6 +72,7 @@ private:
     void start(const Scene& scene, BackendChoice backend);
     void go_to_step(std::optional<std::size_t> step, BackendChoice backend = {});
     void gather(const View& view);
+    void read_sizes(const Job& job);
 
     Runner& runner_;
     std::optional<RunInputs> asked_;
@@ -78,6 +82,7 @@ private:
     render::PicturePtr picture_;
     std::optional<Refusal> refusal_;
     std::string view_problem_;
+    std::vector<SizeConstant> sizes_;
     std::optional<Wanted> gathered_;
     std::optional<Wanted> shown_; ///< what `picture_` is of
     u64 serial_ = 0;
@@ -88,6 +93,7 @@ private:
     TaskThread running_;
     TaskThread rewinding_;
     TaskThread gathering_;
+    TaskThread reading_;
 };
 
 } // namespace threadmap::workspace

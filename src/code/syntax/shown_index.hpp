@@ -1,7 +1,7 @@
 // The index that a kernel prints, or only computes, so that it can be drawn though nothing is written.
 #pragma once
 
-#include "code/source/thread_terms.hpp"
+#include "code/syntax/syntax.hpp"
 
 #include <optional>
 
@@ -24,6 +24,6 @@ struct ShownIndex {
 };
 
 /// Unset if the kernel has nothing that depends on the thread.
-std::optional<ShownIndex> shown_index(const std::string& text, std::string_view kernel);
+std::optional<ShownIndex> shown_index(const Syntax& syntax, std::string_view kernel);
 
 } // namespace threadmap

@@ -1,0 +1,96 @@
+// Updates that should be atomic.
+#include "code/syntax/values.hpp"
+#include "judge/diagnose/candidates.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+
+namespace threadmap {
+namespace {
+
+using enum Node::Kind;
+
+class AtomicMaker {
+public:
+    explicit AtomicMaker(const Suspect& suspect) : suspect_(suspect) {}
+
+    std::optional<TextEdit> edit_for(const Node& statement) const {
+        for (const Node* const step : statement.find([](const Node& node) { return node.is_any(Unary, {"++", "--"}); }))
+            if (is_shared((*step)[0])) return replacing(step->span, call(step->name.substr(1), (*step)[0], "1"));
+        const Node& step = statement[0];
+        if (!step.is(Assignment) || !is_shared(step[0])) return std::nullopt;
+        const Node& target = step[0];
+        const Node& value = step[1].plain();
+        const auto whole = [&](const std::string& sign, std::string_view operand) -> std::optional<TextEdit> {
+            return atomics().contains(sign) ? std::optional(replacing(step.span, call(sign, target, operand)))
+                                            : std::nullopt;
+        };
+        if (step.name != "=") return whole(step.name.substr(0, step.name.size() - 1), suspect_.text_of(step[1]));
+        const Nodes operands = value.is(Call) ? Nodes(value.arguments().begin(), value.arguments().end())
+                                              : operands_of(value, {value.name});
+        if (operands.size() > 1 && is_same(*operands.front(), target) && (value.name != "-" || operands.size() == 2))
+            return whole(value.name, suspect_.syntax->text_of({operands[1]->span.begin, operands.back()->span.end}));
+        if (operands.size() > 1 && is_same(*operands.back(), target) && value.name != "-")
+            return whole(value.name, suspect_.syntax->text_of({operands[0]->span.begin, operands.end()[-2]->span.end}));
+        // int old = a[i]; a[i] = old + 1;
+        if (const Node& old = value_at(value[0]);
+            value.is(Binary, "+") && is_same(old, target) && old.statement() == statement.beside(-1))
+            return replacing({old.span.begin, step.span.end}, call("+", target, suspect_.text_of(value[1])));
+        // if (v > a[i]) a[i] = v;
+        const Node& branch = statement.lone_test();
+        const Node& test = branch.test();
+        if (!test.is_any(Binary, {"<", ">"}) || (!is_same(test[0], target) && !is_same(test[1], target)))
+            return std::nullopt;
+        const bool keeps_the_larger = (test.name == ">") == is_same(test[1], target);
+        return replacing(branch.span, call(keeps_the_larger ? "max" : "min", target, suspect_.text_of(step[1])) + ";");
+    }
+
+private:
+    static const std::map<std::string, std::string>& atomics() {
+        static const std::map<std::string, std::string> by_sign{
+            {"+", "atomicAdd"}, {"-", "atomicAdd"},   {"|", "atomicOr"},   {"&", "atomicAnd"},
+            {"^", "atomicXor"}, {"max", "atomicMax"}, {"min", "atomicMin"}};
+        return by_sign;
+    }
+
+    /// Whether other threads may come to it, as they do not to a local variable.
+    static bool is_shared(const Node& target) {
+        const Node* const variable = target.plain().is(Name) ? target.plain().declaration : nullptr;
+        return variable == nullptr || variable->role != Node::Role::None || !variable->function();
+    }
+
+    bool is_same(const Node& one, const Node& other) const {
+        return one && replace_all(suspect_.text_of(one.plain()), " ", "") ==
+                          replace_all(suspect_.text_of(other.plain()), " ", "");
+    }
+
+    std::string call(const std::string& sign, const Node& target, std::string_view operand) const {
+        const Node& place = target.plain();
+        const std::string address =
+            place.is(Unary, "*") && place.macro.empty() ? suspect_.text_of(place[0]) : "&" + suspect_.text_of(target);
+        return sign == "-" ? fmt::format("atomicAdd({}, -({}))", address, operand)
+                           : fmt::format("{}({}, {})", atomics().at(sign), address, operand);
+    }
+
+    const Suspect& suspect_;
+};
+
+} // namespace
+
+void propose_atomics(Suspect& suspect) {
+    const std::set<int> lines = suspect.racing_lines();
+    std::vector<TextEdit> edits;
+    for (const Statement& statement : suspect.statements)
+        if (const Node& node = *statement.node; (node.is(Evaluation) || node.is(Declarations)) && node.spans_any(lines))
+            if (const std::optional<TextEdit> edit = AtomicMaker(suspect).edit_for(node)) edits.push_back(*edit);
+    const Finding& race = *suspect.error(FindingKind::Race);
+    suspect.propose_all_or_each(
+        "missing_atomic",
+        fmt::format("Up to {} updates read a cell of {} and write it back, and those that overlap are lost.",
+                    grouped(suspect.outcome.record->arrays[*race.array].writes->totals.max_count),
+                    suspect.plan.arrays[*race.array].name),
+        "Update the cell atomically", edits);
+}
+
+} // namespace threadmap

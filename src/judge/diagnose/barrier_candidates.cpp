@@ -1,0 +1,117 @@
+// Barriers that are missing.
+#include "judge/diagnose/candidates.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace threadmap {
+namespace {
+
+using enum Node::Kind;
+
+constexpr std::size_t most_places = 14;
+constexpr std::size_t most_paired_places = 7;
+
+struct BarrierPlace {
+    /// Outside every branch is best, as all threads must reach it.
+    int branches = 0;
+    int line = 0;
+    std::vector<TextEdit> edits;
+};
+
+/// A barrier there would divide the block, if not with this run's contents then with others. Threads that a plain guard
+/// turns away only leave.
+bool is_in_a_dividing_branch(const Node& statement) {
+    const auto divides = [](const Node& node) { return node.is(Subscript) || node.is_any(Binary, {"==", "%"}); };
+    return static_cast<bool>(statement.around([&](const Node& outer) {
+        const bool has_another_side =
+            outer[2] || (outer.parent != nullptr && outer.parent->is(If) && (*outer.parent)[2] == outer);
+        return outer.is(If) && outer.test().terms != 0 && (outer.test().has(divides) || has_another_side);
+    }));
+}
+
+/// After each statement that holds one of the racing lines, or calls a function that does.
+std::vector<BarrierPlace> barrier_places(const Suspect& suspect, const std::set<int>& lines) {
+    const auto leads_there = [&](const Node& node) {
+        return node.is(Call) && node.declaration != nullptr && node.declaration->spans_any(lines);
+    };
+    std::vector<BarrierPlace> places;
+    for (const Node* const function : suspect.functions)
+        for (const Node* const statement : function->find(&Node::is_statement)) {
+            const bool is_last = statement->parent->parent == function && !statement->beside(1);
+            if (statement->is(Block) || statement->statement() != *statement || is_last ||
+                (!statement->spans_any(lines) && !statement->has(leads_there)) || is_in_a_dividing_branch(*statement))
+                continue;
+            BarrierPlace place{.line = statement->last_line};
+            for (const Node* outer = statement->parent; outer != function; outer = outer->parent)
+                place.branches += outer->is(If) ? 1 : 0;
+            if (statement->is_lone_body())
+                place.edits = {before(*statement, "{ "), after(*statement, " __syncthreads(); }")};
+            else
+                place.edits = {after(*statement, suspect.new_line(*statement) + "__syncthreads();")};
+            places.push_back(std::move(place));
+        }
+    std::ranges::stable_sort(places, {}, &BarrierPlace::branches);
+    places.resize(std::min(places.size(), most_places));
+    return places;
+}
+
+/// For one statement that reads a neighbour's cell and writes its own. The barriers go outside an if that holds only
+/// it.
+std::vector<TextEdit> split_at_a_barrier(const Suspect& suspect, const Node& statement) {
+    const Node& step = statement[0];
+    if (!statement.is(Evaluation) || !step.is_any(Assignment, {"=", "+="}) || !step[1].has(of_kind(Subscript)))
+        return {};
+    std::string value = suspect.text_of(step[1]), write = suspect.text_of(step[0]) + " " + step.name;
+    const Node& branch = statement.lone_test();
+    if (branch) {
+        value = fmt::format("({}) ? {} : 0", suspect.text_of(branch.test()), value);
+        write = suspect.syntax->text_of(branch.mark) + " " + write;
+    }
+    const Node& whole = branch ? branch : statement;
+    if (is_in_a_dividing_branch(whole)) return {};
+    const std::string steps = fmt::format("auto next = {1};{0}__syncthreads();{0}{2} next;{0}__syncthreads();",
+                                          suspect.new_line(whole), value, write);
+    return {replacing(whole.span, whole.is_lone_body() ? "{ " + steps + " }" : steps)};
+}
+
+} // namespace
+
+void propose_barriers(Suspect& suspect) {
+    const Finding& race = *suspect.error(FindingKind::Race);
+    const Witness& first = race.witnesses[0];
+    const Witness& second = race.witnesses[1];
+    if (suspect.plan.place_of(first.thread).block != suspect.plan.place_of(second.thread).block ||
+        (first.writes && second.writes && first.line == second.line))
+        return;
+    const std::string why = fmt::format(
+        "No barrier stands between the {} on line {} and another thread's {} on line {}, so either may come first.",
+        first.writes ? "write" : "read", first.line, second.writes ? "write" : "read", second.line);
+    const std::vector<BarrierPlace> places = barrier_places(suspect, suspect.racing_lines());
+    const auto propose = [&](const std::vector<const BarrierPlace*>& chosen) {
+        std::vector<TextEdit> edits;
+        std::vector<std::string> lines;
+        for (const BarrierPlace* const place : chosen) {
+            edits.insert(edits.end(), place->edits.begin(), place->edits.end());
+            lines.push_back(std::to_string(place->line));
+        }
+        suspect.propose(
+            "missing_barrier", why,
+            fmt::format("Add __syncthreads() after line{} {}", lines.size() > 1 ? "s" : "", join(lines, " and ")),
+            edits);
+    };
+    std::vector<const BarrierPlace*> unbranched;
+    for (const BarrierPlace& place : places)
+        if (place.branches == places.front().branches) propose({unbranched.emplace_back(&place)});
+    for (std::size_t a = 0; a < std::min(unbranched.size(), most_paired_places); ++a)
+        for (std::size_t b = 0; b < a; ++b) propose({unbranched[b], unbranched[a]});
+    propose(unbranched);
+    for (const BarrierPlace& place : places) propose({&place});
+    for (const Statement& statement : suspect.statements)
+        if (statement.node->line == second.line)
+            suspect.propose("missing_barrier", why, "Read first, and write after __syncthreads()",
+                            split_at_a_barrier(suspect, *statement.node));
+}
+
+} // namespace threadmap

@@ -1,0 +1,189 @@
+// Strides that the fault itself gives. An index covers its array when each coordinate steps over all that another one
+// spans. Where a fitted stride is no such span, the factor that makes it is changed by the ratio.
+#include "code/syntax/values.hpp"
+#include "judge/diagnose/candidates.hpp"
+#include "judge/diagnose/fitted_access.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace threadmap {
+namespace {
+
+using enum Node::Kind;
+using Digit = FittedAccess::Digit;
+
+constexpr std::size_t most_names = 3;
+
+/// Coordinates that step together, and the stride that they should have.
+struct Mismatch {
+    Terms terms = 0; ///< 0 for the turns of the loop
+    s64 stride = 0;
+    s64 needed = 0;
+};
+
+s64 span_of(Digit digit) {
+    return digit.stride * digit.extent;
+}
+
+/// Each block must start where the one before it ends.
+void add_block_mismatches(const FittedAccess& access, std::vector<Mismatch>& found) {
+    for (int axis = 0; axis < 3; ++axis) {
+        const s64 stride = access.block[axis].stride;
+        const s64 threads = span_of(access.thread[axis]);
+        const s64 needed = threads * (access.turn.stride == threads ? access.turn.extent : 1);
+        if (stride > 0 && threads > 0 && stride != needed) found.push_back({block_term(axis), stride, needed});
+    }
+}
+
+/// Each axis, and the loop, must step over a whole other one, or over nothing, and together they must fill the array.
+void add_axis_mismatches(const FittedAccess& access, s64 elements, std::vector<Mismatch>& found) {
+    std::vector<std::pair<Terms, Digit>> digits;
+    for (int axis = 0; axis < 3; ++axis) {
+        const Digit thread = access.thread[axis], block = access.block[axis];
+        if (thread.stride > 0 && block.stride == span_of(thread)) {
+            digits.emplace_back(thread_term(axis) | block_term(axis), Digit{thread.stride, access.extents[axis]});
+            continue;
+        }
+        if (thread.stride > 0)
+            digits.emplace_back(thread_term(axis), Digit{thread.stride, std::min(thread.extent, access.extents[axis])});
+        if (block.stride > 0) digits.emplace_back(block_term(axis), block);
+    }
+    if (access.turn.stride > 0) digits.emplace_back(0, access.turn);
+    for (const auto& [terms, digit] : digits) {
+        double reach = 1;
+        std::set<s64> spans{1};
+        for (const auto& [other_terms, other] : digits)
+            if (other_terms != terms) {
+                reach += static_cast<double>(other.stride) * static_cast<double>(other.extent - 1);
+                spans.insert(span_of(other));
+            }
+        for (const s64 needed : spans)
+            if (needed != digit.stride && reach + static_cast<double>(needed) * static_cast<double>(digit.extent - 1) ==
+                                              static_cast<double>(elements))
+                found.push_back({terms, digit.stride, needed});
+    }
+}
+
+class StrideMender {
+public:
+    StrideMender(Suspect& suspect, const Node& subscript, const Mismatch& mismatch)
+        : suspect_(suspect), subscript_(subscript), mismatch_(mismatch) {}
+
+    /// The nearest to the subscript first.
+    void propose() {
+        for (const Node* const source : sources_of(subscript_[1]))
+            for (const Node* const term : source->find([&](const Node& node) { return is_the_term(node); }))
+                if (term == source || !is_the_term(*term->parent)) mend(*term);
+    }
+
+private:
+    bool counts_the_turns(const Node& node) const {
+        const Node& loop = subscript_.around(&Node::is_loop);
+        const Node* const counter = loop.is(For) ? variable_set_by(loop[2]) : nullptr;
+        return counter != nullptr && node.has([&](const Node& part) { return part.declaration == counter; });
+    }
+
+    bool varies(const Node& node) const { return node.terms != 0 || counts_the_turns(node); }
+
+    /// Whether it varies with just those coordinates, and is no sum with a term that does not.
+    bool is_the_term(const Node& node) const {
+        const Terms terms = node.terms & launched_terms();
+        const bool has_an_offset =
+            node.plain().is_any(Binary, {"+", "-"}) && (!varies(node.plain()[0]) || !varies(node.plain()[1]));
+        return node.is_expression() && node.is_integer() && !has_an_offset && terms == mismatch_.terms &&
+               counts_the_turns(node) == (terms == 0);
+    }
+
+    /// A coordinate that has only one value has no stride.
+    Terms launched_terms() const {
+        Terms terms = 0;
+        for (int axis = 0; axis < 3; ++axis)
+            terms |= (suspect_.launch.block[axis] > 1 ? thread_term(axis) : 0) |
+                     (suspect_.launch.grid[axis] > 1 ? block_term(axis) : 0);
+        return terms;
+    }
+
+    std::optional<s64> value_of(const Node& factor) const {
+        const Node& node = resolved(factor);
+        if (node.has_a_value) return node.value;
+        if (node.built_in() == "blockDim") return suspect_.launch.block[node.axis()];
+        if (node.built_in() == "gridDim") return suspect_.launch.grid[node.axis()];
+        const auto size =
+            std::ranges::find(suspect_.sizes, suspect_.text_of(node), [](const auto& each) { return each.first; });
+        return size == suspect_.sizes.end() ? std::nullopt : std::optional(size->second);
+    }
+
+    std::vector<std::string> names_for(s64 value) const {
+        std::vector<std::string> names;
+        for (int axis = 0; axis < 3; ++axis)
+            if (mismatch_.terms == block_term(axis) && std::cmp_equal(value, suspect_.launch.block[axis]))
+                names.push_back(fmt::format("blockDim.{}", "xyz"[axis]));
+        for (const auto& [name, size] : suspect_.sizes)
+            if (size == value && names.size() < most_names) names.push_back(name);
+        for (int axis = 0; axis < 3 && names.empty() && suspect_.name_for(value) == std::to_string(value); ++axis) {
+            if (std::cmp_equal(value, suspect_.launch.block[axis]))
+                names.push_back(fmt::format("blockDim.{}", "xyz"[axis]));
+            if (std::cmp_equal(value, suspect_.launch.block[axis] * suspect_.launch.grid[axis]))
+                names.push_back(fmt::format("blockDim.{0} * gridDim.{0}", "xyz"[axis]));
+        }
+        if (names.empty()) names.push_back(suspect_.name_for(value));
+        return names;
+    }
+
+    void mend(const Node& term) {
+        const Nodes factors = operands_of(term.plain(), {"*"});
+        const auto stepping = std::ranges::find_if(factors, [&](const Node* factor) { return varies(*factor); });
+        if (stepping == factors.end()) return;
+        const std::string why = fmt::format(
+            "On line {}, each step of {} moves the index of {} by {}. To cover it, each must move it by {}.",
+            suspect_.line_of(term), suspect_.syntax->line_of(**stepping), subscript_.root().name,
+            grouped(mismatch_.stride), grouped(mismatch_.needed));
+        for (const Node* const factor : factors) {
+            const std::optional<s64> value = varies(*factor) ? std::nullopt : value_of(*factor);
+            if (!value || *value <= 0 || mismatch_.stride % *value != 0 ||
+                mismatch_.needed % (mismatch_.stride / *value) != 0)
+                continue;
+            const s64 right = mismatch_.needed / (mismatch_.stride / *value);
+            const std::string wrong = suspect_.text_of(*factor);
+            if (const Node& product = *factor->parent; right == 1)
+                suspect_.propose("wrong_stride", why, "Leave out the factor " + wrong,
+                                 {replacing(product.span, suspect_.text_of(product[product[0] == *factor ? 1 : 0]))});
+            else
+                for (const std::string& name : names_for(right))
+                    suspect_.propose("wrong_stride", why, fmt::format("Use {} in place of {}", name, wrong),
+                                     {replacing(factor->span, name)});
+        }
+        if (mismatch_.needed % mismatch_.stride != 0) return;
+        for (const std::string& name : names_for(mismatch_.needed / mismatch_.stride))
+            suspect_.propose("wrong_stride", why, "Multiply by " + name,
+                             {replacing(term.span, suspect_.as_a_factor(term) + " * " + name)});
+    }
+
+    Suspect& suspect_;
+    const Node& subscript_;
+    Mismatch mismatch_;
+};
+
+} // namespace
+
+void propose_fitted_strides(Suspect& suspect) {
+    std::set<u32> arrays;
+    for (const Finding& finding : suspect.outcome.analysis.findings)
+        if (finding.is_error() && finding.array) arrays.insert(*finding.array);
+    for (const u32 array : arrays)
+        for (const FittedAccess& access : fitted_accesses(suspect, array)) {
+            std::vector<Mismatch> mismatches;
+            add_block_mismatches(access, mismatches);
+            add_axis_mismatches(access, static_cast<s64>(suspect.plan.arrays[array].elements()), mismatches);
+            const auto is_the_access = [&](const Node& node) {
+                const std::optional<u32> named = suspect.plan.find_array(node.root().name);
+                return node.is(Subscript) && node.spans_line(access.line) && (!named || named == array);
+            };
+            for (const Node* const subscript : mismatches.empty() ? Nodes() : suspect.where(is_the_access))
+                for (const Mismatch& mismatch : mismatches) StrideMender(suspect, *subscript, mismatch).propose();
+        }
+}
+
+} // namespace threadmap

@@ -1,0 +1,82 @@
+// A failed run and its source, as the makers of candidates need them.
+#pragma once
+
+#include "code/syntax/syntax.hpp"
+#include "judge/pipeline/runner.hpp"
+#include "run/launch/slots.hpp"
+
+namespace threadmap {
+
+struct Candidate {
+    std::string cause;
+    std::string explanation;
+    Fix fix;
+    /// It is telling even if it mends only some errors, or brings a second fault to light.
+    bool is_telling = false;
+    bool is_a_sum = false;       ///< of edits that could each stand alone
+    bool edits_the_host = false; ///< so its trial needs a new build
+    /// Flags that have the same effect, and show more quickly whether that build is worth it.
+    std::vector<Setting> quick_trial;
+};
+
+/// A plain statement, or the head of an `if` or a loop.
+struct Statement {
+    const Node* node = nullptr;
+    Nodes parts; ///< in the order of the text, and then those that macros bring
+
+    Nodes where(const NodeTest& test) const;
+    bool has(const NodeTest& test) const;
+};
+
+/// An edit of what another file holds is never proposed.
+TextEdit replacing(Span span, std::string with);
+TextEdit before(const Node& node, std::string what);
+TextEdit after(const Node& node, std::string what);
+
+class Suspect {
+public:
+    explicit Suspect(const Outcome& failed);
+
+    const Outcome& outcome;
+    const Plan& plan;
+    const Launch& launch; ///< the first that is refused, or that the first error names
+    std::shared_ptr<const Syntax> syntax;
+    Nodes functions;                   ///< of device code that can run
+    std::vector<Statement> statements; ///< of those
+    std::vector<Slot> slots;
+    /// The names that hold sizes: parameters, macros and constants. 0 where the value is not known.
+    std::vector<std::pair<std::string, s64>> sizes;
+    const Array* array = nullptr; ///< of the first error that has one
+    std::vector<Candidate> candidates;
+
+    const Finding* error(FindingKind kind) const;
+    std::set<int> racing_lines() const;
+    /// Whether it is a subscript of an array that an error names, or of another pointer on the line of one.
+    bool is_at_fault(const Node& node) const;
+    /// The parts of `statements` that pass the test.
+    Nodes where(const NodeTest& test) const;
+    bool has(const NodeTest& test) const { return !where(test).empty(); }
+    /// A size's name if one has this value, or a product of two; otherwise the number.
+    std::string name_for(u64 value) const;
+
+    std::string text_of(const Node& node) const { return syntax->text_of(node); }
+    /// In parentheses if a product would take it apart.
+    std::string as_a_factor(const Node& node) const;
+    /// Where its name or operator is written.
+    int line_of(const Node& node) const;
+    /// A line break and the indentation of the node's line.
+    std::string new_line(const Node& node) const;
+
+    void propose(std::string cause, std::string explanation, std::string description, std::vector<TextEdit> edits,
+                 bool is_telling = false);
+    /// All the edits at once, and then each alone.
+    void propose_all_or_each(const std::string& cause, const std::string& explanation, const std::string& description,
+                             const std::vector<TextEdit>& edits, bool is_telling = false);
+
+private:
+    void add_functions();
+    /// The same edits in the other subscripts that read the same; empty if there are none.
+    std::vector<TextEdit> twins_of(const std::vector<TextEdit>& edits) const;
+};
+
+} // namespace threadmap
