@@ -106,9 +106,10 @@ void NodeMaker::add_function(const clang::FunctionDecl& function) {
     const clang::SourceRange tokens = pattern != nullptr ? pattern->getSourceRange() : function.getSourceRange();
     const Open node(*this, Kind::Function, tokens);
     declare(node, function);
-    const std::string whole_name = function.getQualifiedNameAsString();
-    if (whole_name.ends_with(node->name) && !whole_name.contains('('))
-        node->scope = whole_name.substr(0, whole_name.size() - node->name.size());
+    llvm::raw_string_ostream scope(node->scope);
+    clang::PrintingPolicy policy = context_.getPrintingPolicy();
+    policy.SuppressUnwrittenScope = true;
+    function.printNestedNameSpecifier(scope, policy);
     if (is_marked(function, "device")) node->role = Role::DeviceFunction;
     if (function.hasAttr<clang::CUDAGlobalAttr>()) node->role = Role::Kernel;
     set_type(node, function.getReturnType());

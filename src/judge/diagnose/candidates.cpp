@@ -37,6 +37,7 @@ void propose_changes_to_the_mapping(Suspect& suspect) {
     propose_fitted_strides(suspect);
     if (races && has_gaps) propose_missing_terms(suspect);
     if (races && !strays && !has_gaps) propose_atomics(suspect);
+    propose_other_divisions(suspect);
     propose_other_sizes(suspect);
     propose_other_axes_and_operators(suspect);
     if (has_gaps) propose_missing_factors(suspect);

@@ -40,6 +40,7 @@ void propose_loop_steps(Suspect& suspect);
 void propose_built_in_changes(Suspect& suspect);
 void propose_unused_axes(Suspect& suspect);
 void propose_block_offsets(Suspect& suspect);
+void propose_other_divisions(Suspect& suspect);
 void propose_other_axes_and_operators(Suspect& suspect);
 // size_candidates.cpp
 void propose_scaled_strides(Suspect& suspect);

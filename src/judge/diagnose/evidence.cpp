@@ -86,7 +86,9 @@ bool keeps_the_work(const Outcome& before, const Outcome& after, const Candidate
         const u64 slack = !only_drops(change) && (had(Gap) || had(OutOfBounds) || had(Race)) ? 2 : 1;
         if (now.writes->totals.touched * slack < old.writes->totals.touched) return false;
         // A bare kernel's inputs are zeros, and the user may have made them larger than they need be.
-        const u64 slack_in_reads = before.plan->program ? slack : 2;
+        // Threads that a faulty test let through may have read cells of a table that no other needs.
+        const bool mends_a_test = strays && change.cause == "missing_guard" && !only_drops(change);
+        const u64 slack_in_reads = before.plan->program && !mends_a_test ? slack : 2;
         if (now.writes->totals.touched == 0 && now.reads->totals.touched * slack_in_reads < old.reads->totals.touched)
             return false;
     }

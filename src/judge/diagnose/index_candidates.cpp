@@ -63,6 +63,11 @@ bool helps_to_index(const Node& sign, const Statement& statement) {
     return outer.is(Subscript) || statement.has(is_built_in) || (gives_a_name && !sign.has(of_kind(Subscript)));
 }
 
+void propose_sign(Suspect& suspect, const std::string& cause, const Node& sign, const std::string& right) {
+    suspect.propose(cause, fmt::format("Line {} has {} where {} belongs.", suspect.line_of(sign), sign.name, right),
+                    fmt::format("Use {} in place of {}", right, sign.name), {replacing(sign.mark, right)});
+}
+
 } // namespace
 
 void propose_loop_steps(Suspect& suspect) {
@@ -182,6 +187,13 @@ void propose_block_offsets(Suspect& suspect) {
         "Multiply blockIdx by blockDim", edits, true);
 }
 
+void propose_other_divisions(Suspect& suspect) {
+    for (const Statement& statement : suspect.statements)
+        for (const Node* const sign : statement.where([](const Node& node) { return node.is_any(Binary, {"/", "%"}); }))
+            if (helps_to_index(*sign, statement))
+                propose_sign(suspect, "divmod_mismatch", *sign, sign->name == "/" ? "%" : "/");
+}
+
 void propose_other_axes_and_operators(Suspect& suspect) {
     const Launch& launch = suspect.launch;
     // A square launch can also be mended by spoiling a sound line, so the odd ones go first.
@@ -209,12 +221,9 @@ void propose_other_axes_and_operators(Suspect& suspect) {
                 suspect.propose("griddim_for_blockdim",
                                 line(*node) + " uses the number of blocks where the size of a block belongs.",
                                 "Use blockDim in place of gridDim", {replacing((*node)[0].mark, "blockDim")});
-            for (const auto& [wrong, right] :
-                 {std::pair{"+", "*"}, {"*", "+"}, {"/", "%"}, {"%", "/"}, {"+", "-"}, {"-", "+"}})
+            for (const auto& [wrong, right] : {std::pair{"+", "*"}, {"*", "+"}, {"+", "-"}, {"-", "+"}})
                 if (node->is(Binary, wrong) && helps_to_index(*node, statement))
-                    suspect.propose(wrong[0] == '/' || wrong[0] == '%' ? "divmod_mismatch" : "wrong_operator",
-                                    fmt::format("{} has {} where {} belongs.", line(*node), wrong, right),
-                                    fmt::format("Use {} in place of {}", right, wrong), {replacing(node->mark, right)});
+                    propose_sign(suspect, "wrong_operator", *node, right);
         }
     }
 }

@@ -105,9 +105,15 @@ private:
         return terms;
     }
 
-    std::optional<s64> value_of(const Node& factor) const {
+    std::optional<s64> value_of(const Node& factor, int depth = 0) const {
         const Node& node = resolved(factor);
         if (node.has_a_value) return node.value;
+        if (node.is(Binary, "*") && depth < 4) {
+            const std::optional<s64> left = value_of(node[0], depth + 1), right = value_of(node[1], depth + 1);
+            s64 product = 0;
+            return left && right && !__builtin_mul_overflow(*left, *right, &product) ? std::optional(product)
+                                                                                     : std::nullopt;
+        }
         if (node.built_in() == "blockDim") return suspect_.launch.block[node.axis()];
         if (node.built_in() == "gridDim") return suspect_.launch.grid[node.axis()];
         const auto size =
@@ -130,6 +136,19 @@ private:
         }
         if (names.empty()) names.push_back(suspect_.name_for(value));
         return names;
+    }
+
+    /// The missing factor may stand beside the term, and be added.
+    void propose_product(const Node& term, const std::string& why) {
+        const Node& sum = *term.parent;
+        if (!sum.is(Binary, "+")) return;
+        const auto propose = [&](const Node& sign, const Node& summand) {
+            if (sign.is(Binary, "+") && !varies(summand) && value_of(summand) == mismatch_.needed / mismatch_.stride)
+                suspect_.propose("wrong_operator", why, "Use * in place of +", {replacing(sign.mark, "*")});
+        };
+        if (sum[0] == term) return propose(sum, sum[1]);
+        propose(sum, *operands_of(sum[0], {"+"}).back());
+        propose(*sum.parent, (*sum.parent)[1]);
     }
 
     void mend(const Node& term) {
@@ -156,6 +175,7 @@ private:
                                      {replacing(factor->span, name)});
         }
         if (mismatch_.needed % mismatch_.stride != 0) return;
+        propose_product(term, why);
         for (const std::string& name : names_for(mismatch_.needed / mismatch_.stride))
             suspect_.propose("wrong_stride", why, "Multiply by " + name,
                              {replacing(term.span, suspect_.as_a_factor(term) + " * " + name)});
