@@ -9,4 +9,5 @@ target_link_libraries(threadmap_clang PRIVATE found::clang PUBLIC ${zlib_LIBRARY
 set_target_properties(threadmap_clang PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_options(threadmap_clang PRIVATE LINKER:--exclude-libs,ALL,--gc-sections,--no-undefined,--strip-all)
+set(THREADMAP_SANITIZE "") # the allocators in LLVM's headers must agree with those in its libraries
 threadmap_configure(threadmap_clang -O1)

@@ -30,7 +30,7 @@ struct NodeFacts {
         Type,     ///< the extents and arguments in it; its span is the innermost name: `unsigned int`
 
         Block,
-        If,    ///< test, body, the other body
+        If,    ///< test, body, the other body, and what the head declares
         For,   ///< start, test, step, body
         While, ///< test, body
         Do,    ///< test, body

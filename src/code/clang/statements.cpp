@@ -20,7 +20,7 @@ void NodeMaker::add_headed(Kind kind, const clang::Stmt& statement, clang::Sourc
     for (const clang::Stmt* body : bodies) {
         const std::size_t index = nodes_.size();
         add_statement(body);
-        if (body != nullptr) last = nodes_[index].span;
+        if (nodes_[index].span.end > last.end) last = nodes_[index].span;
     }
     // Clang ends a statement before its semicolon.
     const bool ends_in_a_brace = kind != Kind::Do && last.end == node->span.end;
@@ -34,8 +34,9 @@ void NodeMaker::add_statement(const clang::Stmt* statement) {
     }
     if (const auto* hinted = dyn_cast<clang::AttributedStmt>(statement)) return add_statement(hinted->getSubStmt());
     if (const auto* branch = dyn_cast<clang::IfStmt>(statement))
-        return add_headed(Kind::If, *branch, branch->getRParenLoc(), {branch->getCond()},
-                          {branch->getThen(), branch->getElse()});
+        return add_headed(
+            Kind::If, *branch, branch->getRParenLoc(), {branch->getCond()},
+            {branch->getThen(), branch->getElse(), branch->getInit(), branch->getConditionVariableDeclStmt()});
     if (const auto* loop = dyn_cast<clang::ForStmt>(statement))
         return add_headed(Kind::For, *loop, loop->getRParenLoc(), {loop->getInit(), loop->getCond(), loop->getInc()},
                           {loop->getBody()});

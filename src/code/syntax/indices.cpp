@@ -9,7 +9,7 @@ namespace threadmap {
 using enum Node::Kind;
 
 bool IndexVariable::reaches(const Node& site) const {
-    const Node& scope = statement().is(For) ? statement() : *statement().parent;
+    const Node& scope = statement().is(For) || statement().is(If) ? statement() : *statement().parent;
     return &value->all().back() < &site && scope.holds(site);
 }
 

@@ -14,6 +14,11 @@ bool only_encloses(const Node& node) {
     return node.is(Parentheses) || node.is(Cast);
 }
 
+bool is_in_a_head(const Node& statement) {
+    const Node& outer = *statement.parent;
+    return (outer.is(For) && statement == outer[0]) || (outer.is(If) && statement != outer[1] && statement != outer[2]);
+}
+
 } // namespace
 
 const Node& Node::operator[](std::size_t child) const {
@@ -89,8 +94,7 @@ const Node& Node::function() const {
 
 const Node& Node::statement() const {
     const Node& innermost = is_statement() ? *this : around(&Node::is_statement);
-    const bool starts_a_loop = innermost && innermost.parent->is(For) && innermost == (*innermost.parent)[0];
-    return starts_a_loop ? *innermost.parent : innermost;
+    return innermost && is_in_a_head(innermost) ? *innermost.parent : innermost;
 }
 
 const Node& Node::beside(int distance) const {
@@ -99,7 +103,7 @@ const Node& Node::beside(int distance) const {
 }
 
 bool Node::is_lone_body() const {
-    return is_statement() && !is(Block) && (parent->is(If) || (parent->is_loop() && *this == parent->body()));
+    return is_statement() && !is(Block) && !is_in_a_head(*this) && (parent->is(If) || parent->is_loop());
 }
 
 const Node& Node::lone_test() const {

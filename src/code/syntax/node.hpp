@@ -87,7 +87,7 @@ struct Node : ParsedNode {
     /// The nearest around it that passes; Nothing if none does.
     const Node& around(const NodeTest& test) const;
     const Node& function() const;
-    /// The innermost that it is a part of. A loop's head belongs to the loop.
+    /// The innermost that it is a part of. What a head declares belongs to its `if` or loop.
     const Node& statement() const;
     /// The statement that many places on in the same block.
     const Node& beside(int distance) const;

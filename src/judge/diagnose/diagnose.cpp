@@ -140,8 +140,11 @@ void look_for_a_slip_in_reads(Outcome& outcome, Search& search, Progress& progre
     slips.resize(std::min(slips.size(), most_slips_for_an_unread_input));
     const std::optional<Proof> proof = search.first_proof(judged, slips, [&](const Outcome& tried) {
         return std::ranges::all_of(judged.analysis.findings, [&](const Finding& finding) {
-            return !is_suspect(finding) || tried.record->arrays[*finding.array].reads->totals.touched ==
-                                               tried.plan->arrays[*finding.array].cells();
+            if (!is_suspect(finding)) return true;
+            const Totals& reads = tried.record->arrays[*finding.array].reads->totals;
+            // A stride may spread a few reads over the whole input, and leave the others to a border's test.
+            return reads.touched == tried.plan->arrays[*finding.array].cells() &&
+                   reads.accesses >= judged.record->arrays[*finding.array].reads->totals.accesses;
         });
     });
     if (proof) convict(outcome, judged, *proof, search);

@@ -32,7 +32,8 @@ std::pair<std::vector<Guarded>, std::vector<Guarded>> indices_before(const Suspe
         const bool leads_there = std::ranges::contains(functions_reached_from(*function), &fault.function());
         for (const IndexVariable& index : leads_there ? indices_of(*function) : std::vector<IndexVariable>()) {
             const Node& statement = index.statement();
-            if (statement.is_loop() || statement.is_lone_body() || (function->holds(fault) && &statement > &fault))
+            if (statement.is_loop() || statement.is(If) || statement.is_lone_body() ||
+                (function->holds(fault) && &statement > &fault))
                 continue;
             (index.value->has(is_a_coordinate) ? direct : derived)
                 .push_back({index.name(), &statement, index.value->terms});
