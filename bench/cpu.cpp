@@ -74,6 +74,10 @@ void measure_cpu() {
     report("256^3, memory with --map-only", fmt::format("{:.1f} bytes a cell, whole process", peak_bytes() / threads));
     const double full = median_of(5, [] { return seconds_to_check(job_named("write", side), "--json"); });
 
+    report("A 1024^2 tiled matrix multiply, checked in full",
+           fmt::format("{:.1f} s",
+                       median_of(3, [] { return seconds_to_check(job_named("multiply", 1024), "--strict"); })));
+
     Runner runner;
     const auto engine_seconds = [&](s64 n) {
         Progress progress;

@@ -81,7 +81,7 @@ double median_of(int times, const std::function<double()>& measure) {
 }
 
 void report(const std::string& what, const std::string& figure) {
-    fmt::println("{:<46}{}", what, figure);
+    fmt::println("{:<50}{}", what, figure);
     std::fflush(stdout);
 }
 
