@@ -138,15 +138,11 @@ void look_for_a_slip_in_reads(Outcome& outcome, Search& search, Progress& progre
     std::vector<Candidate> slips = candidates_for(judged);
     std::erase_if(slips, [](const Candidate& slip) { return slip.edits_the_host && !slip.is_telling; });
     slips.resize(std::min(slips.size(), most_slips_for_an_unread_input));
-    const std::optional<Proof> proof = search.first_proof(judged, slips, [&](const Outcome& tried) {
-        return std::ranges::all_of(judged.analysis.findings, [&](const Finding& finding) {
-            if (!is_suspect(finding)) return true;
-            const Totals& reads = tried.record->arrays[*finding.array].reads->totals;
-            // A stride may spread a few reads over the whole input, and leave the others to a border's test.
-            return reads.touched == tried.plan->arrays[*finding.array].cells() &&
-                   reads.accesses >= judged.record->arrays[*finding.array].reads->totals.accesses;
-        });
-    });
+    std::vector<u32> inputs;
+    for (const Finding& finding : judged.analysis.findings)
+        if (is_suspect(finding)) inputs.push_back(*finding.array);
+    const std::optional<Proof> proof =
+        search.first_proof(judged, slips, [&](const Outcome& tried) { return reads_the_rest(judged, tried, inputs); });
     if (proof) convict(outcome, judged, *proof, search);
 }
 

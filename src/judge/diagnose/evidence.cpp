@@ -111,6 +111,21 @@ void distrust_new_excuses(const Outcome& before, Outcome& after, const Candidate
     }
 }
 
+bool reads_the_rest(const Outcome& before, const Outcome& after, const std::vector<u32>& inputs) {
+    constexpr double slack = 1.5;
+    const auto reads_in = [](const Outcome& run, u32 input) { return run.record->arrays[input].reads->totals; };
+    double growth = 1;
+    for (const u32 input : inputs)
+        growth = std::max(growth, static_cast<double>(before.plan->arrays[input].cells()) /
+                                      static_cast<double>(std::max<u64>(reads_in(before, input).touched, 1)));
+    return std::ranges::all_of(inputs, [&](u32 input) {
+        const Totals old = reads_in(before, input), now = reads_in(after, input);
+        return now.touched == after.plan->arrays[input].cells() && now.accesses >= old.accesses &&
+               static_cast<double>(now.accesses) <=
+                   slack * growth * static_cast<double>(std::max<u64>(old.accesses, 1));
+    });
+}
+
 u64 cells_left_out(const Outcome& outcome) {
     const auto [unread, unwritten] = unread_and_unwritten(outcome);
     return unread + unwritten;
