@@ -120,8 +120,8 @@ std::shared_ptr<const Syntax> syntax_of(const Source& source, const CompileOptio
         Strings words{std::string(flag)};
         std::ranges::copy(request.back(), std::back_inserter(words));
         nodes = nodes_in(CompilerProcess(words).ask(request, progress));
-    } catch (
-        const Refusal&) { // NOLINT(bugprone-empty-catch): whether the code is sound is for NVIDIA's compiler to say
+    } catch (const Refusal&) {
+        nodes.clear(); // whether the code is sound is for NVIDIA's compiler to say
     }
     const auto syntax = std::make_shared<const Syntax>(source.text, std::move(nodes));
     recent.remember(std::move(request), syntax);

@@ -53,7 +53,7 @@ public:
     std::vector<Arithmetic> explain() {
         const Node* const place = best_subscript();
         if (place == nullptr) return {};
-        const Node& array = innermost(*place)[0];
+        const Node& array = innermost(place)[0];
         Nodes levels;
         for (const Node* level = place; level->is(Kind::Subscript); level = &(*level)[0]) levels.push_back(level);
         for (const Node* const level : std::views::reverse(levels)) explain_names((*level)[1]);
@@ -69,8 +69,9 @@ private:
     s64 element() const { return array_.byte_offset_of(access_.cell) / static_cast<s64>(array_.element_size); }
 
     /// `a[i]` of `a[i][j]`
-    static const Node& innermost(const Node& subscript) {
-        return subscript[0].is(Kind::Subscript) ? innermost(subscript[0]) : subscript;
+    static const Node& innermost(const Node* subscript) {
+        while ((*subscript)[0].is(Kind::Subscript)) subscript = &(*subscript)[0];
+        return *subscript;
     }
 
     /// Of those on the line, the one that best fits the access; null if there is none.
@@ -86,7 +87,7 @@ private:
                 continue;
             const bool is_assigned = node.user().is(Kind::Assignment, "=") && node.user()[0].holds(node);
             const int fit = (node.root().name == array_.name ? 4 : 0) +
-                            (checked_value(filled(innermost(node)[1])) == element() ? 2 : 0) +
+                            (checked_value(filled(innermost(&node)[1])) == element() ? 2 : 0) +
                             (is_assigned == (access_.kind == cpu::AccessKind::Write) ? 1 : 0);
             if (fit > best_fit) std::tie(best, best_fit) = std::pair(&node, fit);
         }

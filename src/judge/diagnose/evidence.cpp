@@ -82,12 +82,17 @@ bool keeps_the_work(const Outcome& before, const Outcome& after, const Candidate
             continue;
         }
         const auto had = [&](FindingKind kind) { return before.analysis.has_error(kind, i); };
+        // As many writes go astray as cells are left out, so that is where they belong.
+        if (only_drops(change) && had(Gap) &&
+            old.writes->totals.strays == before.plan->arrays[i].cells() - old.writes->totals.touched)
+            return false;
         // An index that went astray may have touched more cells by chance.
         const u64 slack = !only_drops(change) && (had(Gap) || had(OutOfBounds) || had(Race)) ? 2 : 1;
         if (now.writes->totals.touched * slack < old.writes->totals.touched) return false;
         // A bare kernel's inputs are zeros, and the user may have made them larger than they need be.
         // Threads that a faulty test let through may have read cells of a table that no other needs.
-        const bool mends_a_test = strays && change.cause == "missing_guard" && !only_drops(change);
+        const bool mends_a_test = strays && !only_drops(change) &&
+                                  Names{"missing_guard", "guard_off_by_one", "wrong_bound"}.contains(change.cause);
         const u64 slack_in_reads = before.plan->program && !mends_a_test ? slack : 2;
         if (now.writes->totals.touched == 0 && now.reads->totals.touched * slack_in_reads < old.reads->totals.touched)
             return false;
@@ -120,7 +125,7 @@ bool reads_the_rest(const Outcome& before, const Outcome& after, const std::vect
                                       static_cast<double>(std::max<u64>(reads_in(before, input).touched, 1)));
     return std::ranges::all_of(inputs, [&](u32 input) {
         const Totals old = reads_in(before, input), now = reads_in(after, input);
-        return now.touched == after.plan->arrays[input].cells() && now.accesses >= old.accesses &&
+        return now.touched == after.plan->arrays[input].cells() && now.accesses >= old.accesses / 2 &&
                static_cast<double>(now.accesses) <=
                    slack * growth * static_cast<double>(std::max<u64>(old.accesses, 1));
     });

@@ -23,7 +23,7 @@ bool give_the_same_result(const Outcome& first, const Outcome& second);
 /// "no error remains", "every input is read" and so on.
 std::vector<std::string> what_is_verified(const Outcome& before, const Outcome& after);
 
-/// Whether these inputs are now read whole, by no fewer reads, and by no more than the part that was left out needs.
+/// Whether these inputs are now read whole, by about as many reads as that takes.
 bool reads_the_rest(const Outcome& before, const Outcome& after, const std::vector<u32>& inputs);
 
 } // namespace threadmap

@@ -183,11 +183,14 @@ void propose_stricter_tests(Suspect& suspect, const std::string& size) {
 void propose_wider_tests(Suspect& suspect, const std::string& size) {
     // A stencil's borders are meant, so the end that is out of line is the one that has none.
     if (suspect.has([](const Node& node) { return node.is(Subscript) && is_one_less(node[1]); })) {
-        const std::vector<TextEdit> edits =
+        const std::string why = "The test leaves a border at one end only.";
+        const std::vector<TextEdit> ends =
             changed_signs(suspect, "<=", "<", [](const Node& test) { return is_one_less(test[1]); });
-        suspect.propose_all_or_each("guard_off_by_one", "The test leaves a border at one end only.",
-                                    "Use < in place of <=", edits);
-        if (!edits.empty()) return;
+        const std::vector<TextEdit> starts =
+            changed_signs(suspect, ">=", ">", [](const Node& test) { return test[1].equals(0); });
+        suspect.propose_all_or_each("guard_off_by_one", why, "Use < in place of <=", ends);
+        suspect.propose_all_or_each("guard_off_by_one", why, "Use > in place of >=", starts);
+        if (!ends.empty() || !starts.empty()) return;
     }
     std::vector<TextEdit> edits;
     for (const Node* const test :
@@ -239,7 +242,7 @@ void propose_guards(Suspect& suspect) {
     if (suspect.error(FindingKind::Gap) != nullptr || fault.has(of_kind(Choice)) || suspect.array->axes.size() != 1)
         return;
     for (const Node* const access : fault.find(of_kind(Subscript)))
-        if ((*access)[0].is(Name, suspect.array->name))
+        if ((*access)[0].is(Name, suspect.array->name) && !(*access)[1].is_data)
             maker.wrap(suspect.text_of((*access)[1]) + " < " + suspect.name_for(suspect.array->elements()));
 }
 

@@ -24,10 +24,10 @@ const Node* chevrons_of(const Suspect& suspect) {
 }
 
 /// What it is set to, if that is written where the launch's own names are in sight; otherwise itself.
-const Node& definition_of(const Node& given) {
-    const Node& value = value_at(given);
-    const bool is_near = value.function() == given.function() || !value.function();
-    return value && is_near && value.parent->role != Node::Role::Parameter ? value : given;
+const Node& definition_of(const Node* given) {
+    const Node& value = value_at(*given);
+    const bool is_near = value.function() == given->function() || !value.function();
+    return value && is_near && value.parent->role != Node::Role::Parameter ? value : *given;
 }
 
 } // namespace
@@ -56,7 +56,7 @@ HostLaunch::Shape HostLaunch::shape_of(const Node& given) const {
     Shape shape{&given, &given};
     const std::string name = suspect_.text_of(given);
     const bool is_a_dim3 = given.is(Name) && given.type == "dim3";
-    const Node& value = definition_of(given);
+    const Node& value = definition_of(&given);
     // Any other variable may be the size of the problem too.
     if (is_a_dim3 || value.is(Construct) || names_a_block_size(name) || lower_case(name).contains("grid"))
         shape.defined = &value;
@@ -185,7 +185,7 @@ std::vector<TextEdit> HostLaunch::edits_for_shared_memory(u64 bytes, const Array
 std::vector<TextEdit> HostLaunch::edits_for_commas() const {
     std::vector<TextEdit> edits;
     for (const Node* const given : launch_ == nullptr ? Nodes() : Nodes{grid_.given, block_.given})
-        if (const Node& value = definition_of(*given); value.is(Parentheses) && value[0].is(Binary, ","))
+        if (const Node& value = definition_of(given); value.is(Parentheses) && value[0].is(Binary, ","))
             edits.push_back(before(value, "dim3"));
     return edits;
 }

@@ -24,7 +24,9 @@ const Node& partner_of(const Node& node, std::string_view sign) {
 
 /// What stands first (0) or last (1) in a row of operators.
 const Node& end_of(const Node& node, std::size_t side) {
-    return node.is(Binary) ? end_of(node[side], side) : node;
+    const Node* end = &node;
+    while (end->is(Binary)) end = &(*end)[side];
+    return *end;
 }
 
 /// What stands next to it in the text, across a `sign`.

@@ -52,6 +52,9 @@ std::string part_played_by(const Node& size, int calls_entered = 0) {
     const Node& test = user.is_any(Binary, {"+", "-"}) && user[0].holds(size) ? user.user() : user;
     if (test.is_any(Binary, {"<", "<=", ">", ">="}) && (test[1].holds(size) || test[1].terms != 0))
         return "wrong_bound";
+    // As in width - 1 - x.
+    if (user.is(Binary, "-") && user[0].holds(size) && (user.terms != 0 || (test.is(Binary, "-") && test.terms != 0)))
+        return "wrong_bound";
     if (!user.is(Call) || user.declaration == nullptr || calls_entered > 2) return {};
     for (const auto [argument, parameter] : std::views::zip(user.arguments(), user.declaration->parameters()))
         for (const Node* const use : argument->holds(size) ? parameter->uses : Nodes())

@@ -79,7 +79,7 @@ struct Offsets {
     bool find_regular_halves(const u64* addresses, u32 lower_first, u32 upper_first, u32 bytes) {
         const u64 step = addresses[1] - addresses[0];
         if (step != 0 && step != bytes) return false;
-        using Addresses = u64 [[gnu::vector_size(32), gnu::may_alias]];
+        using Addresses [[gnu::vector_size(32), gnu::may_alias]] = u64;
         const auto* const quads = reinterpret_cast<const Addresses*>(addresses);
         Addresses differences{};
         Addresses distances{0, step, 2 * step, 3 * step};
