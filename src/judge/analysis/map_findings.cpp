@@ -166,6 +166,7 @@ Finding fault_finding(const Plan& plan, const Fault& fault) {
                                       ? fmt::format("{} traps.{}", thread, times)
                                       : fmt::format("{} fails the assertion `{}`.{}", thread, fault.text, times));
     case Kind::LoopBudget:
+        if (!fault.text.empty()) return finding(NoProgress, fmt::format("{} {}.", thread, fault.text));
         return finding(NoProgress, thread + " is still in this loop after the budget of iterations, so the run was "
                                             "stopped. If it does end, raise --loop-budget.");
     case Kind::Deadlock:

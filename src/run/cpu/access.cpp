@@ -172,6 +172,7 @@ private:
                 bytes_ == 8 ? change_atomically<u64>(at, change)
                             : (bytes_ == 4 ? change_atomically<u32>(at, change) : change_atomically<u16>(at, change));
             std::memcpy(data, &old, sizeof old);
+            warp_.interpreter.has_stirred |= change(old) != old;
             const u64 operand = warp_.get(op_.inputs[1], lane);
             // One that changes nothing is probably waiting for another thread.
             warp_.has_polled |= op_.atomic == Atomic::CompareAndSwap

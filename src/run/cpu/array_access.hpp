@@ -24,7 +24,7 @@ public:
     }
 
     void note_that_it_writes() const {
-        if (op_.access == AccessKind::Write) tally.record.has_plain_writes = true;
+        if (op_.access == AccessKind::Write) tally.record.has_plain_writes = warp_.interpreter.has_stirred = true;
         if (op_.access == AccessKind::Atomic) tally.record.has_atomic_writes = true;
     }
 

@@ -13,6 +13,7 @@ constexpr u64 cost_of_barrier = 16;
 /// One warp has longer turns, so that an endless loop uses up its budget soon.
 constexpr u32 first_warps_turn = 32;
 constexpr u64 polls_before_another_block = 1 << 12;
+constexpr u64 polls_a_stretch = 4 * polls_before_another_block;
 constexpr u64 most_resident_threads = 1 << 16;
 
 } // namespace
@@ -73,14 +74,20 @@ Status Block::run() {
     return Status::Polling;
 }
 
-void Block::give_up(Fault::Kind kind) {
+u64 Block::fingerprint() const {
+    u64 sum = 0;
+    for (const auto& warp : running_) sum += warp->fingerprint();
+    return sum;
+}
+
+void Block::give_up(Fault::Kind kind, std::string_view why) {
     for (const State state : {State::Ready, State::AtWarpSync, State::AtBarrier})
         for (const auto& warp : running_)
             if (const auto group = std::ranges::find(warp->groups, state, &Group::state); group != warp->groups.end())
                 return warp->fault(kind, warp->attend(*group), group->lanes, 0,
                                    state == State::AtWarpSync
                                        ? "lanes of its mask"
-                                       : (state == State::AtBarrier ? "threads of its block" : ""));
+                                       : (state == State::AtBarrier ? "threads of its block" : std::string(why)));
 }
 
 template <typename Visit> void Block::each_waiting(u32 barrier, const Visit& visit) {
@@ -176,12 +183,19 @@ void run_blocks(Interpreter& interpreter, const std::function<std::optional<std:
     u64 vain_polls = 0; // since anyone's did
     u64 seen_advances = 0;
     u64 unchecked = 0;
-    bool wants_another = true;
+    u64 stretch = 0;
+    Standstill::Core core(machine.standstill);
+    const u64 most_blocks = most_resident_threads / interpreter.launch.block.volume();
     while (!machine.has_ended) {
-        if (const auto block = wants_another ? next() : std::nullopt) {
+        // All waiting blocks poll in every round, so adding them singly would take quadratic time.
+        const u64 wanted = polls > polls_before_another_block ? std::min(running.size() * 5 / 4 + 1, most_blocks) : 1;
+        while (running.size() < wanted) {
+            const auto block = next();
+            if (!block) break;
             if (idle.empty()) idle.emplace_back(interpreter);
             running.splice(running.end(), idle, idle.begin());
             running.back().start(block->first, block->second);
+            interpreter.has_stirred = true;
         }
         if (running.empty()) return;
         bool only_polled = true;
@@ -203,9 +217,15 @@ void run_blocks(Interpreter& interpreter, const std::function<std::optional<std:
         vain_polls = only_polled && advances == std::exchange(seen_advances, advances) ? vain_polls + work : 0;
         polls = only_polled ? polls + work : 0;
         if (vain_polls > machine.limits.loop_budget) running.front().give_up(Fault::Kind::LoopBudget);
-        wants_another =
-            running.empty() || (polls > polls_before_another_block &&
-                                (running.size() + 1) * interpreter.launch.block.volume() <= most_resident_threads);
+        interpreter.has_stirred |= !only_polled;
+        stretch = only_polled ? stretch + work : 0;
+        if (stretch < polls_a_stretch || machine.has_ended) continue;
+        stretch = 0;
+        u64 fingerprint = 0;
+        for (const Block& block : running) fingerprint += block.fingerprint();
+        if (core.ends_stretch(fingerprint, std::exchange(interpreter.has_stirred, false)))
+            running.front().give_up(Fault::Kind::LoopBudget,
+                                    "waits in this loop for a value that no running thread will ever write");
     }
 }
 

@@ -15,7 +15,8 @@ public:
     /// Gives every warp a turn. Never returns Waiting: that would be a deadlock, which ends the run.
     Warp::Status run();
     /// Ends the run with a fault where the first thread stands.
-    void give_up(Fault::Kind kind);
+    void give_up(Fault::Kind kind, std::string_view why = {});
+    u64 fingerprint() const;
 
 private:
     static constexpr u32 barrier_count = 16;

@@ -145,6 +145,7 @@ std::vector<Fault> replay(const Plan& plan, std::span<Observer* const> observers
     Machine machine(plan, false, options.limits, progress);
     machine.follower = options.follower;
     machine.is_reversed = options.is_reversed;
+    if (!options.waits_for_counted_loops) machine.counted_iterations = 0;
     machine.limits.printed_bytes = 0;
     Notes notes;
     const auto has_seen_enough = [&] {

@@ -4,6 +4,7 @@
 #include "run/cpu/contents.hpp"
 #include "run/cpu/program.hpp"
 #include "run/cpu/read_buffer.hpp"
+#include "run/cpu/standstill.hpp"
 #include "run/record/cpu_plane.hpp"
 #include "run/record/printing.hpp"
 
@@ -56,6 +57,8 @@ struct Machine {
 
     const Plan& plan;
     RunLimits limits;
+    /// Of all the warps of a launch together: loops that count to an end within this may outlast the budget.
+    u64 counted_iterations = 0;
     Progress& progress;
     std::deque<Storage> arrays;
     bool shows_values = true; ///< to observers, which keeps them off the vector code
@@ -64,6 +67,7 @@ struct Machine {
     std::atomic<bool> has_ended = false;
     /// Counts the times that some warp got anywhere; while it stands still, polling is in vain.
     std::atomic<u64> advances = 0;
+    Standstill standstill;
 };
 
 } // namespace threadmap::cpu

@@ -347,6 +347,7 @@ template <typename Element, AccessKind kind> struct Plain {
                     sum = sum_of(op, found[lane] = sum, operands[lane]);
                     warp.has_polled |= operands[lane] == 0;
                 }
+                warp.interpreter.has_stirred |= sum != old;
                 if (!is_seen_by_other_cores) cell.store(sum, std::memory_order_relaxed);
                 if (!is_seen_by_other_cores || cell.compare_exchange_weak(old, sum)) break;
             }

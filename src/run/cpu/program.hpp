@@ -9,6 +9,7 @@
 #include "run/cpu/observer.hpp"
 #include "run/record/frames.hpp"
 
+#include <algorithm>
 #include <deque>
 
 namespace threadmap::cpu {
@@ -58,6 +59,21 @@ struct Op {
     const ptx::Instruction* instruction = nullptr;
     std::string text; ///< an external function's name
 };
+
+inline bool writes_its_values(const Op& op) {
+    return op.element_bytes != 0 && op.access != AccessKind::Write;
+}
+
+template <typename AnOp, typename Visit> void each_input(AnOp& op, const Visit& visit) {
+    std::ranges::for_each(op.inputs, visit);
+    if (!writes_its_values(op)) std::ranges::for_each(op.values, visit);
+}
+
+template <typename Visit> void each_output(const Op& op, const Visit& visit) {
+    visit(op.result);
+    visit(op.second_result);
+    if (writes_its_values(op)) std::ranges::for_each(op.values, visit);
+}
 
 /// A special register that differs between warps or between launches.
 struct Special {

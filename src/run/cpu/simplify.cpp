@@ -19,21 +19,6 @@ bool is_a_copy(const Op& op) {
     return op.is_pure && op.calculation.opcode == Opcode::Mov && op.result.is_wide == op.inputs[0].is_wide;
 }
 
-bool writes_its_values(const Op& op) {
-    return op.element_bytes != 0 && op.access != AccessKind::Write;
-}
-
-template <typename Visit> void each_input(Op& op, const Visit& visit) {
-    std::ranges::for_each(op.inputs, visit);
-    if (!writes_its_values(op)) std::ranges::for_each(op.values, visit);
-}
-
-template <typename Visit> void each_output(const Op& op, const Visit& visit) {
-    visit(op.result);
-    visit(op.second_result);
-    if (writes_its_values(op)) std::ranges::for_each(op.values, visit);
-}
-
 class Simplifier {
 public:
     explicit Simplifier(Program& program)

@@ -5,6 +5,8 @@
 #include "run/launch/address.hpp"
 #include "run/record/loop_budget.hpp"
 
+#include <fmt/format.h>
+
 #include <cstring>
 
 namespace threadmap::cpu {
@@ -16,6 +18,7 @@ using State = Group::State;
 constexpr u32 iterations_a_turn = 1 << 14;
 constexpr u32 polls_a_turn = 64;
 constexpr u64 cost_of_recursion = 16;
+constexpr u64 iterations_unwatched = 1 << 14;
 
 /// A program's loop that has left its array far behind would soon meet an unmapped page on a GPU.
 bool has_run_away(const Interpreter& interpreter) {
@@ -27,6 +30,13 @@ bool has_run_away(const Interpreter& interpreter) {
             return true;
     }
     return false;
+}
+
+std::string far_end_text(double iterations) {
+    if (iterations == 0) return {};
+    return fmt::format("needs about {:.2g} iterations to reach this loop's bound, so the run was stopped. If that is "
+                       "meant, raise --loop-budget",
+                       iterations);
 }
 
 } // namespace
@@ -83,6 +93,7 @@ void Warp::start(u32 index, Dim3 block_index) {
     living_ = static_cast<LaneMask>((u64{1} << threads) - 1);
     groups.assign(1, {.lanes = living_});
     clock = 0;
+    watch_ = {};
     for (const auto& [place, axis] : interpreter.block_axes)
         std::fill_n(file<u32>(place), warp_size, static_cast<u32>(block_index[axis]));
     for (const auto& [place, values] : interpreter.thread_values)
@@ -148,6 +159,7 @@ bool Warp::branch(const Op& op) {
         current_.lanes = taken;
         if (op.loops && interpreter.program.ops[next].rank <= op.rank)
             std::swap(rest, current_); // count the looping lanes
+        if (op.loops && interpreter.program.ops[rest.op].rank <= op.rank) watch_.lose_track();
     }
     return !op.loops || interpreter.program.ops[current_.op].rank > op.rank || count_iteration(op, 1);
 }
@@ -174,17 +186,26 @@ bool Warp::enter(const Op& op) {
 
 bool Warp::count_iteration(const Op& op, u64 cost) {
     current_.loops += cost;
-    if (++iterations_ < (has_polled ? polls_a_turn : iterations_a_turn * turn_length_) &&
-        current_.loops <= interpreter.machine.limits.loop_budget)
+    const bool is_endless = current_.loops > iterations_unwatched && op.control != Control::Call &&
+                            watch_.is_endless(*this, current_.op, current_.call, current_.loops);
+    if (++iterations_ < (has_polled ? polls_a_turn : iterations_a_turn * turn_length_) && !is_endless &&
+        current_.loops <= interpreter.machine.limits.loop_budget + watch_.forgiven())
         return true;
+    yield(op, is_endless);
+    return false;
+}
+
+void Warp::yield(const Op& op, bool is_endless) {
     if (current_.loops >= iterations_a_turn &&
         (would_have_died(interpreter.machine.plan, interpreter.notes.faults) || has_run_away(interpreter)))
         interpreter.machine.has_ended = true;
-    else if (current_.loops > interpreter.machine.limits.loop_budget)
-        fault(Fault::Kind::LoopBudget, op, active());
+    else if (is_endless)
+        fault(Fault::Kind::LoopBudget, op, lane_bits[watch_.lane()], 0,
+              "can never leave this loop: the values that its condition depends on have begun to repeat");
+    else if (current_.loops > interpreter.machine.limits.loop_budget + watch_.forgiven())
+        fault(Fault::Kind::LoopBudget, op, active(), 0, far_end_text(watch_.far_end()));
     interpreter.iterations += std::exchange(iterations_, 0);
     current_.state = State::Yielded;
-    return false;
 }
 
 bool Warp::runs_before(const Group& a, const Group& b) const {
@@ -213,6 +234,16 @@ bool Warp::take_next_group() {
         return true;
     });
     return true;
+}
+
+u64 Warp::fingerprint() const {
+    const auto hash = [](const auto& words) {
+        const std::span bytes = std::as_bytes(std::span(words));
+        return std::hash<std::string_view>{}({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+    };
+    std::vector<u64> parts{first_thread, hash(file_), hash(stack_)};
+    for (const Group& group : groups) parts.insert(parts.end(), {group.op, group.call, group.lanes});
+    return hash(parts);
 }
 
 const Op& Warp::attend(const Group& group) {

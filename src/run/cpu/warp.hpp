@@ -1,6 +1,7 @@
 // One warp. Its lanes run in groups that stand at the same op with the same calls behind them.
 #pragma once
 
+#include "run/cpu/loop_watch.hpp"
 #include "run/cpu/machine.hpp"
 #include "run/cpu/taints.hpp"
 
@@ -34,10 +35,12 @@ struct Interpreter {
     Notes& notes;
     std::span<Observer* const> observers;
     std::vector<CallNode> calls;
-    std::unordered_map<u64, u32> callees; ///< by parent and op
+    std::unordered_map<u64, u32> callees;     ///< by parent and op
+    std::unordered_map<u32, LoopSlice> loops; ///< the long ones, by head
     std::vector<std::pair<Register, int>> block_axes;
     std::vector<std::pair<Register, std::vector<u32>>> thread_values; ///< a special register of each thread of a block
     u64 iterations = 0;                                               ///< of loops, since run_blocks last looked
+    bool has_stirred = false; ///< it has changed memory or started a block, in this stretch of a Standstill
     Access seen;
     std::unique_ptr<Cargo> cargo; ///< if values are followed
 };
@@ -96,6 +99,9 @@ public:
     bool is_whole() const { return current_.lanes == living_; }
     const CallNode& call() const { return interpreter.calls[current_.call]; }
 
+    /// A hash of all that decides what it does next, but memory.
+    u64 fingerprint() const;
+
     /// Aligned words of the stack lie side by side like registers.
     u8* stack_byte(u64 offset, u32 lane) {
         return reinterpret_cast<u8*>(&stack_[offset / 4 * warp_size + lane]) + offset % 4;
@@ -133,6 +139,8 @@ private:
     bool branch(const Op& op);
     bool enter(const Op& op);
     bool count_iteration(const Op& op, u64 cost);
+    /// Ends the turn, and the run too if the loop is endless or over its budget.
+    void yield(const Op& op, bool is_endless);
     bool take_next_group();
     bool runs_before(const Group& a, const Group& b) const;
     bool release_warp_syncs(bool even_if_masks_differ = false);
@@ -146,6 +154,7 @@ private:
     std::vector<CacheLine> file_;
     std::vector<u32> stack_;
     Group current_;
+    LoopWatch watch_;
     const Op* observed_op_ = nullptr;
     LaneMask living_ = 0;
     u32 iterations_ = 0; ///< in this turn

@@ -45,7 +45,7 @@ public:
 std::vector<Fault> rehearse(const Plan& plan, const std::set<u64>& first_launch_blocks, u64 loop_budget,
                             std::span<cpu::Observer* const> observers, Progress& progress) {
     const cpu::BlockRole role = observers.empty() ? cpu::BlockRole::Run : cpu::BlockRole::Observe;
-    cpu::ReplayOptions options{.limits = {.loop_budget = loop_budget}};
+    cpu::ReplayOptions options{.waits_for_counted_loops = false, .limits = {.loop_budget = loop_budget}};
     options.blocks = [&](u32 launch) {
         std::vector<cpu::BlockRun> runs;
         if (plan.threads() <= threads_rehearsed_whole)
