@@ -76,10 +76,18 @@ TEST_F(Limits, LoopsAndCalls) {
         "__device__ int down(int n) { return n <= 1 ? 1 : down(n - 1) + 1; }\n"
         "__global__ void k(int* y, int loops, int calls) { for (int i = 0; i < loops; ++i) {} *y = down(calls); }");
     const std::string check = "check k.cu --array y=1" + one;
-    json(check + "--arg calls=1 --arg 'loops=1<<24'", 0);
-    json(check + "--arg calls=1 --arg 'loops=(1<<24)+1'", 1);
+    json(check + "--arg calls=1 --arg 'loops=(1<<24)+1'", 0);
+    json(check + "--arg calls=1 --arg loops=100000 --loop-budget 100000", 0);
+    json(check + "--arg calls=1 --arg loops=100001 --loop-budget 100000", 1);
     json(check + "--arg loops=0 --arg calls=64", 0);
     json(check + "--arg loops=0 --arg calls=65", 1);
+}
+
+TEST_F(Limits, ALoopThatDoesNotVisiblyNearItsEnd) {
+    folder.write("k.cu", "__global__ void k(int* y, int loops) { for (int i = 0; i / loops == 0; ++i) {} *y = 1; }");
+    const std::string check = "check k.cu --array y=1" + one;
+    json(check + "--arg 'loops=1<<24'", 0);
+    json(check + "--arg 'loops=(1<<24)+1'", 1);
 }
 
 TEST_F(Limits, LocalVariablesAndSharedMemory) {
