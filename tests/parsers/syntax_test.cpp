@@ -82,6 +82,17 @@ TEST(Syntax, UnknownNamesAndMissingHeadersLoseNoCode) {
     EXPECT_EQ(guards_of(*syntax->function_named("k"))[0].variable->terms, thread_term(0) | block_term(0));
 }
 
+TEST(Syntax, UnknownTemplatesLoseNoKernel) {
+    for (const std::string use :
+         {"vector<float> v(3);", "foo<int>(3);", "Foo<int>::type f;", "auto f = Foo<int>{};", "using T = Foo<int>;",
+          "struct A : Foo<int> {};", "map<int, vector<int>> m;", "Foo<::A> f;", "Foo<> f;", "VECTOR<int> v;",
+          "OF(Foo) f;", "auto* p = new Foo<int>;"}) {
+        const auto syntax = model_of("#define VECTOR vector\n#define OF(name) name<int>\nvoid host() { " + use +
+                                     " }\n__global__ void k(int* y) { int i = ROW; if (ROW < 3) y[i] = 1; }");
+        EXPECT_EQ(texts_of(*syntax, of_kind(Subscript)), Texts{"y[i]"}) << use;
+    }
+}
+
 TEST(Syntax, AFragmentIsAKernel) {
     const auto syntax = model_of("i = blockIdx.x * 8 + threadIdx.x;\nout[i] = 1");
     ASSERT_NE(syntax->function_named("fragment"), nullptr);

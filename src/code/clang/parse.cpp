@@ -19,9 +19,9 @@ public:
     explicit UnknownNames(clang::ASTContext& context) : context_(context) {}
 
     clang::TypoCorrection CorrectTypo(const clang::DeclarationNameInfo& name, int lookup, clang::Scope* /*scope*/,
-                                      clang::CXXScopeSpec* /*qualifier*/,
-                                      clang::CorrectionCandidateCallback& /*filter*/, clang::DeclContext* object,
-                                      bool /*is_entering*/, const clang::ObjCObjectPointerType* /*type*/) override {
+                                      clang::CXXScopeSpec* /*qualifier*/, clang::CorrectionCandidateCallback& filter,
+                                      clang::DeclContext* object, bool /*is_entering*/,
+                                      const clang::ObjCObjectPointerType* /*type*/) override {
         const clang::SourceManager& sources = context_.getSourceManager();
         clang::IdentifierInfo* const identifier = name.getName().getAsIdentifierInfo();
         if (lookup != clang::Sema::LookupOrdinaryName || object != nullptr || identifier == nullptr ||
@@ -35,7 +35,12 @@ public:
             clang::VarDecl::Create(context_, context_.getTranslationUnitDecl(), name.getLoc(), name.getLoc(),
                                    identifier, context_.IntTy, nullptr, clang::SC_Extern);
         variable->setInvalidDecl();
-        return {variable};
+        clang::TypoCorrection correction(variable);
+        // Where Clang asks for a template, it crashes on anything else.
+        const bool may_be_a_template =
+            next && (name.getLoc().isFileID() ? next->is(clang::tok::less) : next->isNot(clang::tok::l_paren));
+        if (may_be_a_template && !filter.ValidateCandidate(correction)) return {};
+        return correction;
     }
 
 private:
