@@ -9,6 +9,8 @@ namespace threadmap::bench {
 
 /// "write", "transposed", "one-cell" and "sparse" fill an n x n x n array; "multiply" takes n x n matrices.
 Job job_named(const std::string& name, s64 n);
+/// Each with what it is.
+std::vector<std::pair<std::string, Job>> endless_kernels();
 
 double seconds_for(const std::function<void()>& work);
 double median_of(int times, const std::function<double()>& measure);

@@ -62,22 +62,6 @@ std::string beside(double seconds, double peer) {
            (peer > 0 ? fmt::format(", {:.0f} times Oclgrind", peer / seconds) : "");
 }
 
-void measure_endless_kernels() {
-    const std::vector<Setting> bodies{
-        {"a reduction whose stride stays 0",
-         "for (int s = 128; s >= 0; s >>= 1) { if (t < s) tile[t] += tile[t + s]; __syncthreads(); }"},
-        {"a lock that is never given back", "while (atomicCAS(y, 0, 1) != 0) {}"},
-        {"a counter that steps over its bound", "for (int i = 0; i != 7; i += 2) tile[t] += i;"}};
-    for (const auto& [name, body] : bodies) {
-        const Job job{.source = {"k.cu", "__global__ void k(int* y) { __shared__ int tile[256]; int t = threadIdx.x; "
-                                         "tile[t] = t; __syncthreads(); " +
-                                             body + " y[t] = tile[t]; }"},
-                      .launch = {.grid = "4096", .block = "256", .arrays = {{"y", "256"}}}};
-        report("Endless: " + name,
-               fmt::format("{:.2f} s", median_of(3, [&] { return seconds_to_check(job, "--map-only", 1); })));
-    }
-}
-
 } // namespace
 
 void measure_cpu() {
@@ -94,7 +78,9 @@ void measure_cpu() {
            fmt::format("{:.1f} s",
                        median_of(3, [] { return seconds_to_check(job_named("multiply", 1024), "--strict"); })));
 
-    measure_endless_kernels();
+    for (const auto& [name, job] : endless_kernels())
+        report("Endless: " + name,
+               fmt::format("{:.2f} s", median_of(3, [&] { return seconds_to_check(job, "--map-only", 1); })));
 
     Runner runner;
     const auto engine_seconds = [&](s64 n) {

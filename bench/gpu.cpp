@@ -29,11 +29,46 @@ double bytes_a_second() {
            });
 }
 
+void measure_surveys(Runner& runner) {
+    Progress progress;
+    for (const s64 n : {1024, 4096}) {
+        Job job = job_named("multiply", n);
+        const Plan plan = *runner.prepare(job, {}, progress).plan;
+        job.compiler.optimized = true;
+        const Plan optimized = *runner.prepare(job, {}, progress).plan;
+        const auto milliseconds = [](const std::function<bool()>& survey) {
+            return 1e3 * median_of(3, [&] {
+                       return seconds_for([&] {
+                           if (!survey()) throw Refusal("a survey of the multiply did not cover it");
+                       });
+                   });
+        };
+        const double races = milliseconds(
+            [&] { return runner.gpu().screen(plan, std::vector(plan.arrays.size(), true), {}, progress).is_clear; });
+        const double costs =
+            milliseconds([&] { return runner.gpu().count_costs(optimized, {}, progress).has_value(); });
+        report(fmt::format("multiply, n = {}, every block", n),
+               fmt::format("races {:.1f} ms; costs {:.1f} ms", races, costs));
+        if (n > 1024) continue; // racecheck would take minutes
+        const double peer = plain_milliseconds("compute-sanitizer --tool racecheck", "multiply", n);
+        report("  racecheck", fmt::format("{:.0f} ms, which is {:.0f} times as long", peer, peer / races));
+    }
+}
+
+void measure_endless_kernels(Runner& runner) {
+    Progress progress;
+    for (const auto& [what, job] : endless_kernels())
+        report("Endless on the GPU: " + what,
+               fmt::format("{:.2f} s", seconds_for([&] {
+                               runner.run(job, {.backend = BackendChoice::Cuda, .depth = Depth::Map}, progress);
+                           })));
+}
+
 } // namespace
 
 void measure_gpu() {
     Runner runner;
-    report("GPU", runner.gpu_info().name);
+    report("GPU", runner.gpu().info().name);
     const double bandwidth = bytes_a_second();
     for (const auto& [name, n] :
          {std::pair{"write", 512}, {"transposed", 512}, {"one-cell", 512}, {"multiply", 4096}}) {
@@ -55,6 +90,8 @@ void measure_gpu() {
         report("  the memory floor",
                fmt::format("{:.2f} ms at {:.2f} TB/s; that is {:.1f} times it", floor, bandwidth / 1e12, ours / floor));
     }
+    measure_surveys(runner);
+    measure_endless_kernels(runner);
 }
 
 } // namespace threadmap::bench

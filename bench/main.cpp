@@ -67,6 +67,23 @@ Job job_named(const std::string& name, s64 n) {
                        .arrays = {{"out", "n,n,n"}}}};
 }
 
+std::vector<std::pair<std::string, Job>> endless_kernels() {
+    const std::vector<Setting> bodies{
+        {"a reduction whose stride stays 0",
+         "for (int s = 128; s >= 0; s >>= 1) { if (t < s) tile[t] += tile[t + s]; __syncthreads(); }"},
+        {"a lock that is never given back", "while (atomicCAS(y, 0, 1) != 0) {}"},
+        {"a counter that steps over its bound", "for (int i = 0; i != 7; i += 2) tile[t] += i;"}};
+    std::vector<std::pair<std::string, Job>> jobs;
+    for (const auto& [name, body] : bodies) {
+        const Job job{.source = {"k.cu", "__global__ void k(int* y) { __shared__ int tile[256]; int t = threadIdx.x; "
+                                         "tile[t] = t; __syncthreads(); " +
+                                             body + " y[t] = tile[t]; }"},
+                      .launch = {.grid = "4096", .block = "256", .arrays = {{"y", "256"}}}};
+        jobs.emplace_back(name, job);
+    }
+    return jobs;
+}
+
 double seconds_for(const std::function<void()>& work) {
     const auto start = std::chrono::steady_clock::now();
     work();

@@ -256,8 +256,7 @@ void warn_of_idle_flags(Arguments& arguments) {
     };
     const RunOptions& run = arguments.run;
     const bool has_run_flags = arguments.flags != Job{} || arguments.tolerance || run.guess ||
-                               run.backend != BackendChoice::Auto ||
-                               run.limits.loop_budget != RunLimits{}.loop_budget || run.is_unconfined ||
+                               run.backend != BackendChoice::Auto || run.limits.loop_budget || run.is_unconfined ||
                                run.program_seconds != RunOptions{}.program_seconds;
     if ((arguments.command == Command::Lessons || arguments.command == Command::Doctor) &&
         (has_run_flags || !arguments.inputs.empty()))

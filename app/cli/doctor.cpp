@@ -66,14 +66,14 @@ Status doctor(const Arguments& arguments) {
                            counted(std::thread::hardware_concurrency(), "core"));
     });
     const bool has_gpu = tell("GPU", [&] {
-        const gpu::DeviceInfo info = runner.gpu_info();
+        const gpu::DeviceInfo info = runner.gpu().info();
         return fmt::format("{}, compute capability {}.{}, {}, driver for {}", info.name, info.compute_capability / 10,
                            info.compute_capability % 10, byte_size(info.memory_bytes), info.driver);
     });
     if (has_gpu) tell("GPU engine", [&] { return try_engine(BackendChoice::Cuda); });
     tell("Interop", [&] {
         if (!has_gpu) throw Refusal("it needs a GPU");
-        return interop_of(runner.gpu_info(), screen);
+        return interop_of(runner.gpu().info(), screen);
     });
     return works ? Status::Passed : Status::Refused;
 }

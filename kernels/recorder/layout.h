@@ -14,6 +14,8 @@ enum Variant : unsigned {
     Direct,   ///< array n lies in window n, and Launch::arrays describes it
     Placed,   ///< Launch::array_in_place finds it among Launch::placed_arrays
     LiveOnly, ///< likewise, and only which arrays are touched is noted
+    Screen,   ///< likewise, and shadow memory looks for races in place of a record
+    Count,    ///< likewise, and requests and branches are counted in place of a record
 };
 constexpr unsigned fault_slots = 256;
 constexpr unsigned most_prints = 1U << 17U;
@@ -46,10 +48,12 @@ struct Array {
     Word real_segment_stride;
     Word pages[2]; ///< the page tables of writes and reads; 0 if it is not recorded
     Word fields;
+    Word shadow; ///< for Screen, as `data`; 0 if it is not watched
     unsigned field_count;
     unsigned element_size;
     unsigned cell_size; ///< if all cells are alike and there is one segment; otherwise 0
-    bool is_shared, is_constant, keeps_strays;
+    unsigned char shadow_shift; ///< a stamp stands for 1 << this bytes
+    bool is_shared, is_constant, is_texture, is_internal, keeps_strays;
 };
 
 struct Totals {
@@ -78,6 +82,40 @@ struct Print {
     unsigned char bytes[232];
 };
 
+/// Takes the accesses that one multiprocessor makes to a cell which very many threads touch. Atomics on one address
+/// queue up, so they are added to the record after the launch.
+struct alignas(64) HotCell {
+    Word key; ///< the address of the cell's mark, plus 1 for a plain write
+    Word repeats; ///< the address of its count
+    Word count, mark, inverted_lowest;
+};
+constexpr unsigned hot_tables = 256;
+constexpr unsigned hot_cells_a_table = 16;
+
+/// What Count tallies, for a line and an array.
+enum Counted : unsigned { Loads, Stores, Branches };
+/// Each has a stripe for a few multiprocessors.
+struct alignas(32) Tally {
+    Word times, units, ideal_units; ///< a branch's units are the times that it diverged
+};
+constexpr unsigned tally_slots = 1024;
+constexpr unsigned tally_stripes = 64;
+struct Tallies {
+    Word keys[tally_slots]; ///< line << 32 | array << 2 | (Counted + 1)
+    Tally tallies[tally_slots][tally_stripes];
+    Tally warps[tally_stripes]; ///< the times are threads that touched an array, and the units warps that diverged
+};
+
+/// What the threads of a block tell each other under Screen and Count. It comes first in shared memory.
+struct alignas(32) BlockState {
+    unsigned barrier_sites[2];
+    unsigned inverted_first_exit; ///< the barriers that a thread had passed which touched an array and then left
+    unsigned divergent_warps;
+};
+
+/// Screen numbers the blocks of all launches in this many bits.
+constexpr unsigned block_bits = 28;
+
 /// An ArrayResult for each array follows it.
 struct alignas(32) Results {
     Word zeros[4]; ///< what a stray read gives
@@ -86,14 +124,26 @@ struct alignas(32) Results {
     unsigned slots_taken;
     Word has_strayed_far;
     Word prints;
+    Word inverted_suspects; ///< the lowest block that Screen or Count could not pass << 32 | the block that it met
     Fault faults[fault_slots];
 };
 
+/// The blocks that run now, of a launch that is cut into slices.
+struct Slice {
+    unsigned origin[3];
+    unsigned y_shift, z_shift; ///< this many low bits of a block's y, or of its z, are in the real blockIdx.x
+};
+
 struct Launch {
+    Slice slice;
+    unsigned grid[3];
     Word results;
     Word pool;
     Word prints;
+    Word hot_cells;
+    Word tallies;
     Word first_thread;
+    Word first_block;
     Word loop_budget;
     Word array_in_place;
     Word placed_arrays;
@@ -102,8 +152,7 @@ struct Launch {
     unsigned array_count;
     unsigned shared_bytes;
     unsigned dynamic_shared_bytes;
-    unsigned may_stop; ///< whether a starting thread looks at Results::must_stop
-    unsigned has_pieces; ///< whether some access is narrower than some cell
+    unsigned needs_preparing; ///< whether a thread uses its Thread, or its block has shared memory
     unsigned is_a_program;
     Array arrays[most_arrays];
 };
@@ -118,6 +167,8 @@ struct alignas(32) Thread {
     unsigned char scratch[32];
     Piece pieces[2];
     Word loops;
+    unsigned barriers, warp_syncs; ///< that it has passed
+    bool has_worked; ///< touched an array; under Screen, since the last barrier
 };
 
 } // namespace recorder

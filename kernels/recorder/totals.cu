@@ -22,6 +22,18 @@ extern "C" __global__ void assign_pages(unsigned* entries, Word pages, Word firs
     for (Word page = blockIdx.x * blockDim.x + threadIdx.x; page < pages; page += gridDim.x * blockDim.x) entries[2 * page] = first_slot + page + 1;
 }
 
+/// After each launch, so that the blocks of the next one meet in the record again.
+extern "C" __global__ void settle_hot_cells(HotCell* cells) {
+    for (unsigned i = blockIdx.x * blockDim.x + threadIdx.x; i < hot_tables * hot_cells_a_table; i += gridDim.x * blockDim.x) {
+        const HotCell hot = cells[i];
+        if (hot.key == 0) continue;
+        atomicMax((Word*)(hot.key & ~1ULL), hot.mark);
+        atomicAdd((Word*)hot.repeats, hot.count);
+        atomicMax((Word*)hot.repeats + 1, hot.inverted_lowest);
+        cells[i] = {};
+    }
+}
+
 /// A warp takes a page at a time.
 extern "C" __global__ void add_up(const uint2* entries, const Word* pool, Word cells, Word margin, ArrayResult* result, Word reads) {
     const Word pages = (cells + 2 * margin + page_cells - 1) / page_cells;

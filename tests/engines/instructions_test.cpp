@@ -273,7 +273,7 @@ TEST(Instructions, GiveOnTheCpuWhatAGpuGave) {
 
 TEST(Instructions, AreTheSameOnBothEnginesAndWithoutTheRecorder) {
     SKIP_WITHOUT_GPU();
-    if (test::runner().gpu_info().compute_capability < 90) GTEST_SKIP() << "bfloat16 arithmetic needs sm_90";
+    if (test::runner().gpu().info().compute_capability < 90) GTEST_SKIP() << "bfloat16 arithmetic needs sm_90";
     test::Digests digests;
     each_batch(exact, [&](const std::vector<Instruction>& batch, const Job& job) {
         const Outcome gpu = test::run(job, BackendChoice::Cuda, Depth::Map);

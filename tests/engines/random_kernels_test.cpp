@@ -1,5 +1,6 @@
 // Seeded kernels of branches, loops, calls, local and shared arrays, barriers, warp functions and atomics.
 #include "engines/confirmed.hpp"
+#include "judge/analysis/cost.hpp"
 #include "run/gpu/instrument.hpp"
 #include "support/plain_run.hpp"
 #include "support/process.hpp"
@@ -149,6 +150,20 @@ TEST(RandomKernels, LeaveTheSameContentsWithoutTheRecorder) {
     }
 }
 
+TEST(RandomKernels, CostTheSameOnBothEngines) {
+    SKIP_WITHOUT_GPU();
+    Progress progress;
+    for (u32 seed = 1; seed < seeds; seed += 2) {
+        // To the CPU engine, adding 0 is waiting for another thread, and it then lets the other lanes go ahead.
+        Job job = kernel(seed, 0);
+        job.source.text = "#define atomicAdd(cell, value) atomicAdd(cell, (value) | 1)\n" + job.source.text;
+        const Plan plan = *test::runner().prepare(job, {}, progress).plan;
+        EXPECT_EQ(test::text_of(test::runner().gpu().count_costs(plan, {}, progress)),
+                  test::text_of(count_costs_on_the_cpu(plan, {}, progress)))
+            << "seed " << seed;
+    }
+}
+
 TEST(RandomKernels, GiveTheSameRecordOnOneCoreAndOnAll) {
     Progress progress;
     for (u32 seed = 0; seed < 6; ++seed) {
@@ -160,22 +175,30 @@ TEST(RandomKernels, GiveTheSameRecordOnOneCoreAndOnAll) {
 }
 
 /// THREADMAP_PTXAS names another assembler, such as CUDA 12's.
-TEST(RewrittenPtx, IsAcceptedByPtxas) {
+TEST(RewrittenPtx, IsAssembledAndLinked) {
     const test::ScratchFolder folder;
     Progress progress;
     const char* const other = std::getenv("THREADMAP_PTXAS");
     const gpu::RecorderCompiler compiler = std::bind_front(&Compiler::to_ptx, &test::runner().compiler());
-    const std::string recorder = gpu::compile_recorder(compiler, "recorder.cu", progress);
-    std::vector modules{gpu::ptx_header(0) + gpu::compile_recorder(compiler, "totals.cu", progress)};
-    for (u32 seed = 0; seed < 6; ++seed) {
-        const Outcome outcome = test::runner().prepare(kernel(seed, 9), {}, progress);
-        modules.push_back(gpu::instrument(*outcome.plan, outcome.plan->code->kernels[0].function, recorder, {}));
-    }
-    for (const std::string& ptx : modules) {
+    const auto assemble = [&](const std::string& name, const std::string& ptx) {
         const test::Finished done =
-            test::run_process({other != nullptr ? other : test::cuda_tool("ptxas"), "-arch=sm_80",
-                               folder.write("k.ptx", ptx), "-o", folder.path("k.cubin")});
+            test::run_process({other != nullptr ? other : test::cuda_tool("ptxas"), "-arch=sm_80", "--compile-only",
+                               folder.write(name + ".ptx", ptx), "-o", folder.path(name + ".cubin")});
         EXPECT_EQ(done.status, 0) << done.err;
+        return folder.path(name + ".cubin");
+    };
+    assemble("totals", gpu::compile_totals(compiler, progress));
+    for (u32 seed = 0; const recorder::Variant variant :
+                       {recorder::Direct, recorder::Placed, recorder::LiveOnly, recorder::Screen, recorder::Count}) {
+        const gpu::RecorderCode code(compiler, variant, variant % 2 == 0, progress);
+        const std::string library = assemble("library", code.library());
+        for (const u32 end = seed + 2; seed < end; ++seed) {
+            const Plan plan = *test::runner().prepare(kernel(seed, 9), {}, progress).plan;
+            const test::Finished linked = test::run_process(
+                {test::cuda_tool("nvlink"), "-arch=sm_80", library, "-o", folder.path("linked.cubin"),
+                 assemble("kernel", gpu::instrument(plan, plan.code->kernels[0].function, code, {}))});
+            EXPECT_EQ(linked.status, 0) << linked.err;
+        }
     }
 }
 

@@ -33,12 +33,17 @@ __global__ void obey(int* data, int a, int b, int c, int launch) {
   step(launch == 0 ? c : a, tile, data);
 })";
 
-Screening screening_of(const Outcome& outcome) {
+Screening on_the_cpu(const Outcome& outcome) {
     Progress progress;
-    return screen(*outcome.plan, *outcome.record, {.threads_on_one_core = 0}, progress);
+    return screen_on_the_cpu(*outcome.plan, *outcome.record, {.threads_on_one_core = 0}, progress);
 }
 
-TEST(Screening, ClearsNothingThatAWholeReplayFaults) {
+Screening on_the_gpu(const Outcome& outcome) {
+    Progress progress;
+    return test::runner().gpu().screen(*outcome.plan, std::vector(outcome.plan->arrays.size(), true), {}, progress);
+}
+
+void expect_to_clear_nothing_that_a_whole_replay_faults(Screening (*screening_of)(const Outcome&)) {
     int cleared = 0;
     int faulted = 0;
     for (u32 seed = 0; seed < 4000; ++seed) {
@@ -65,17 +70,37 @@ TEST(Screening, ClearsNothingThatAWholeReplayFaults) {
     EXPECT_GT(faulted, 300);
 }
 
-Job large(const std::string& body) {
+TEST(Screening, ClearsNothingThatAWholeReplayFaults) {
+    expect_to_clear_nothing_that_a_whole_replay_faults(on_the_cpu);
+}
+
+TEST(Screening, OnTheGpuClearsNothingThatAWholeReplayFaults) {
+    SKIP_WITHOUT_GPU();
+    expect_to_clear_nothing_that_a_whole_replay_faults(on_the_gpu);
+}
+
+Job large(const std::string& body, const std::string& blocks = "8192") {
     return {.source = {"large.cu", "__global__ void k(const float* in, float* out) {\n"
                                    "  const int t = threadIdx.x, i = blockIdx.x * 256 + t;\n"
                                    "  __shared__ float tile[256];\n" +
                                        body + "\n}"},
-            .launch = {.grid = "8192", .block = "256", .arrays = {{"in", "8192*256"}, {"out", "8192*256"}}}};
+            .launch = {.grid = blocks, .block = "256", .arrays = {{"in", blocks + "*256"}, {"out", blocks + "*256"}}}};
 }
 
+constexpr std::array right_bodies{"out[i] += in[i];", "tile[t] = in[i]; __syncthreads(); out[i] = tile[255 - t];",
+                                  "tile[t] = in[i]; __syncwarp(); out[i] = tile[t ^ 1];",
+                                  "out[i] = __shfl_xor_sync(~0U, in[i], 3);"};
+const std::vector<std::pair<std::string, std::string>> faults_of_one_block{
+    {"tile[t] = in[i]; if (blockIdx.x != 4099) __syncthreads(); out[i] = tile[255 - t];", "race"},
+    {"out[i] += in[i] + (i == 4099 * 256 ? out[i + 40] : 0);", "race"},
+    {"out[i] += in[i] + (i == 4099 * 256 ? out[i + 999] : 0);", "race"},
+    {"if (i != 4099 * 256) tile[t] = in[i]; __syncthreads(); out[i] = tile[t];", "uninitialized_read"},
+    {"tile[t] = in[i]; __syncwarp(blockIdx.x == 4099 ? 1 : ~0); out[i] = tile[t];", "warp_sync"}};
+/// More threads than the CPU looks at.
+const std::string very_many = "600000";
+
 TEST(Screening, GivesALargeLaunchACompleteVerdict) {
-    for (const char* const body : {"out[i] += in[i];", "tile[t] = in[i]; __syncthreads(); out[i] = tile[255 - t];",
-                                   "tile[t] = in[i]; __syncwarp(); out[i] = tile[t ^ 1];"}) {
+    for (const char* const body : right_bodies) {
         const Analysis analysis = test::run(large(body)).analysis;
         EXPECT_EQ(analysis.status(), CheckStatus::Passed) << body;
         EXPECT_EQ(analysis.cost.value_or(Cost{}).total.global_store.units, 8192U * 256 / 8) << body;
@@ -83,12 +108,37 @@ TEST(Screening, GivesALargeLaunchACompleteVerdict) {
 }
 
 TEST(Screening, FindsAFaultInOneBlockThatASampleLeavesOut) {
-    for (const auto& [body, kind] : std::vector<std::pair<std::string, std::string>>{
-             {"tile[t] = in[i]; if (blockIdx.x != 4099) __syncthreads(); out[i] = tile[255 - t];", "race"},
-             {"out[i] += in[i] + (i == 4099 * 256 ? out[i + 40] : 0);", "race"},
-             {"if (i != 4099 * 256) tile[t] = in[i]; __syncthreads(); out[i] = tile[t];", "uninitialized_read"},
-             {"tile[t] = in[i]; __syncwarp(blockIdx.x == 4099 ? 1 : ~0); out[i] = tile[t];", "warp_sync"}})
+    for (const auto& [body, kind] : faults_of_one_block)
         EXPECT_EQ(test::errors_of(test::run(large(body), BackendChoice::Cpu, Depth::Errors)), std::set{kind}) << body;
+}
+
+TEST(Screening, OnTheGpuGivesAVeryLargeLaunchACompleteVerdict) {
+    SKIP_WITHOUT_GPU();
+    for (const char* const body : right_bodies) {
+        const Analysis analysis = test::run(large(body, very_many), BackendChoice::Cuda).analysis;
+        EXPECT_EQ(analysis.status(), CheckStatus::Passed) << body;
+        EXPECT_EQ(analysis.cost.value_or(Cost{}).total.global_store.units, 600000U * 256 / 8) << body;
+    }
+    const Job ordered_in_global_memory = large("out[i] = in[i]; __syncthreads(); tile[t] = out[i ^ 64];");
+    EXPECT_EQ(test::run(ordered_in_global_memory, BackendChoice::Cuda).analysis.status(), CheckStatus::Passed);
+}
+
+TEST(Screening, OnTheGpuFindsAFaultInOneBlockOfAVeryLargeLaunch) {
+    SKIP_WITHOUT_GPU();
+    for (const auto& [body, kind] : faults_of_one_block) {
+        if (kind == "warp_sync") continue; // it would end the GPU's context, so the CPU records it
+        EXPECT_EQ(test::errors_of(test::run(large(body, very_many), BackendChoice::Cuda, Depth::Errors)),
+                  std::set{kind})
+            << body;
+    }
+    for (const char* const body :
+         {"out[i] = in[i]; if (blockIdx.x == 4099 && t < 64) __syncthreads(); else __syncthreads();",
+          "tile[t] = out[i] = in[i]; if (blockIdx.x != 4099 || t < 64) __syncthreads();",
+          "out[i] = in[i]; if (blockIdx.x != 4099 || t % 32 < 16) out[i] = __shfl_down_sync(__activemask(), t, 1);"}) {
+        const Screening screening = on_the_gpu(test::run(large(body), BackendChoice::Cpu, Depth::Map));
+        EXPECT_FALSE(screening.is_clear) << body;
+        EXPECT_TRUE(screening.suspects.contains(4099 * 256)) << body;
+    }
 }
 
 TEST(Screening, LeavesARunIncompleteIfItCannotTell) {

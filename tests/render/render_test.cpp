@@ -192,7 +192,7 @@ TEST_F(Pictures, AFigureCanBeCancelledHalfWay) {
 TEST_F(Pictures, FromInteropAreThoseFromTheCpu) {
     SKIP_WITHOUT_GPU();
     Runner runner(gl.for_engine());
-    if (!runner.gpu_info().has_interop) GTEST_SKIP() << runner.gpu_info().why_no_interop;
+    if (!runner.gpu().info().has_interop) GTEST_SKIP() << runner.gpu().info().why_no_interop;
     for (const Lesson& lesson : lessons())
         for (const ColorBy by : {ColorBy::Block, ColorBy::Thread, ColorBy::Warp, ColorBy::Launch, ColorBy::Count}) {
             const Job job = job_of(lesson.scene);

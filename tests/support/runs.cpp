@@ -50,7 +50,7 @@ std::set<std::string> errors_of(const Outcome& outcome) {
 
 std::string why_no_gpu() {
     try {
-        runner().gpu_info();
+        runner().gpu().info();
         return "";
     } catch (const Refusal& refusal) {
         return refusal.diagnostics().front().message;
@@ -66,6 +66,19 @@ std::string difference_between(const Outcome& first, const Outcome& second) {
                 return fmt::format("{} of {}: {}", plane == &ArrayRecord::writes ? "writes" : "reads",
                                    first.plan->arrays[i].name, text);
     return "";
+}
+
+std::string text_of(const std::optional<CostCounts>& counts) {
+    if (!counts) return "not counted";
+    std::string text = fmt::format("{} of {} threads idle, {} of {} warps diverge\n", counts->idle_threads,
+                                   counts->threads, counts->divergent_warps, counts->warps);
+    for (const auto& [use, traffic] : counts->uses)
+        text += fmt::format("line {}, array {}, {}: {} requests, {} units, ideally {}\n", std::get<0>(use),
+                            std::get<1>(use), std::get<2>(use) ? "read" : "write", traffic.requests, traffic.units,
+                            traffic.ideal_units);
+    for (const auto& [line, branches] : counts->branches)
+        text += fmt::format("line {}: {} of {} branches diverge\n", line, branches.divergent, branches.all);
+    return text;
 }
 
 } // namespace threadmap::test

@@ -20,6 +20,8 @@ std::set<std::string> errors_of(const Outcome& outcome);
 std::string why_no_gpu();
 /// The first way in which two records of one plan differ, cell by cell; empty if they do not.
 std::string difference_between(const Outcome& first, const Outcome& second);
+/// A line for each count.
+std::string text_of(const std::optional<CostCounts>& counts);
 
 } // namespace threadmap::test
 

@@ -46,14 +46,18 @@ bool synchronises(const Plan& plan) {
         [&](const char* instruction) { return plan.code->module.text.contains(instruction); });
 }
 
-/// A lock that only one side takes or leaves properly orders their accesses if that side comes first.
-std::vector<Finding> races_in_reverse(const Plan& plan, const Record& record, const Sample& sample, RunLimits limits,
-                                      Progress& progress) {
+/// A lock that only one side takes or leaves properly orders their accesses if that side comes first. And
+/// the thread that happens to come last sees the total of all atomics.
+std::vector<Finding> races_in_reverse(const Plan& plan, const Record& record, const Sample& sample,
+                                      const RaceFinder& forwards, RunLimits limits, Progress& progress) {
     // Blocks that wait for those before them must then all be running at once.
     constexpr u64 most_threads = 1 << 14;
-    if (!sample.is_whole() || std::ranges::max(plan.launches, {}, &Launch::threads).threads() > most_threads) return {};
+    const bool is_called_for = forwards.relies_on_handovers()
+                                   ? std::ranges::max(plan.launches, {}, &Launch::threads).threads() <= most_threads
+                                   : forwards.relies_on_coming_last();
+    if (!sample.is_whole() || !is_called_for) return {};
     RaceFinder races(plan, record, true);
-    limits.loop_budget = std::min(limits.loop_budget, default_replay_budget);
+    limits.loop_budget = std::min(loop_budget_of(plan, limits), default_replay_budget);
     sample.replay(plan, {&races}, limits, progress, {.is_reversed = true});
     return races.findings();
 }
@@ -64,7 +68,7 @@ bool is_worth_screening(const Plan& plan, const Record& record, u64 replay_budge
         return array.writes->totals.strays + array.reads->totals.strays > 0;
     };
     return work_of(plan, record) > static_cast<double>(replay_budget) && record.faults.empty() &&
-           std::ranges::none_of(record.arrays, strays) && can_survey(plan, record, replay_budget);
+           std::ranges::none_of(record.arrays, strays);
 }
 
 void add_replayed_findings(const Plan& plan, const Record& record, const AnalysisOptions& options, Analysis& analysis,
@@ -76,7 +80,7 @@ void add_replayed_findings(const Plan& plan, const Record& record, const Analysi
     witnesses.insert(unset_reads.suspects().begin(), unset_reads.suspects().end());
     const bool wants_many = needs_replay && !options.map_only;
     const Screening screening = wants_many && is_worth_screening(plan, record, options.replay_budget)
-                                    ? screen(plan, record, options.limits, progress)
+                                    ? screen(plan, record, options, progress)
                                     : Screening{};
     witnesses.insert(screening.suspects.begin(), screening.suspects.end());
     const Sample sample = sample_blocks(
@@ -103,8 +107,7 @@ void add_replayed_findings(const Plan& plan, const Record& record, const Analysi
     analysis.findings = map_findings(plan, record, faults, sites);
     const auto add = [&](std::vector<Finding> more) { std::ranges::move(more, std::back_inserter(analysis.findings)); };
     add(races.findings());
-    if (races.relies_on_handovers() && !analysis.has_errors())
-        add(races_in_reverse(plan, record, sample, options.limits, progress));
+    if (!analysis.has_errors()) add(races_in_reverse(plan, record, sample, races, options.limits, progress));
     add(warp_calls.findings());
     if (warp_calls.reads_absent_lanes()) add(uses_of_absent_lanes(plan, sample, options.limits, progress));
     if (!std::ranges::contains(faults, Fault::Kind::BarrierDivergence, &Fault::kind)) add(skipped_barriers.findings());
@@ -117,7 +120,8 @@ void add_replayed_findings(const Plan& plan, const Record& record, const Analysi
         if (shared == 0 || has_race || plan.arrays[i].space == Space::Shared) continue;
         const char* const how = !record.arrays[i].has_plain_writes
                                     ? ", atomically"
-                                    : (record.arrays[i].clash_across_blocks || record.arrays[i].clash_within_block
+                                    : (record.arrays[i].clash_across_blocks || record.arrays[i].clash_within_block ||
+                                               plan.launches.size() == 1
                                            ? ", with no race"
                                            : ", in different launches");
         analysis.findings.push_back({Overlap, Severity::Note, i, sites.write_lines[i],

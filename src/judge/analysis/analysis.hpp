@@ -3,7 +3,7 @@
 
 #include "base/progress.hpp"
 #include "judge/analysis/finding.hpp"
-#include "run/record/record.hpp"
+#include "run/record/surveyor.hpp"
 
 #include "base/npy.hpp"
 #include <memory>
@@ -18,12 +18,6 @@ constexpr u64 default_replay_budget = u64{1} << 22U;
 struct Coverage {
     u64 blocks = 0;
     u64 of = 0;
-};
-
-struct Traffic {
-    u64 requests = 0;
-    u64 units = 0; ///< sectors of global memory, wavefronts of shared
-    u64 ideal_units = 0;
 };
 
 struct MemoryCost {
@@ -102,6 +96,7 @@ struct AnalysisOptions {
     double tolerance = 1e-4; ///< relative, for floats
     u64 replay_budget = default_replay_budget;
     RunLimits limits;
+    Surveyor* gpu = nullptr; ///< if it made the record
 };
 
 /// What to know of its errors as a whole, a sentence each.

@@ -14,13 +14,6 @@
 namespace threadmap {
 namespace {
 
-/// What the accesses of one line to one array have cost, by whether they read.
-using Uses = std::map<std::tuple<int, u32, bool>, Traffic>;
-
-void add(Traffic& sum, const Traffic& more) {
-    sum = {sum.requests + more.requests, sum.units + more.units, sum.ideal_units + more.ideal_units};
-}
-
 class CostCounter final : public cpu::Observer {
 public:
     explicit CostCounter(const Plan& plan) : plan_(plan), sites_(remembered_sites) {}
@@ -30,12 +23,12 @@ public:
     void end_block(u32 launch, u64 block) override {
         const u64 threads = plan_.launches[launch].block.volume();
         BlockState& state = state_of(block);
-        cost.warps += ceil_div<u64>(threads, warp_size);
-        cost.divergent_warps += std::popcount(state.divergent_warps);
-        cost.idle_threads += threads;
+        counts.warps += ceil_div<u64>(threads, warp_size);
+        counts.divergent_warps += std::popcount(state.divergent_warps);
+        counts.idle_threads += threads;
         for (const cpu::LaneMask lanes : std::span(state.working).first(ceil_div<u64>(threads, warp_size)))
-            cost.idle_threads -= std::popcount(lanes);
-        threads_seen += threads;
+            counts.idle_threads -= std::popcount(lanes);
+        counts.threads += threads;
         state = running_.back();
         running_.pop_back();
     }
@@ -47,7 +40,7 @@ public:
         Site& site = site_of(step);
         if (site.use == nullptr || site.array != access.array) {
             site.array = access.array;
-            site.use = &uses[{step.line, access.array, access.kind == cpu::AccessKind::Read}];
+            site.use = &counts.uses[{step.line, access.array, access.kind == cpu::AccessKind::Read}];
             site.lanes = 0;
         }
         if (!repeats_its_last_request(site, array, access)) {
@@ -56,34 +49,19 @@ public:
             site.offsets = access.offsets;
             site.each = {1, request.units, request.ideal_units};
         }
-        add(*site.use, site.each);
+        *site.use += site.each;
     }
 
     void branch(const cpu::WarpStep& step, cpu::LaneMask taken) override {
         Site& site = site_of(step);
-        if (site.branches == nullptr) site.branches = &lines[step.line];
-        ++site.branches->branches;
+        if (site.branches == nullptr) site.branches = &counts.branches[step.line];
+        ++site.branches->all;
         if (taken == 0 || taken == step.lanes) return;
-        ++site.branches->divergent_branches;
+        ++site.branches->divergent;
         state_of(step.block).divergent_warps |= 1U << step.warp;
     }
 
-    void add_counts_of(const CostCounter& other) {
-        cost.warps += other.cost.warps;
-        cost.divergent_warps += other.cost.divergent_warps;
-        cost.idle_threads += other.cost.idle_threads;
-        threads_seen += other.threads_seen;
-        for (const auto& [use, traffic] : other.uses) add(uses[use], traffic);
-        for (const auto& [number, line] : other.lines) {
-            lines[number].branches += line.branches;
-            lines[number].divergent_branches += line.divergent_branches;
-        }
-    }
-
-    Cost cost; ///< of warps and threads only
-    u64 threads_seen = 0;
-    std::map<int, LineCost> lines; ///< their branches only
-    Uses uses;
+    CostCounts counts;
 
 private:
     static constexpr std::size_t remembered_sites = 509;
@@ -98,7 +76,7 @@ private:
         const ptx::Instruction* instruction = nullptr;
         int line = 0;
         u32 array = 0;
-        LineCost* branches = nullptr;
+        CostCounts::Branches* branches = nullptr;
         Traffic* use = nullptr;
         cpu::LaneMask lanes = 0;
         Traffic each;
@@ -134,14 +112,24 @@ private:
     std::vector<Site> sites_;
 };
 
-/// Returns whether every block ran to its end.
-bool count_every_block(const Plan& optimized, const RunLimits& limits, CostCounter& sum, Progress& progress) {
-    std::deque<CostCounter> counters;
-    std::vector<cpu::Observer*> observers(cpu::survey_cores());
-    for (cpu::Observer*& observer : observers) observer = &counters.emplace_back(optimized);
-    if (!cpu::survey(optimized, observers, limits, progress)) return false;
-    for (const CostCounter& counter : counters) sum.add_counts_of(counter);
-    return true;
+void add(CostCounts& sum, const CostCounts& more) {
+    for (const auto member :
+         {&CostCounts::threads, &CostCounts::idle_threads, &CostCounts::warps, &CostCounts::divergent_warps})
+        sum.*member += more.*member;
+    for (const auto& [use, traffic] : more.uses) sum.uses[use] += traffic;
+    for (const auto& [line, branches] : more.branches) {
+        sum.branches[line].all += branches.all;
+        sum.branches[line].divergent += branches.divergent;
+    }
+}
+
+std::optional<CostCounts> count_every_block(const Plan& plan, const Record& record, const AnalysisOptions& options,
+                                            Progress& progress) {
+    std::optional<CostCounts> counts;
+    if (Surveyor* const gpu = gpu_for_a_survey(plan, record, options))
+        counts = gpu->count_costs(*options.optimized, options.limits, progress);
+    if (counts || !can_survey(plan, record, options.replay_budget)) return counts;
+    return count_costs_on_the_cpu(*options.optimized, options.limits, progress);
 }
 
 std::string each(u64 units, const Traffic& traffic) {
@@ -150,26 +138,44 @@ std::string each(u64 units, const Traffic& traffic) {
 
 } // namespace
 
+std::optional<CostCounts> count_costs_on_the_cpu(const Plan& optimized, const RunLimits& limits, Progress& progress) {
+    std::deque<CostCounter> counters;
+    std::vector<cpu::Observer*> observers(cpu::survey_cores());
+    for (cpu::Observer*& observer : observers) observer = &counters.emplace_back(optimized);
+    if (!cpu::survey(optimized, observers, limits, progress)) return std::nullopt;
+    CostCounts sum;
+    for (const CostCounter& counter : counters) add(sum, counter.counts);
+    return sum;
+}
+
 Cost count_cost(const Plan& plan, const Record& record, const AnalysisOptions& options, bool wants_every_block,
                 std::vector<Finding>& findings, Progress& progress) {
     const Plan& optimized = *options.optimized;
     Sample sample = sample_blocks(plan, record, 2 * options.replay_budget);
-    CostCounter counter(optimized);
-    if (wants_every_block && can_survey(plan, record, options.replay_budget) &&
-        count_every_block(optimized, options.limits, counter, progress))
+    std::optional<CostCounts> counts =
+        wants_every_block ? count_every_block(plan, record, options, progress) : std::nullopt;
+    if (counts) {
         sample.coverage.blocks = sample.coverage.of;
-    else
+    } else {
+        CostCounter counter(optimized);
         sample.replay(optimized, {&counter}, options.limits, progress);
-    Cost& cost = counter.cost;
-    cost.coverage = sample.coverage;
-    for (const auto& [use, traffic] : counter.uses) {
+        counts = std::move(counter.counts);
+    }
+    Cost cost{.idle_threads = counts->idle_threads,
+              .warps = counts->warps,
+              .divergent_warps = counts->divergent_warps,
+              .coverage = sample.coverage};
+    std::map<int, LineCost> lines;
+    for (const auto& [line, branches] : counts->branches)
+        lines[line] = {.branches = branches.all, .divergent_branches = branches.divergent};
+    for (const auto& [use, traffic] : counts->uses) {
         const auto [line, index, reads] = use;
         const Array& array = optimized.arrays[index];
         const bool is_shared = array.space == Space::Shared;
         const auto which = is_shared ? (reads ? &MemoryCost::shared_load : &MemoryCost::shared_store)
                                      : (reads ? &MemoryCost::global_load : &MemoryCost::global_store);
-        add(cost.total.*which, traffic);
-        add(counter.lines[line].memory.*which, traffic);
+        cost.total.*which += traffic;
+        lines[line].memory.*which += traffic;
         if (traffic.units <= (is_shared ? 1 : 2) * traffic.ideal_units) continue;
         const std::string message = fmt::format(
             "A warp's {} {} takes {} {}, where {} would do: {}.", reads ? "read of" : "write to", array.name,
@@ -178,14 +184,14 @@ Cost count_cost(const Plan& plan, const Record& record, const AnalysisOptions& o
         findings.push_back({is_shared ? FindingKind::BankConflict : FindingKind::Uncoalesced, Severity::Warning,
                             plan.find_array(array.name), line, message, traffic.requests});
     }
-    for (const auto& [number, line] : counter.lines) cost.lines.emplace_back(line).line = number;
-    if (cost.idle_threads > 0 && cost.idle_threads < counter.threads_seen)
+    for (const auto& [number, line] : lines) cost.lines.emplace_back(line).line = number;
+    if (cost.idle_threads > 0 && cost.idle_threads < counts->threads)
         findings.push_back(
             {.kind = FindingKind::IdleThreads,
              .severity = Severity::Note,
-             .message = fmt::format("{} of {}{} {} no array.", grouped(cost.idle_threads),
-                                    counted(counter.threads_seen, "thread"), sample.is_whole() ? "" : " looked at",
-                                    cost.idle_threads == 1 ? "touches" : "touch"),
+             .message =
+                 fmt::format("{} of {}{} {} no array.", grouped(cost.idle_threads), counted(counts->threads, "thread"),
+                             sample.is_whole() ? "" : " looked at", cost.idle_threads == 1 ? "touches" : "touch"),
              .count = cost.idle_threads});
     return cost;
 }

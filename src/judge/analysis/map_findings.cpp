@@ -139,6 +139,19 @@ const char* wild_place(u64 address) {
                                     : "at an address in no array that it may use";
 }
 
+std::string why_it_was_stopped(const Fault& fault) {
+    if (fault.loop == Fault::Loop::Repeats)
+        return "can never leave this loop: the values that its condition depends on have begun to repeat.";
+    if (fault.loop == Fault::Loop::WaitsInVain)
+        return "waits in this loop for a value that no running thread will ever write.";
+    if (fault.iterations_needed > 0)
+        return fmt::format("needs about {:.2g} iterations to reach this loop's bound, so the run was stopped. If that "
+                           "is meant, raise --loop-budget.",
+                           fault.iterations_needed);
+    return "is still in this loop after the budget of iterations, so the run was stopped. If it does end, raise "
+           "--loop-budget.";
+}
+
 Finding fault_finding(const Plan& plan, const Fault& fault) {
     using Kind = Fault::Kind;
     const std::string thread = capitalised(thread_text(plan, fault.thread));
@@ -165,10 +178,7 @@ Finding fault_finding(const Plan& plan, const Fault& fault) {
         return finding(Assertion, fault.text.empty()
                                       ? fmt::format("{} traps.{}", thread, times)
                                       : fmt::format("{} fails the assertion `{}`.{}", thread, fault.text, times));
-    case Kind::LoopBudget:
-        if (!fault.text.empty()) return finding(NoProgress, fmt::format("{} {}.", thread, fault.text));
-        return finding(NoProgress, thread + " is still in this loop after the budget of iterations, so the run was "
-                                            "stopped. If it does end, raise --loop-budget.");
+    case Kind::LoopBudget: return finding(NoProgress, thread + " " + why_it_was_stopped(fault));
     case Kind::Deadlock:
         return finding(NoProgress, fmt::format("{} waits here for {} that never come.", thread, fault.text));
     case Kind::CallDepth:

@@ -144,7 +144,24 @@ bool can_survey(const Plan& plan, const Record& record, u64 replay_budget) {
            !synchronises_in_other_ways(plan);
 }
 
-Screening screen(const Plan& plan, const Record& record, const RunLimits& limits, Progress& progress) {
+Surveyor* gpu_for_a_survey(const Plan& plan, const Record& record, const AnalysisOptions& options) {
+    const bool is_large = work_of(plan, record) > static_cast<double>(options.replay_budget);
+    return is_large && !record.ended_early && !synchronises_in_other_ways(plan) ? options.gpu : nullptr;
+}
+
+Screening screen(const Plan& plan, const Record& record, const AnalysisOptions& options, Progress& progress) {
+    Screening screening;
+    if (Surveyor* const gpu = gpu_for_a_survey(plan, record, options)) {
+        std::vector<bool> watched(plan.arrays.size());
+        for (u32 i = 0; i < plan.arrays.size(); ++i) watched[i] = needs_a_shadow(plan, record, i);
+        screening = gpu->screen(plan, watched, options.limits, progress);
+    }
+    return screening.is_clear || !can_survey(plan, record, options.replay_budget)
+               ? screening
+               : screen_on_the_cpu(plan, record, options.limits, progress);
+}
+
+Screening screen_on_the_cpu(const Plan& plan, const Record& record, const RunLimits& limits, Progress& progress) {
     std::vector<std::unique_ptr<ArrayShadow>> arrays(plan.arrays.size());
     for (u32 i = 0; i < plan.arrays.size(); ++i)
         if (needs_a_shadow(plan, record, i)) arrays[i] = std::make_unique<ArrayShadow>(plan.arrays[i]);

@@ -2,22 +2,17 @@
 // whole blocks and __syncwarp of whole warps, so what it passes is right, and what it suspects may be right too.
 #pragma once
 
-#include "base/progress.hpp"
-#include "run/record/record.hpp"
-
-#include <set>
+#include "judge/analysis/analysis.hpp"
 
 namespace threadmap {
 
-struct Screening {
-    /// Of races, reads of unwritten shared memory, wrong masks and barriers that a part of a block goes around.
-    bool is_clear = false;
-    std::set<ThreadId> suspects; ///< the first, for a replay to judge
-};
-
-/// Whether every block can be looked at, if a replay may do `replay_budget` accesses.
+/// Whether the CPU can look at every block, if a replay may do `replay_budget` accesses.
 bool can_survey(const Plan& plan, const Record& record, u64 replay_budget);
+/// The GPU, if it is to look at every block first; otherwise null.
+Surveyor* gpu_for_a_survey(const Plan& plan, const Record& record, const AnalysisOptions& options);
 
-Screening screen(const Plan& plan, const Record& record, const RunLimits& limits, Progress& progress);
+Screening screen_on_the_cpu(const Plan& plan, const Record& record, const RunLimits& limits, Progress& progress);
+/// On the GPU and, unless that clears it, on the CPU, as far as each can.
+Screening screen(const Plan& plan, const Record& record, const AnalysisOptions& options, Progress& progress);
 
 } // namespace threadmap

@@ -78,16 +78,15 @@ Outcome Runner::run(const Job& job, const RunOptions& options, Progress& progres
 }
 
 Outcome Runner::prepare(const Job& job, const RunOptions& options, Progress& progress) {
-    const auto gpu = [&]() -> const gpu::Engine* {
+    const auto usable_gpu = [&]() -> const gpu::Engine* {
         if (options.backend == BackendChoice::Cpu) return nullptr;
         try {
-            const std::scoped_lock lock(state_->gpu_mutex);
-            return &state_->open_gpu();
+            return &gpu();
         } catch (const Refusal&) {
             return nullptr; // record() says why
         }
     };
-    Outcome outcome = prepare_job(job, options, {compiler(), state_->programs, gpu}, progress);
+    Outcome outcome = prepare_job(job, options, {compiler(), state_->programs, usable_gpu}, progress);
     note_unused_flags(outcome, job);
     return outcome;
 }
@@ -115,6 +114,7 @@ void Runner::deepen(Outcome& outcome, const RunOptions& options, Progress& progr
                              .tolerance = outcome.job.tolerance,
                              .limits = options.limits};
     analysis.judges_probe = options.judges_probe;
+    if (outcome.record->backend == Backend::Cuda) analysis.gpu = &gpu();
     if (outcome.unprobed) {
         analysis.unprobed_plan = outcome.unprobed->plan;
         analysis.unprobed_record = outcome.unprobed->record;
@@ -160,9 +160,9 @@ Compiler& Runner::compiler() {
     return state_->compiler;
 }
 
-gpu::DeviceInfo Runner::gpu_info() {
+gpu::Engine& Runner::gpu() {
     const std::scoped_lock lock(state_->gpu_mutex);
-    return state_->open_gpu().info();
+    return state_->open_gpu();
 }
 
 } // namespace threadmap

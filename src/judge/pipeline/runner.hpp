@@ -85,7 +85,7 @@ public:
 
     Compiler& compiler();
     /// Throws a Refusal that says why there is no usable GPU.
-    gpu::DeviceInfo gpu_info();
+    gpu::Engine& gpu();
 
 private:
     struct State;

@@ -77,7 +77,7 @@ private:
     }
 
     void drop(Kind kind, u32 lane) {
-        warp_.fault(kind, op_, lane_bits[lane], addresses_[lane]);
+        warp_.fault(kind, op_, lane_bits[lane], {.address = addresses_[lane]});
         data_[lane] = {};
     }
 
@@ -143,7 +143,8 @@ private:
                 record_cell_by_cell(pen, lane, offset, inside);
             }
             if (array.is_internal && inside != bytes_)
-                warp_.fault(reads_only() ? Kind::WildRead : Kind::WildWrite, op_, lane_bits[lane], addresses_[lane]);
+                warp_.fault(reads_only() ? Kind::WildRead : Kind::WildWrite, op_, lane_bits[lane],
+                            {.address = addresses_[lane]});
             move(lane, offset, inside);
             if (!is_observed) continue;
             seen.offsets[lane] = offset;

@@ -80,14 +80,13 @@ u64 Block::fingerprint() const {
     return sum;
 }
 
-void Block::give_up(Fault::Kind kind, std::string_view why) {
+void Block::give_up(Fault::Kind kind, Fault::Loop loop) {
     for (const State state : {State::Ready, State::AtWarpSync, State::AtBarrier})
         for (const auto& warp : running_)
             if (const auto group = std::ranges::find(warp->groups, state, &Group::state); group != warp->groups.end())
-                return warp->fault(kind, warp->attend(*group), group->lanes, 0,
-                                   state == State::AtWarpSync
-                                       ? "lanes of its mask"
-                                       : (state == State::AtBarrier ? "threads of its block" : std::string(why)));
+                return warp->fault(
+                    kind, warp->attend(*group), group->lanes,
+                    {.text = state == State::AtWarpSync ? "lanes of its mask" : "threads of its block", .loop = loop});
 }
 
 template <typename Visit> void Block::each_waiting(u32 barrier, const Visit& visit) {
@@ -149,7 +148,7 @@ void Block::open(u32 barrier) {
         // __syncthreads() must be the same call for all; barrier.sync and counted barriers need not be.
         if ((group.op != first->op || group.call != first->call) && op.instruction->opcode == ptx::Opcode::Bar &&
             warp.get(op.inputs[1], 0) == 0)
-            warp.fault(Fault::Kind::BarrierDivergence, op, group.lanes, 0, std::to_string(line));
+            warp.fault(Fault::Kind::BarrierDivergence, op, group.lanes, {.text = std::to_string(line)});
         group.loops += cost_of_barrier;
         if (op.result.offset == 0) return;
         for (const u32 lane : each_lane(group.lanes)) {
@@ -216,7 +215,7 @@ void run_blocks(Interpreter& interpreter, const std::function<std::optional<std:
         const u64 advances = only_polled ? machine.advances.load() : seen_advances;
         vain_polls = only_polled && advances == std::exchange(seen_advances, advances) ? vain_polls + work : 0;
         polls = only_polled ? polls + work : 0;
-        if (vain_polls > machine.limits.loop_budget) running.front().give_up(Fault::Kind::LoopBudget);
+        if (vain_polls > machine.loop_budget) running.front().give_up(Fault::Kind::LoopBudget);
         interpreter.has_stirred |= !only_polled;
         stretch = only_polled ? stretch + work : 0;
         if (stretch < polls_a_stretch || machine.has_ended) continue;
@@ -224,8 +223,7 @@ void run_blocks(Interpreter& interpreter, const std::function<std::optional<std:
         u64 fingerprint = 0;
         for (const Block& block : running) fingerprint += block.fingerprint();
         if (core.ends_stretch(fingerprint, std::exchange(interpreter.has_stirred, false)))
-            running.front().give_up(Fault::Kind::LoopBudget,
-                                    "waits in this loop for a value that no running thread will ever write");
+            running.front().give_up(Fault::Kind::LoopBudget, Fault::Loop::WaitsInVain);
     }
 }
 

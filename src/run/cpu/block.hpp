@@ -15,7 +15,7 @@ public:
     /// Gives every warp a turn. Never returns Waiting: that would be a deadlock, which ends the run.
     Warp::Status run();
     /// Ends the run with a fault where the first thread stands.
-    void give_up(Fault::Kind kind, std::string_view why = {});
+    void give_up(Fault::Kind kind, Fault::Loop loop = Fault::Loop::SpentItsBudget);
     u64 fingerprint() const;
 
 private:

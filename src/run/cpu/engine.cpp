@@ -145,7 +145,6 @@ std::vector<Fault> replay(const Plan& plan, std::span<Observer* const> observers
     Machine machine(plan, false, options.limits, progress);
     machine.follower = options.follower;
     machine.is_reversed = options.is_reversed;
-    if (!options.waits_for_counted_loops) machine.counted_iterations = 0;
     machine.limits.printed_bytes = 0;
     Notes notes;
     const auto has_seen_enough = [&] {
@@ -201,7 +200,6 @@ void require_supported(const Plan& plan) {
 
 struct LiveEngine::State {
     Machine machine;
-    u64 given_loop_budget;
     std::map<int, Program> programs;
 
     void take_new_arrays() {
@@ -211,7 +209,7 @@ struct LiveEngine::State {
 };
 
 LiveEngine::LiveEngine(const Plan& plan, const RunLimits& limits, Progress& progress)
-    : state_(new State{Machine(plan, false, limits, progress), limits.loop_budget}) {}
+    : state_(new State{Machine(plan, false, limits, progress)}) {}
 
 LiveEngine::~LiveEngine() = default;
 
@@ -232,7 +230,7 @@ Effects LiveEngine::run() {
     const int kernel = machine.plan.launches.front().kernel;
     require_room(machine.plan);
     machine.has_ended = false;
-    machine.limits.loop_budget = loop_budget_of(machine.plan, state_->given_loop_budget);
+    machine.loop_budget = loop_budget_of(machine.plan, machine.limits);
     if (!state_->programs.contains(kernel))
         state_->programs.emplace(kernel, decode(machine.plan, machine.plan.code->kernels[kernel].function, {}));
     std::vector<Notes> notes(tbb::this_task_arena::max_concurrency());

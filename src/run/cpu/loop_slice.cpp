@@ -40,8 +40,9 @@ public:
 
 private:
     std::vector<const Op*> successors(const Op& op) const {
-        if (op.control == Control::Branch) return {&ops_[op.target], &op + 1};
-        return op.control == Control::Jump ? std::vector{&ops_[op.target]} : std::vector<const Op*>{};
+        std::vector<const Op*> next;
+        for (const u32 target : targets_of(ops_, &op - ops_.data())) next.push_back(&ops_[target]);
+        return next;
     }
 
     bool leaves(const Op& op) const {

@@ -7,6 +7,8 @@ namespace {
 
 constexpr u32 passes_before_another_lane = 1 << 12;
 constexpr u64 iterations_between_looks = 1 << 12;
+/// Of all the warps of a launch together: loops that count to an end within this may outlast the default budget.
+constexpr double most_counted_iterations = 0x1p32;
 
 double number_in(const Warp& warp, const Op& comparison, std::size_t side, u32 lane) {
     const ptx::Type type = comparison.calculation.type;
@@ -79,7 +81,7 @@ void LoopWatch::look_at_counters(const Warp& warp, Stay& stay, u64 iterations) {
     const Interpreter& interpreter = warp.interpreter;
     const auto warps = static_cast<double>(interpreter.launch.grid.volume() *
                                            ceil_div<u64>(interpreter.launch.block.volume(), warp_size));
-    const bool is_in_reach = end * warps <= static_cast<double>(interpreter.machine.counted_iterations);
+    const bool is_in_reach = !interpreter.machine.limits.loop_budget && end * warps <= most_counted_iterations;
     if (is_in_reach) {
         forgiven_ = std::max(forgiven_, stay.forgiven + elapsed);
         ++interpreter.machine.advances;

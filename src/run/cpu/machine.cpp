@@ -15,9 +15,7 @@ Storage::Storage(Array described, bool records, u64 threads) : array(std::move(d
 }
 
 Machine::Machine(const Plan& run_plan, bool records, const RunLimits& run_limits, Progress& run_progress)
-    : plan(run_plan), limits(run_limits), progress(run_progress) {
-    if (limits.loop_budget == RunLimits{}.loop_budget) counted_iterations = u64{1} << 32U;
-    limits.loop_budget = loop_budget_of(plan, limits.loop_budget);
+    : plan(run_plan), limits(run_limits), loop_budget(loop_budget_of(plan, limits)), progress(run_progress) {
     for (const Array& array : plan.arrays) arrays.emplace_back(array, records, records ? plan.threads() : 0);
 }
 

@@ -57,8 +57,7 @@ struct Machine {
 
     const Plan& plan;
     RunLimits limits;
-    /// Of all the warps of a launch together: loops that count to an end within this may outlast the budget.
-    u64 counted_iterations = 0;
+    u64 loop_budget;
     Progress& progress;
     std::deque<Storage> arrays;
     bool shows_values = true; ///< to observers, which keeps them off the vector code

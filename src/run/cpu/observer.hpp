@@ -155,9 +155,8 @@ struct ReplayOptions {
     /// Ascending runs for a launch; blocks in none of them are skipped. Unset, every block is observed.
     std::function<std::vector<BlockRun>(u32 launch)> blocks;
     bool every_instruction = false;
-    bool is_reversed = false;            ///< the last block starts first, and so does a block's last warp
-    ValueFollower* follower = nullptr;   ///< one of the observers
-    bool waits_for_counted_loops = true; ///< beyond the default budget
+    bool is_reversed = false;          ///< the last block starts first, and so does a block's last warp
+    ValueFollower* follower = nullptr; ///< one of the observers
     RunLimits limits;
 };
 

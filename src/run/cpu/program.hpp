@@ -114,6 +114,9 @@ Program decode(const Plan& plan, int kernel, DecodeOptions options);
 
 void simplify(Program& program);
 
+/// Where a jump or a branch may go; nowhere for any other op.
+std::vector<u32> targets_of(const std::vector<Op>& ops, u32 index);
+
 /// Sets Op::rank, Op::loops and Op::is_in_a_loop for the ops [begin, end) of one function.
 void rank_ops(std::vector<Op>& ops, u32 begin, u32 end);
 

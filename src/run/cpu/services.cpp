@@ -46,7 +46,7 @@ void call_external(const Op& op, Warp& warp) {
         };
 
         if (op.text == "__assertfail") {
-            warp.fault(Fault::Kind::Assertion, op, lane_bits[lane], 0, string_at(address(0), read));
+            warp.fault(Fault::Kind::Assertion, op, lane_bits[lane], {.text = string_at(address(0), read)});
         } else if (would_have_died(machine.plan, notes.faults)) {
             // It would print a value that it never got.
         } else if (notes.printed_bytes >= machine.limits.printed_bytes) {
@@ -63,8 +63,9 @@ void call_external(const Op& op, Warp& warp) {
 
 void raise_fault(const Op& op, Warp& warp) {
     const auto kind = static_cast<Fault::Kind>(op.offset);
-    warp.fault(kind, op, warp.active(),
-               kind == Fault::Kind::WildRead ? warp.get(op.inputs[0], std::countr_zero(warp.active())) : 0);
+    warp.fault(
+        kind, op, warp.active(),
+        {.address = kind == Fault::Kind::WildRead ? warp.get(op.inputs[0], std::countr_zero(warp.active())) : 0});
 }
 
 void save_registers(const Op& op, Warp& warp) {

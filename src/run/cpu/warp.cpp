@@ -5,7 +5,7 @@
 #include "run/launch/address.hpp"
 #include "run/record/loop_budget.hpp"
 
-#include <fmt/format.h>
+#include <xxhash.h>
 
 #include <cstring>
 
@@ -30,13 +30,6 @@ bool has_run_away(const Interpreter& interpreter) {
             return true;
     }
     return false;
-}
-
-std::string far_end_text(double iterations) {
-    if (iterations == 0) return {};
-    return fmt::format("needs about {:.2g} iterations to reach this loop's bound, so the run was stopped. If that is "
-                       "meant, raise --loop-budget",
-                       iterations);
 }
 
 } // namespace
@@ -189,7 +182,7 @@ bool Warp::count_iteration(const Op& op, u64 cost) {
     const bool is_endless = current_.loops > iterations_unwatched && op.control != Control::Call &&
                             watch_.is_endless(*this, current_.op, current_.call, current_.loops);
     if (++iterations_ < (has_polled ? polls_a_turn : iterations_a_turn * turn_length_) && !is_endless &&
-        current_.loops <= interpreter.machine.limits.loop_budget + watch_.forgiven())
+        current_.loops <= interpreter.machine.loop_budget + watch_.forgiven())
         return true;
     yield(op, is_endless);
     return false;
@@ -200,10 +193,9 @@ void Warp::yield(const Op& op, bool is_endless) {
         (would_have_died(interpreter.machine.plan, interpreter.notes.faults) || has_run_away(interpreter)))
         interpreter.machine.has_ended = true;
     else if (is_endless)
-        fault(Fault::Kind::LoopBudget, op, lane_bits[watch_.lane()], 0,
-              "can never leave this loop: the values that its condition depends on have begun to repeat");
-    else if (current_.loops > interpreter.machine.limits.loop_budget + watch_.forgiven())
-        fault(Fault::Kind::LoopBudget, op, active(), 0, far_end_text(watch_.far_end()));
+        fault(Fault::Kind::LoopBudget, op, lane_bits[watch_.lane()], {.loop = Fault::Loop::Repeats});
+    else if (current_.loops > interpreter.machine.loop_budget + watch_.forgiven())
+        fault(Fault::Kind::LoopBudget, op, active(), {.iterations_needed = watch_.far_end()});
     interpreter.iterations += std::exchange(iterations_, 0);
     current_.state = State::Yielded;
 }
@@ -237,10 +229,7 @@ bool Warp::take_next_group() {
 }
 
 u64 Warp::fingerprint() const {
-    const auto hash = [](const auto& words) {
-        const std::span bytes = std::as_bytes(std::span(words));
-        return std::hash<std::string_view>{}({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-    };
+    const auto hash = [](const auto& words) { return XXH3_64bits(words.data(), std::span(words).size_bytes()); };
     std::vector<u64> parts{first_thread, hash(file_), hash(stack_)};
     for (const Group& group : groups) parts.insert(parts.end(), {group.op, group.call, group.lanes});
     return hash(parts);
@@ -268,9 +257,12 @@ int Warp::line_of(const Op& op) const {
     return found;
 }
 
-void Warp::fault(Fault::Kind kind, const Op& op, LaneMask which, u64 address, std::string text) {
-    add_fault(interpreter.notes.faults, {kind, line_of(op), static_cast<u64>(std::popcount(which)),
-                                         first_thread + std::countr_zero(which), address, std::move(text)});
+void Warp::fault(Fault::Kind kind, const Op& op, LaneMask which, Fault details) {
+    details.kind = kind;
+    details.line = line_of(op);
+    details.count = std::popcount(which);
+    details.thread = first_thread + std::countr_zero(which);
+    add_fault(interpreter.notes.faults, std::move(details));
     if (kind == Fault::Kind::LoopBudget || kind == Fault::Kind::Deadlock || kind == Fault::Kind::CallDepth)
         interpreter.machine.has_ended = true;
 }

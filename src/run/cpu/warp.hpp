@@ -109,7 +109,8 @@ public:
     /// Null unless the lane can read the byte. It is not recorded.
     u8* byte_at(u64 address, u32 lane);
     int line_of(const Op& op) const;
-    void fault(Fault::Kind kind, const Op& op, LaneMask which, u64 address = 0, std::string text = {});
+    /// It fills in the kind, line, count and thread of `details`.
+    void fault(Fault::Kind kind, const Op& op, LaneMask which, Fault details = {});
     /// Sets the WarpStep, and returns the observers; there are none for a block that is not observed.
     std::span<Observer* const> observe(const Op& op, LaneMask which);
     /// Makes a waiting group the one that the functions above speak of.

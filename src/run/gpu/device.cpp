@@ -16,6 +16,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t most_spares = 24;
+constexpr int all_gl_devices = 1; ///< CU_GL_DEVICE_LIST_ALL
 
 /// One of eight sizes for each power of two, so that a slightly larger array finds the same buffer.
 u64 size_class(u64 bytes) {
@@ -26,7 +27,7 @@ u64 size_class(u64 bytes) {
 
 Device::Device(SharedGlContext gl) : gl_(std::move(gl)) {
     CUDA_CALL(cuInit, 0);
-    CUDA_CALL(cuDeviceGet, &device_, 0);
+    device_ = choose_device();
     const auto attribute = [&](CUdevice_attribute which) {
         int value = 0;
         CUDA_CALL(cuDeviceGetAttribute, &value, which, device_);
@@ -47,6 +48,9 @@ Device::Device(SharedGlContext gl) : gl_(std::move(gl)) {
     if (version < 11080) throw Refusal("the NVIDIA driver is too old: it has " + info.driver + ", and 11.8 is needed");
     processors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
     most_shared_bytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+    // Windows allows two seconds, and X11 a few more.
+    longest_kernel_seconds =
+        attribute(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) != 0 ? 1.5 : std::numeric_limits<double>::infinity();
     CUDA_CALL(cuDevicePrimaryCtxRetain, &context_, device_);
     enter();
     CUDA_CALL(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
@@ -59,6 +63,29 @@ Device::Device(SharedGlContext gl) : gl_(std::move(gl)) {
     } catch (const Refusal& refusal) {
         info.why_no_interop = refusal.diagnostics().front().message;
     }
+}
+
+/// Of those that CUDA_VISIBLE_DEVICES leaves: the one that draws, as only it can share buffers, or else the first.
+CUdevice Device::choose_device() {
+    CUdevice chosen = 0;
+    CUDA_CALL(cuDeviceGet, &chosen, 0);
+    try {
+        if (!gl_.make_current) return chosen;
+        with_gl([&] {
+            require_nvidia_gl();
+            unsigned count = 0;
+            CUdevice drawing = 0;
+            if (CUDA_TRY(cuGLGetDevices_v2, &count, &drawing, 1, all_gl_devices) == CUDA_SUCCESS && count > 0)
+                chosen = drawing;
+        });
+    } catch (const Refusal&) { // NOLINT(bugprone-empty-catch): why_no_interop will say it
+    }
+    return chosen;
+}
+
+u64 Device::resident_blocks(u64 threads_a_block) const {
+    constexpr u64 warps_a_processor = 64, blocks_a_processor = 32;
+    return processors * std::min(blocks_a_processor, warps_a_processor / ceil_div<u64>(threads_a_block, warp_size));
 }
 
 Device::~Device() {
@@ -165,14 +192,14 @@ void Device::read(const Buffer& buffer, u64 offset, std::span<std::byte> out) {
     CUDA_CALL(cuMemcpyDtoH, out.data(), buffer.address + offset, out.size());
 }
 
-void Device::wait(CUdeviceptr must_stop, const Progress& progress) {
+bool Device::wait(CUdeviceptr must_stop, double seconds, const Progress& progress) {
     const auto start = std::chrono::steady_clock::now();
     std::optional<std::chrono::steady_clock::time_point> told_to_stop;
     for (CUresult state{}; (state = CUDA_TRY(cuStreamQuery, stream)) != CUDA_SUCCESS;) {
         if (state != CUDA_ERROR_NOT_READY) check(state, "the kernel");
         const auto now = std::chrono::steady_clock::now();
         if (now - start > 20ms) std::this_thread::sleep_for(1ms);
-        if (progress.cancelled() && !told_to_stop) {
+        if ((progress.cancelled() || now - start > std::chrono::duration<double>(seconds)) && !told_to_stop) {
             constexpr u32 yes = 1;
             CUDA_CALL(cuMemcpyHtoDAsync, must_stop, &yes, sizeof yes, side_stream_);
             told_to_stop = now;
@@ -184,6 +211,7 @@ void Device::wait(CUdeviceptr must_stop, const Progress& progress) {
     }
     if (told_to_stop && !is_stuck_) CUDA_CALL(cuStreamSynchronize, side_stream_);
     progress.throw_if_cancelled();
+    return !told_to_stop;
 }
 
 } // namespace threadmap::gpu

@@ -32,16 +32,21 @@ public:
     /// From any thread, once the buffer is unmapped.
     void read(const Buffer& buffer, u64 offset, std::span<std::byte> out);
 
-    /// Waits for the stream. If the work is cancelled, it sets the word at `must_stop` and then throws.
-    void wait(CUdeviceptr must_stop, const Progress& progress);
+    /// Waits for the stream. If the work is cancelled or takes over `seconds`, it sets the word at `must_stop`, and
+    /// then throws or returns false.
+    bool wait(CUdeviceptr must_stop, double seconds, const Progress& progress);
+    /// No more can run at once.
+    u64 resident_blocks(u64 threads_a_block) const;
 
     DeviceInfo info;
     CUstream stream = nullptr;
     int processors = 0;
     u64 most_shared_bytes = 0;
+    double longest_kernel_seconds = 0; ///< that is safe from a display's watchdog
 
 private:
     void with_gl(const std::function<void()>& work);
+    CUdevice choose_device();
     Buffer make(u64 bytes, bool for_gl);
     void free(const Buffer& buffer);
 

@@ -24,20 +24,35 @@ void check(CUresult result, const char* name) {
     throw Refusal(std::string(name) + " failed: " + (text != nullptr ? text : "unknown error"));
 }
 
-Module::Module(const std::string& ptx) {
-    // A full block allows 64. The recorder mostly waits for memory, so more threads at once gain more.
-    constexpr std::size_t most_registers = 40;
+Module::Module(const std::string& ptx, const std::string& library, std::size_t most_registers) {
     std::array<char, 2048> log{};
     std::array options{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_MAX_REGISTERS};
     std::array<void*, 3> values{log.data(), reinterpret_cast<void*>(log.size() - 1),
                                 reinterpret_cast<void*>(most_registers)};
+    const auto check_compiled = [&](CUresult result, const char* name) {
+        if (result == CUDA_ERROR_INVALID_PTX)
+            throw Refusal("the NVIDIA driver cannot compile the kernel for this GPU: " +
+                          std::string(trim(line_text(log.data(), 1))));
+        check(result, name);
+    };
     CUmodule module = nullptr;
-    const CUresult result =
-        CUDA_TRY(cuModuleLoadDataEx, &module, ptx.c_str(), options.size(), options.data(), values.data());
-    if (result == CUDA_ERROR_INVALID_PTX)
-        throw Refusal("the NVIDIA driver cannot compile the kernel for this GPU: " +
-                      std::string(trim(line_text(log.data(), 1))));
-    check(result, "cuModuleLoadDataEx");
+    if (library.empty()) {
+        check_compiled(
+            CUDA_TRY(cuModuleLoadDataEx, &module, ptx.c_str(), options.size(), options.data(), values.data()),
+            "cuModuleLoadDataEx");
+    } else {
+        CUlinkState link = nullptr;
+        CUDA_CALL(cuLinkCreate, options.size(), options.data(), values.data(), &link);
+        const std::shared_ptr<void> destroy(nullptr, [&](void*) { CUDA_TRY(cuLinkDestroy, link); });
+        for (std::string part : {library, ptx})
+            check_compiled(CUDA_TRY(cuLinkAddData, link, CU_JIT_INPUT_PTX, part.data(), part.size() + 1, nullptr, 0,
+                                    nullptr, nullptr),
+                           "cuLinkAddData");
+        void* image = nullptr;
+        std::size_t bytes = 0;
+        check_compiled(CUDA_TRY(cuLinkComplete, link, &image, &bytes), "cuLinkComplete");
+        CUDA_CALL(cuModuleLoadData, &module, image);
+    }
     module_.reset(module);
 }
 

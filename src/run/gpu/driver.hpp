@@ -10,6 +10,7 @@
 
 // cudaGL.h would bring in the system's OpenGL header, which GLAD replaces.
 extern "C" CUresult cuGraphicsGLRegisterBuffer(CUgraphicsResource* resource, unsigned buffer, unsigned flags);
+extern "C" CUresult cuGLGetDevices_v2(unsigned* count, CUdevice* devices, unsigned room, int list);
 
 namespace threadmap::gpu {
 
@@ -30,8 +31,8 @@ void check(CUresult result, const char* name);
 
 class Module {
 public:
-    /// A context must be current, here and when it is destroyed.
-    explicit Module(const std::string& ptx);
+    /// A context must be current, here and when it is destroyed. `library` is PTX to link to.
+    explicit Module(const std::string& ptx, const std::string& library = {}, std::size_t most_registers = 40);
 
     CUfunction function(const char* name) const;
     CUdeviceptr variable(const char* name) const;

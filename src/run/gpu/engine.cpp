@@ -32,6 +32,10 @@ Record record_of_faults(const Plan& plan, std::vector<Fault> faults) {
     return record;
 }
 
+bool is_a_plain_array(const Array& array) {
+    return array.segments == 1 && (array.is_internal || array.even_cell_size() != 0);
+}
+
 std::string why_a_warp_left(const Fault& deadlock) {
     return deadlock.address == outside_own_mask ? "a lane is missing from its own mask"
                                                 : "lanes of one warp wait at different barriers";
@@ -55,38 +59,64 @@ struct Engine::State {
         std::shared_ptr<const Compiled> code;
         int kernel = 0;
         std::vector<u64> addresses;
-        std::shared_ptr<const Module> module;
+        std::shared_ptr<const LoadedKernel> instrumented;
         double spare_slots_a_thread = 0; ///< in its last run
     };
 
     RecorderCompiler compiler;
     std::shared_ptr<Device> device;
     std::mutex mutex;
-    std::map<std::pair<bool, recorder::Variant>, std::string> recorders; ///< by whether all arrays are plain
+    std::map<std::pair<bool, recorder::Variant>, RecorderCode> recorders; ///< by whether all arrays are plain
     std::optional<Module> totals;
     std::list<Loaded> loaded;
 
     Loaded& load(const Plan& plan, int kernel, recorder::Variant variant, const RunLimits& limits, Progress& progress) {
         std::vector<u64> addresses = plan.variable_addresses;
-        const bool is_plain = variant == recorder::LiveOnly || std::ranges::all_of(plan.arrays, [](const Array& array) {
-                                  return array.segments == 1 && (array.is_internal || array.even_cell_size() != 0);
-                              });
-        addresses.insert(addresses.end(), {plan.grid_workspace, limits.call_depth, is_plain ? 1U : 0U, variant});
+        const bool is_plain = variant == recorder::LiveOnly || std::ranges::all_of(plan.arrays, is_a_plain_array);
+        addresses.insert(addresses.end(), {plan.grid_workspace, limits.call_depth, is_plain ? 1U : 0U, variant,
+                                           is_worth_pasting(plan) ? 1U : 0U});
         const auto found = std::ranges::find_if(loaded, [&](const Loaded& l) {
             return l.code == plan.code && l.kernel == kernel && l.addresses == addresses;
         });
         if (found != loaded.end()) return *found;
         cpu::require_supported(plan); // every analysis replays on the CPU
-        std::string& recorder = recorders[{is_plain, variant}];
-        if (recorder.empty()) recorder = compile_recorder(compiler, "recorder.cu", progress, is_plain, variant);
-        if (!totals) totals.emplace(ptx_header(0) + compile_recorder(compiler, "totals.cu", progress));
+        const RecorderCode& recorder =
+            recorders.try_emplace({is_plain, variant}, compiler, variant, is_plain, progress).first->second;
+        if (!totals) totals.emplace(compile_totals(compiler, progress));
         const int function = plan.code->kernels[kernel].function;
         if (CallGraph(*plan.code, function).recurses())
             CUDA_CALL(cuCtxSetLimit, CU_LIMIT_STACK_SIZE,
                       stack_bytes_for_recursion + CallGraph(*plan.code, function).stack_bytes(limits.call_depth));
         if (loaded.size() == remembered_modules) loaded.pop_back();
-        return loaded.emplace_front(plan.code, kernel, addresses,
-                                    std::make_shared<Module>(instrument(plan, function, recorder, limits)));
+        const bool loops = can_loop(*plan.code, function);
+        // A full block allows 64. Without loops a kernel mostly waits for memory, so more threads at once gain more.
+        Module module(instrument(plan, function, recorder, limits), recorder.library(), loops ? 64 : 40);
+        return loaded.emplace_front(
+            plan.code, kernel, addresses,
+            std::make_shared<LoadedKernel>(std::move(module), loops, may_wait_for_a_block(*plan.code, function)));
+    }
+
+    Kernels load_all(const Plan& plan, recorder::Variant variant, const RunLimits& limits, Progress& progress) {
+        Kernels kernels;
+        for (const Launch& launch : plan.launches)
+            if (!kernels.contains(launch.kernel))
+                kernels[launch.kernel] = load(plan, launch.kernel, variant, limits, progress).instrumented;
+        return kernels;
+    }
+
+    /// Gives `run` a Recording and its kernels. What the GPU refuses, for want of room as a rule, is left to the CPU.
+    template <typename Result, typename Run>
+    Result survey(const Plan& plan, recorder::Variant variant, const RunLimits& limits, Progress& progress,
+                  const Run& run) {
+        const std::scoped_lock lock(mutex);
+        try {
+            device->enter();
+            const Kernels kernels = load_all(plan, variant, limits, progress);
+            Recording recording(device, plan, variant, limits, starting_contents(device, plan));
+            return run(recording, kernels);
+        } catch (const Refusal&) {
+            return {};
+        }
     }
 };
 
@@ -116,10 +146,7 @@ Record Engine::run(const std::shared_ptr<const Plan>& plan, const RunLimits& lim
     const std::scoped_lock lock(state_->mutex);
     state_->device->enter();
     const recorder::Variant variant = variant_for(*plan);
-    std::map<int, std::shared_ptr<const Module>> kernels;
-    for (const Launch& launch : plan->launches)
-        if (!kernels.contains(launch.kernel))
-            kernels[launch.kernel] = state_->load(*plan, launch.kernel, variant, limits, progress).module;
+    const Kernels kernels = state_->load_all(*plan, variant, limits, progress);
     double& slots_a_thread =
         state_->load(*plan, plan->launches.front().kernel, variant, limits, progress).spare_slots_a_thread;
     if (std::vector<Fault> faults = rehearse_for_deadlock(*plan, progress); !faults.empty())
@@ -130,18 +157,21 @@ Record Engine::run(const std::shared_ptr<const Plan>& plan, const RunLimits& lim
     const auto threads = static_cast<double>(plan->threads() + 1);
     u64 spare_slots = std::max(Recording::likely_spare_slots(*plan),
                                std::min(most_slots, static_cast<u64>(slots_a_thread * threads * 1.1)));
-    const u64 whole_budget = loop_budget_of(*plan, limits.loop_budget);
+    const u64 whole_budget = loop_budget_of(*plan, limits);
     for (u64 budget = std::min(whole_budget, first_loop_budget);;) {
         const auto start = std::chrono::steady_clock::now();
-        Recording recording(state_->device, *plan, spare_slots);
-        recording.run(kernels, *state_->totals, budget, progress);
+        Recording::require_room(*state_->device, *plan, spare_slots);
+        RunLimits of_this_try = limits;
+        of_this_try.loop_budget = budget;
+        Recording recording(state_->device, *plan, variant, of_this_try, starting_contents(state_->device, *plan));
+        recording.run(kernels, *state_->totals, spare_slots, progress);
         // Once the pool is full, pages share a slot and seem to repeat, so the wish is too high.
         if (recording.spare_slots_wanted() > spare_slots) {
             spare_slots = recording.spare_slots_wanted() + 64;
             continue;
         }
         slots_a_thread = static_cast<double>(recording.spare_slots_wanted()) / threads;
-        Record record = recording.record(limits);
+        Record record = recording.record();
         record.milliseconds =
             std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
         if (const auto left = std::ranges::find(record.faults, Fault::Kind::Deadlock, &Fault::kind);
@@ -150,7 +180,12 @@ Record Engine::run(const std::shared_ptr<const Plan>& plan, const RunLimits& lim
         if (would_have_died(*plan, record.faults))
             std::erase_if(record.faults, [](const Fault& fault) { return fault.kind == Fault::Kind::LoopBudget; });
         const auto long_loop = std::ranges::find(record.faults, Fault::Kind::LoopBudget, &Fault::kind);
-        if (long_loop == record.faults.end() || budget == whole_budget) return record;
+        if (long_loop == record.faults.end() || (budget == whole_budget && limits.loop_budget)) return record;
+        if (budget == whole_budget) {
+            record = cpu::run(plan, limits, progress);
+            record.why_not_on_gpu = "only the CPU can tell whether so long a loop ends";
+            return record;
+        }
         if (std::vector<Fault> faults = rehearse_long_loop(*plan, long_loop->thread, limits, progress);
             !faults.empty()) {
             record.faults = std::move(faults);
@@ -158,6 +193,26 @@ Record Engine::run(const std::shared_ptr<const Plan>& plan, const RunLimits& lim
         }
         budget = whole_budget;
     }
+}
+
+Screening Engine::screen(const Plan& plan, const std::vector<bool>& watched, const RunLimits& limits,
+                         Progress& progress) {
+    u64 blocks = 1;
+    for (const Launch& launch : plan.launches) {
+        if (!launch.order.first_beside.empty()) return {}; // a stamp remembers one launch
+        blocks += launch.threads() / std::max<u64>(launch.block.volume(), 1);
+    }
+    if (blocks >> recorder::block_bits != 0) return {};
+    return state_->survey<Screening>(
+        plan, recorder::Screen, limits, progress,
+        [&](Recording& recording, const Kernels& kernels) { return recording.screen(kernels, watched, progress); });
+}
+
+std::optional<CostCounts> Engine::count_costs(const Plan& optimized, const RunLimits& limits, Progress& progress) {
+    if (std::ranges::any_of(optimized.arrays, [](const Array& array) { return array.segments > 1; })) return {};
+    return state_->survey<std::optional<CostCounts>>(
+        optimized, recorder::Count, limits, progress,
+        [&](Recording& recording, const Kernels& kernels) { return recording.count_costs(kernels, progress); });
 }
 
 LiveEngine::LiveEngine(const Engine& engine, const Plan& plan, const RunLimits& limits, Progress& progress)
@@ -202,10 +257,10 @@ Effects LiveEngine::run() {
     const std::scoped_lock lock(engine_->mutex);
     take_new_arrays();
     const int kernel = plan_.launches.front().kernel;
-    std::shared_ptr<const Module>& module = kernels_[kernel];
-    if (!module) module = engine_->load(plan_, kernel, recorder::LiveOnly, limits_, progress_).module;
-    Effects effects = Recording(engine_->device, plan_, contents_)
-                          .run_live(*module, loop_budget_of(plan_, limits_.loop_budget), progress_);
+    std::shared_ptr<const LoadedKernel>& loaded = kernels_[kernel];
+    if (!loaded) loaded = engine_->load(plan_, kernel, recorder::LiveOnly, limits_, progress_).instrumented;
+    Effects effects =
+        Recording(engine_->device, plan_, recorder::LiveOnly, limits_, contents_).run_live(*loaded, progress_);
     // The rehearsal saw only two blocks, and the arrays have changed by now.
     for (const Fault& fault : effects.faults)
         if (fault.kind == Fault::Kind::Deadlock)

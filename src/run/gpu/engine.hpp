@@ -4,9 +4,9 @@
 
 #include "base/progress.hpp"
 #include "code/source/source.hpp"
-#include "run/record/record.hpp"
-
 #include "run/record/effects.hpp"
+#include "run/record/surveyor.hpp"
+
 #include <functional>
 #include <map>
 #include <memory>
@@ -36,12 +36,12 @@ struct DeviceInfo {
 using RecorderCompiler = std::function<std::string(const Source&, const std::vector<std::string>& flags,
                                                    const std::vector<Setting>& headers, Progress&)>;
 
-class Engine {
+class Engine final : public Surveyor {
 public:
     /// Throws a Refusal that says in a sentence why there is no usable GPU. With a context, records lie in
     /// OpenGL buffers (Plane::in_gl) unless the driver refuses, and must be dropped before the context is.
     Engine(RecorderCompiler compiler, SharedGlContext gl);
-    ~Engine();
+    ~Engine() override;
     Engine(const Engine&) = delete;
     Engine& operator=(const Engine&) = delete;
 
@@ -51,6 +51,10 @@ public:
     /// A record stays valid through later runs, and keeps the plan and the device alive.
     Record run(const std::shared_ptr<const Plan>& plan, const RunLimits& limits, Progress& progress);
 
+    Screening screen(const Plan& plan, const std::vector<bool>& watched, const RunLimits& limits,
+                     Progress& progress) override;
+    std::optional<CostCounts> count_costs(const Plan& optimized, const RunLimits& limits, Progress& progress) override;
+
 private:
     friend class LiveEngine;
     struct State;
@@ -58,7 +62,7 @@ private:
 };
 
 class DeviceContents;
-class Module;
+struct LoadedKernel;
 
 /// Runs a program's launches as they come, on arrays that stay on the GPU, and records nothing.
 class LiveEngine {
@@ -84,7 +88,7 @@ private:
     RunLimits limits_;
     Progress& progress_;
     std::vector<std::shared_ptr<DeviceContents>> contents_;
-    std::map<int, std::shared_ptr<const Module>> kernels_;
+    std::map<int, std::shared_ptr<const LoadedKernel>> kernels_;
     std::map<std::pair<int, u64>, bool> needs_the_cpu_; ///< by kernel and threads in a block
 };
 

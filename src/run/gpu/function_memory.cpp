@@ -19,12 +19,12 @@ void FunctionWriter::write_address_conversion() {
     const ptx::Instruction& instruction = *instruction_;
     load_bits(instruction.operands[1], ptx::Type::U64);
     if (instruction.opcode == Opcode::Isspacep) {
-        call_recorder("space_of", {"64 %t64"}, true);
+        paste_recorder("space_of", {"64 %t64"});
         return line("setp.eq.u64 {}, %t64, {};", operand_text(instruction.operands[0]),
                     static_cast<int>(instruction.space));
     }
     if (instruction.space == ptx::Space::Shared)
-        call_recorder(instruction.has("to") ? "generic_to_shared" : "shared_to_generic", {"64 %t64"}, true);
+        paste_recorder(instruction.has("to") ? "generic_to_shared" : "shared_to_generic", {"64 %t64"});
     store_bits(instruction.operands[0]);
 }
 
@@ -54,6 +54,27 @@ void FunctionWriter::write_parameter_access(const Operand& address, const std::v
     }
 }
 
+int FunctionWriter::shared_origin_of(const Operand& operand) const {
+    if (operand.kind == Kind::Register) return shared_origins_[operand.index];
+    const bool is_shared =
+        operand.kind == Kind::Variable && plan_.code->module.variables[operand.index].space == ptx::Space::Shared;
+    return is_shared ? operand.index : -1;
+}
+
+void FunctionWriter::find_shared_origins() {
+    constexpr std::array keeps_an_address{Opcode::Mov, Opcode::Cvt, Opcode::Cvta,
+                                          Opcode::Add, Opcode::Sub, Opcode::Mad};
+    shared_origins_.assign(function_.registers.size(), -1);
+    for (const ptx::Instruction& instruction : function_.body) {
+        if (!std::ranges::contains(keeps_an_address, instruction.opcode) ||
+            instruction.operands[0].kind != Kind::Register)
+            continue;
+        int& origin = shared_origins_[instruction.operands[0].index];
+        for (const Operand& input : std::span(instruction.operands).subspan(1))
+            if (origin < 0) origin = shared_origin_of(input);
+    }
+}
+
 void FunctionWriter::write_memory() {
     const ptx::Instruction& instruction = *instruction_;
     const bool has_result = instruction.opcode != Opcode::St && instruction.opcode != Opcode::Red;
@@ -74,15 +95,21 @@ void FunctionWriter::write_memory() {
                               address.value % bytes == 0 && static_cast<u64>(address.value) < frame_.bytes;
     load_bits(base, ptx::Type::U64);
     line("add.u64 %t64, %t64, {};", address.value);
-    if (is_shared) call_recorder("shared_to_generic", {"64 %t64"}, true);
     const u32 mode =
         bytes + recorder::kind_mode * (is_atomic ? recorder::Atomic : (has_result ? recorder::Read : recorder::Write)) +
         (is_shared ? recorder::shared_mode : 0);
-    if (is_temporary)
+    std::vector<std::string> arguments{"64 %state", "64 %t64", fmt::format("32 {}", mode), source_line(),
+                                       "32 %frame_end"};
+    if (is(recorder::Count) && !is_temporary && instruction.space != ptx::Space::Local)
+        paste_recorder("count_request", {"64 %state", "64 %t64", arguments[2], source_line(), "32 " + lanes_here()});
+    if (is_temporary) {
         line("add.u64 %t64, %t64, %to_real;");
-    else
-        call_recorder("access", {"64 %state", "64 %t64", fmt::format("32 {}", mode), source_line(), "32 %frame_end"},
-                      true);
+    } else if (const int origin = shared_origin_of(base); origin >= 0 && setting_.pastes_shared_accesses) {
+        arguments.push_back(fmt::format("64 {:#x}", plan_.variable_addresses[origin]));
+        paste_recorder("access_shared", arguments);
+    } else {
+        paste_recorder(setting_.pastes_other_accesses ? "access" : "access_by_call", arguments);
+    }
 
     std::string spelling =
         instruction.opcode == Opcode::Ldu ? "ld" : instruction.spelling.substr(0, instruction.spelling.find('.'));

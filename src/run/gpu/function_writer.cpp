@@ -8,10 +8,11 @@
 
 namespace threadmap::gpu {
 
-FunctionWriter::FunctionWriter(const Plan& plan, const CallGraph& graph, int index, const RunLimits& limits,
-                               u64 stack_bytes)
-    : plan_(plan), graph_(graph), index_(index), function_(plan.code->module.functions[index]), limits_(limits),
-      frame_(frame_layout(function_)), stack_bytes_(stack_bytes) {
+FunctionWriter::FunctionWriter(const KernelSetting& setting, int index)
+    : setting_(setting), plan_(setting.plan), graph_(setting.graph), index_(index),
+      function_(plan_.code->module.functions[index]), frame_(frame_layout(function_)) {
+    find_shared_origins();
+    if (is(recorder::Count)) rank_blocks();
     for (int i = 0; i < std::ssize(function_.body); ++i) has_loops_ |= jumps_back(function_.body[i], i);
 }
 
@@ -47,36 +48,48 @@ std::string FunctionWriter::source_line() const {
     return instruction_ != nullptr && instruction_->line != 0 ? fmt::format("32 {}", instruction_->line) : "32 %line";
 }
 
-void FunctionWriter::call_recorder(std::string_view name, const std::vector<std::string>& arguments, bool has_result) {
+void FunctionWriter::call_recorder(std::string_view name, const std::vector<std::string>& arguments) {
     std::vector<std::string> names;
     line("{{");
     for (const std::string& argument : arguments)
         line(".param .b{0} {1}; st.param.b{0} [{1}], {2};", argument.substr(0, 2),
              names.emplace_back(fmt::format("a{}", names.size())), argument.substr(3));
-    if (has_result)
-        line(".param .b64 result; call (result), threadmap_{}, ({}); ld.param.b64 %t64, [result];", name,
-             join(names, ", "));
-    else
-        line("call threadmap_{}, ({});", name, join(names, ", "));
+    line("call threadmap_{}, ({});", name, join(names, ", "));
     line("}}");
+}
+
+void FunctionWriter::paste_recorder(std::string_view name, const std::vector<std::string>& arguments) {
+    for (int i = 0; const std::string& argument : arguments)
+        line("{} %in{}, {};", argument.starts_with("64") ? "mov.b64" : "cvt.u64.u32", i++, argument.substr(3));
+    line("{}", setting_.recorder.pasted(name));
+}
+
+void FunctionWriter::find_site() {
+    const auto place = static_cast<u32>(instruction_ - function_.body.data());
+    line("add.u32 %site, %calls, {}; mul.lo.u32 %site, %site, 0x9E3779B1;",
+         (static_cast<u32>(index_) << 20U) + place + 1);
 }
 
 void FunctionWriter::write_prologue() {
     line(".reg .pred %tp; .reg .b16 %t16; .reg .b32 %t32, %frame_end, %depth, %line, %iterations; .reg .b64 %t64, "
-         "%u64, %state, %frame, %to_real;");
+         "%u64, %state, %frame, %to_real, %in<6>; .reg .b32 %calls, %site, %scope, %running, %parked, %taken; .reg "
+         ".pred %always;");
     for (std::size_t i = 0; i < function_.registers.size(); ++i)
         line(".reg .{} %v{};", name_of(function_.registers[i].type), i);
     for (int i = 0; i < std::ssize(function_.variables); ++i)
         for (const std::string& word : words_of(i)) line(".reg .b32 {};", word);
     if (function_.is_kernel) {
-        line(".local .align 32 .b8 state[{}];", sizeof(recorder::Thread) + stack_bytes_);
-        line("cvta.local.u64 %state, state; mov.u32 %t32, 0; mov.u32 %depth, 0; mov.u32 %line, 0;");
-        call_recorder("begin", {"64 %state", fmt::format("32 {}", frame_.bytes)});
+        line(".local .align 32 .b8 state[{}];", sizeof(recorder::Thread) + setting_.stack_bytes);
+        line("cvta.local.u64 %state, state; mov.u32 %t32, 0; mov.u32 %depth, 0; mov.u32 %line, 0; mov.u32 %calls, 0; "
+             "mov.u32 %scope, -1; mov.u32 %parked, 0;");
+        paste_recorder("begin", {"64 %state", fmt::format("32 {}", frame_.bytes)});
     } else {
         line("ld.param.b64 %state, [arguments]; ld.param.b32 %t32, [arguments+8]; ld.param.b32 %depth, [arguments+12]; "
-             "ld.param.b32 %line, [arguments+16];");
+             "ld.param.b32 %line, [arguments+16]; ld.param.b32 %calls, [arguments+20]; ld.param.b32 %scope, "
+             "[arguments+24]; ld.param.b32 %parked, [arguments+28];");
     }
-    line("add.u32 %frame_end, %t32, {}; cvt.u64.u32 %frame, %t32; add.u64 %frame, %frame, {}; mov.u32 %iterations, 0;",
+    line("add.u32 %frame_end, %t32, {}; cvt.u64.u32 %frame, %t32; add.u64 %frame, %frame, {}; mov.u32 %iterations, 0; "
+         "mov.u32 %running, %scope;",
          frame_.bytes, local_base);
     line("add.u64 %to_real, %state, {};", static_cast<s64>(sizeof(recorder::Thread) - local_base));
     u64 offset = function_.is_kernel ? 0 : hidden_bytes;
@@ -96,6 +109,7 @@ std::string FunctionWriter::write() {
     for (const ptx::Label& label : function_.labels) targets.insert(label.instruction);
     for (int i = 0; i <= std::ssize(function_.body); ++i) {
         if (targets.contains(i)) line("$L{}:", i);
+        begin_block(i);
         if (i < std::ssize(function_.body)) write_instruction(i);
     }
     write_return();
@@ -115,8 +129,15 @@ void FunctionWriter::write_instruction(int index) {
     if (jumps_back(instruction, index)) count_iteration();
     if (!instruction.guard) return write_unguarded();
     if (instruction.opcode == Opcode::Bra)
-        return line("@{} bra $L{};", operand_text(*instruction.guard), instruction.operands[0].index);
+        return write_branch(operand_text(*instruction.guard), instruction.operands[0].index);
+    // The lanes that skip it would not wait for those that are in another function, or at a barrier.
+    const bool may_wait = instruction.opcode == Opcode::Call || instruction.opcode == Opcode::Bar ||
+                          instruction.opcode == Opcode::Barrier || instruction.has("sync") ||
+                          (instruction.opcode == Opcode::Ret && !function_.is_kernel);
+    if (is(recorder::Count) && may_wait)
+        throw graph_.refusal(index_, instruction, "a guarded " + instruction.spelling + " cannot be counted");
     const std::string skip = new_label();
+    if (is(recorder::Count)) split_lanes(operand_text(*instruction.guard));
     line("@{}%v{} bra {};", instruction.guard->negated ? "" : "!", instruction.guard->index, skip);
     write_unguarded();
     line("{}:", skip);
@@ -135,23 +156,23 @@ void FunctionWriter::write_unguarded() {
     case Opcode::Call: return write_call();
     case Opcode::Ret: return write_return();
     case Opcode::Bar:
-    case Opcode::Barrier:
-        if (instruction.has("warp"))
-            require_own_lane_in_mask();
-        else
-            require_one_barrier_a_warp();
-        break;
+    case Opcode::Barrier: return instruction.has("warp") ? write_warp_call() : write_barrier();
     case Opcode::Shfl:
     case Opcode::Vote:
     case Opcode::Match:
-    case Opcode::Redux:
-        if (instruction.has("sync")) require_own_lane_in_mask();
-        break;
+    case Opcode::Redux: return instruction.has("sync") ? write_warp_call() : write_plain();
+    case Opcode::Activemask:
+        if (!is(recorder::Count)) break;
+        call_recorder("join", {"32 " + lanes_here()});
+        return line("setp.eq.u32 %always, 0, 0; vote.sync.ballot.b32 {}, %always, {};",
+                    operand_text(instruction.operands[0]), lanes_here());
+    case Opcode::Exit: return write_exit();
     case Opcode::Prefetch: return; // it has no effect on results
     case Opcode::Brx:
-        for (std::size_t i = 0; i < instruction.operands[1].parts.size(); ++i)
-            line("setp.eq.u32 %tp, {}, {}; @%tp bra $L{};", operand_text(instruction.operands[0]), i,
-                 instruction.operands[1].parts[i].index);
+        for (std::size_t i = 0; i < instruction.operands[1].parts.size(); ++i) {
+            line("setp.eq.u32 %tp, {}, {};", operand_text(instruction.operands[0]), i);
+            write_branch("%tp", instruction.operands[1].parts[i].index);
+        }
         [[fallthrough]];
     case Opcode::Trap:
     case Opcode::Brkpt:
@@ -163,31 +184,13 @@ void FunctionWriter::write_unguarded() {
     write_plain();
 }
 
-void FunctionWriter::require_one_barrier_a_warp() {
-    const std::string together = new_label();
-    const auto site = static_cast<u64>(index_) << 32U | static_cast<u64>(instruction_ - function_.body.data());
-    line("mov.u64 %t64, {}; match.all.sync.b64 %t32|%tp, %t64, -1; @%tp bra {};", site, together);
-    call_recorder("fail", {fmt::format("32 {}", +recorder::Deadlock), source_line(), "64 0"});
-    line("{}:", together);
-}
-
-void FunctionWriter::require_own_lane_in_mask() {
-    const std::string named = new_label();
-    line("mov.u32 %t32, %lanemask_eq; and.b32 %t32, %t32, {}; setp.ne.u32 %tp, %t32, 0; @%tp bra {};",
-         operand_text(instruction_->operands.back()), named);
-    call_recorder("fail",
-                  {fmt::format("32 {}", +recorder::Deadlock), source_line(), fmt::format("64 {}", outside_own_mask)});
-    line("{}:", named);
-}
-
 void FunctionWriter::write_plain() {
     const ptx::Instruction& instruction = *instruction_;
     std::vector<std::string> operands;
     operands.reserve(instruction.operands.size());
     for (const Operand& operand : instruction.operands) operands.push_back(operand_text(operand));
     std::string spelling = instruction.spelling;
-    // The recorder's calls split warps. The driver joins them again before an aligned barrier, but at any other
-    // an H100 lets a split warp through early.
+    // At any but an aligned barrier, an H100 lets a warp that the recorder has split through early.
     if (instruction.opcode == Opcode::Barrier) spelling = "bar" + replace_all(spelling, ".aligned", "").substr(7);
     // The driver's optimiser can turn the 1.0 of this form into an integer 1.
     if (instruction.opcode == Opcode::Set && instruction.types.front() == ptx::Type::F32) {
@@ -202,8 +205,15 @@ void FunctionWriter::write_plain() {
     if (divides) line("@%tp mov.b{} {}, -1;", 8 * size_of(instruction.type()), operands[0]);
 }
 
+void FunctionWriter::write_exit() {
+    if (is(recorder::Screen)) paste_recorder("leave_block", {"64 %state"});
+    line("exit;");
+}
+
 void FunctionWriter::write_return() {
-    if (has_loops_ && !function_.is_kernel) call_recorder("tick", {"64 %state", "32 %iterations", "32 %line"});
+    if (function_.is_kernel) return write_exit();
+    if (is(recorder::Count)) wait_for_turn(ranks_.size());
+    if (has_loops_) call_recorder("tick", {"64 %state", "32 %iterations", "32 %line"});
     for (u64 offset = 0; const std::string& word : words_of(function_.results))
         line("st.param.b32 [results+{}], {};", std::exchange(offset, offset + 4), word);
     line("ret;");
@@ -239,8 +249,14 @@ std::string FunctionWriter::operand_text(const Operand& operand) {
     case Kind::Special:
         if (operand.name.starts_with("%envreg"))
             return std::to_string(static_cast<u32>(plan_.grid_workspace >> (operand.name == "%envreg1" ? 32 : 0)));
-        if (operand.name != "%dynamic_smem_size") return operand.name;
-        call_recorder("dynamic_shared_bytes", {}, true);
+        // The real grid is only a slice of the launch.
+        if (operand.name.starts_with("%ctaid.") || operand.name.starts_with("%nctaid."))
+            paste_recorder(operand.name[1] == 'n' ? "grid_size" : "block_index",
+                           {fmt::format("32 {}", operand.name.back() - 'x')});
+        else if (operand.name == "%dynamic_smem_size")
+            paste_recorder("dynamic_shared_bytes", {});
+        else
+            return operand.name;
         line("cvt.u32.u64 %t32, %t64;");
         return "%t32";
     default: return "_";

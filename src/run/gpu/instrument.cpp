@@ -1,41 +1,43 @@
 #include "run/gpu/instrument.hpp"
 
-#include "base/resources.hpp"
 #include "run/gpu/function_writer.hpp"
 
-#include <fmt/format.h>
-
 namespace threadmap::gpu {
+namespace {
 
-std::string compile_recorder(const RecorderCompiler& compiler, const std::string& name, Progress& progress,
-                             bool plain_arrays, recorder::Variant variant) {
-    // Relocatable code keeps the functions that nothing calls yet.
-    const std::string ptx =
-        compiler({name, std::string(resource("kernels/recorder/" + name))},
-                 {"-arch=compute_75", "-std=c++17", "-rdc=true", fmt::format("-DPLAIN_ARRAYS={}", plain_arrays),
-                  fmt::format("-DVARIANT={}", +variant)},
-                 {{"layout.h", std::string(resource("kernels/recorder/layout.h"))}}, progress);
-    return replace_all(ptx.substr(ptx.find('\n', ptx.find(".address_size"))), ".visible .func", ".func");
+/// The driver takes about 8 ms to compile a pasted access of shared memory, and 30 ms for any other.
+constexpr s64 most_pasted_shared_accesses = 64;
+constexpr s64 most_pasted_accesses = 12;
+
+bool may_reach_an_array(const ptx::Instruction& instruction) {
+    return class_of(instruction.opcode) == ptx::OpcodeClass::Memory && instruction.space != ptx::Space::Param;
 }
 
-std::string ptx_header(int target) {
-    const char* version = "9.0"; // the oldest that knows the target, for the sake of old drivers
-    if (target <= 90) version = "7.8";
-    if (target == 100 || target == 101) version = "8.6";
-    if (target == 120) version = "8.7";
-    return fmt::format(".version {}\n.target sm_{}\n.address_size 64\n", version, std::max(target, 75));
+} // namespace
+
+bool is_worth_pasting(const Plan& plan) {
+    return plan.threads() > u64{1} << 25U;
 }
 
-std::string instrument(const Plan& plan, int kernel, std::string_view recorder_ptx, const RunLimits& limits) {
+std::string instrument(const Plan& plan, int kernel, const RecorderCode& recorder, const RunLimits& limits) {
     const CallGraph graph(*plan.code, kernel);
-    const u64 stack_bytes = graph.stack_bytes(limits.call_depth);
+    s64 accesses = 0;
+    for (const int function : graph.functions())
+        accesses += std::ranges::count_if(plan.code->module.functions[function].body, may_reach_an_array);
+    const KernelSetting setting{.plan = plan,
+                                .graph = graph,
+                                .recorder = recorder,
+                                .limits = limits,
+                                .stack_bytes = graph.stack_bytes(limits.call_depth),
+                                .pastes_shared_accesses = accesses <= most_pasted_shared_accesses,
+                                .pastes_other_accesses = accesses <= most_pasted_accesses && is_worth_pasting(plan)};
     std::string prototypes, bodies;
     for (const int function : graph.functions()) {
-        FunctionWriter writer(plan, graph, function, limits, stack_bytes);
+        FunctionWriter writer(setting, function);
         if (function != kernel) prototypes += writer.signature() + ";\n";
         bodies += writer.write();
     }
-    return ptx_header(plan.code->module.target) + std::string(recorder_ptx) + prototypes + bodies;
+    return ptx_header(plan.code->module.target) + recorder.declarations() + prototypes + bodies;
 }
 
 } // namespace threadmap::gpu

@@ -51,6 +51,12 @@ private:
 
 } // namespace
 
+void Recording::read_results(Progress& progress) {
+    wait(progress);
+    array_results_.resize(plan_.arrays.size());
+    device_->read(*device_results_, sizeof(recorder::Results), std::as_writable_bytes(std::span(array_results_)));
+}
+
 std::vector<Fault> Recording::faults() const {
     const ByteReader strings = StringReader(plan_, contents_);
     std::vector<Fault> found;
@@ -79,7 +85,7 @@ std::vector<PrintedText> Recording::prints() const {
     return printed;
 }
 
-Record Recording::record(const RunLimits& limits) const {
+Record Recording::record() const {
     Record record{
         .backend = Backend::Cuda, .faults = faults(), .printed = prints(), .ended_early = results_->must_stop != 0};
     for (std::size_t i = 0; i < plan_.arrays.size(); ++i) {
@@ -96,7 +102,7 @@ Record Recording::record(const RunLimits& limits) const {
                                  clash_from(result.clashes[0]), clash_from(result.clashes[1])});
     }
     record.prints_left_out = results_->prints - record.printed.size();
-    settle_prints(record, limits);
+    settle_prints(record, limits_);
     return record;
 }
 

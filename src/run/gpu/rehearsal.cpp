@@ -13,14 +13,25 @@ using ptx::Opcode;
 constexpr u64 threads_rehearsed_whole = 1 << 16;
 constexpr u64 short_loop_budget = 1 << 14;
 
+template <typename Test> bool has_instruction(const Compiled& code, int kernel, const Test& test) {
+    for (const int function : ptx::reach_of(code.module, kernel).functions)
+        for (int i = 0; const ptx::Instruction& instruction : code.module.functions[function].body)
+            if (test(instruction, i++)) return true;
+    return false;
+}
+
 template <typename Test> bool has_instruction(const Plan& plan, const Test& test) {
     std::set<int> kernels;
     for (const Launch& launch : plan.launches) kernels.insert(plan.code->kernels[launch.kernel].function);
-    for (const int kernel : kernels)
-        for (const int function : ptx::reach_of(plan.code->module, kernel).functions)
-            for (int i = 0; const ptx::Instruction& instruction : plan.code->module.functions[function].body)
-                if (test(instruction, i++)) return true;
-    return false;
+    return std::ranges::any_of(kernels, [&](int kernel) { return has_instruction(*plan.code, kernel, test); });
+}
+
+bool may_repeat(const ptx::Instruction& i, int index) {
+    return i.opcode == Opcode::Call || jumps_back(i, index);
+}
+
+bool may_see_another_block(const ptx::Instruction& i, int /*index*/) {
+    return i.opcode == Opcode::Atom || i.has("volatile") || i.has("acquire") || i.has("relaxed");
 }
 
 bool is_barrier(const ptx::Instruction& i) {
@@ -42,10 +53,10 @@ public:
     }
 };
 
-std::vector<Fault> rehearse(const Plan& plan, const std::set<u64>& first_launch_blocks, u64 loop_budget,
+std::vector<Fault> rehearse(const Plan& plan, const std::set<u64>& first_launch_blocks, std::optional<u64> loop_budget,
                             std::span<cpu::Observer* const> observers, Progress& progress) {
     const cpu::BlockRole role = observers.empty() ? cpu::BlockRole::Run : cpu::BlockRole::Observe;
-    cpu::ReplayOptions options{.waits_for_counted_loops = false, .limits = {.loop_budget = loop_budget}};
+    cpu::ReplayOptions options{.limits = {.loop_budget = loop_budget}};
     options.blocks = [&](u32 launch) {
         std::vector<cpu::BlockRun> runs;
         if (plan.threads() <= threads_rehearsed_whole)
@@ -68,16 +79,20 @@ std::vector<Fault> only(Fault::Kind wanted, std::vector<Fault> faults) {
 
 } // namespace
 
-bool can_loop(const Plan& plan) {
-    return has_instruction(
-        plan, [](const ptx::Instruction& i, int index) { return i.opcode == Opcode::Call || jumps_back(i, index); });
+bool can_loop(const Compiled& code, int kernel) {
+    return has_instruction(code, kernel, may_repeat);
+}
+
+bool may_wait_for_a_block(const Compiled& code, int kernel) {
+    return has_instruction(code, kernel, may_see_another_block);
 }
 
 bool loops_long_on_few_threads(const Plan& plan, Progress& progress) {
     constexpr u64 few_threads = 256;
     constexpr u64 most_threads_for_the_cpu = u64{1} << 26U;
     const auto has_few = [](const Launch& launch) { return launch.threads() <= few_threads; };
-    if (plan.threads() > most_threads_for_the_cpu || std::ranges::none_of(plan.launches, has_few) || !can_loop(plan))
+    if (plan.threads() > most_threads_for_the_cpu || std::ranges::none_of(plan.launches, has_few) ||
+        !has_instruction(plan, may_repeat))
         return false;
     cpu::ReplayOptions options{.limits = {.loop_budget = 16 * short_loop_budget}};
     options.blocks = [&](u32 launch) {
@@ -106,11 +121,8 @@ bool would_stop_a_gpu(const Plan& plan, Progress& progress) {
 }
 
 std::vector<Fault> rehearse_long_loop(const Plan& plan, ThreadId thread, const RunLimits& limits, Progress& progress) {
-    const auto may_wait_for_a_block = [](const ptx::Instruction& i, int /*index*/) {
-        return i.opcode == Opcode::Atom || i.has("volatile") || i.has("acquire") || i.has("relaxed");
-    };
     if (plan.threads() > threads_rehearsed_whole &&
-        (plan.place_of(thread).launch != 0 || has_instruction(plan, may_wait_for_a_block)))
+        (plan.place_of(thread).launch != 0 || has_instruction(plan, may_see_another_block)))
         return {};
     return only(Fault::Kind::LoopBudget,
                 rehearse(plan, {plan.place_of(thread).block}, limits.loop_budget, {}, progress));

@@ -7,8 +7,10 @@
 
 namespace threadmap::gpu {
 
-/// Whether some kernel of the plan has a loop or a call.
-bool can_loop(const Plan& plan);
+/// Whether it has a loop or a call. `kernel` is into ptx::Module::functions.
+bool can_loop(const Compiled& code, int kernel);
+bool may_wait_for_a_block(const Compiled& code, int kernel);
+
 /// One thread of a GPU is many times slower than the CPU engine.
 bool loops_long_on_few_threads(const Plan& plan, Progress& progress);
 

@@ -14,11 +14,13 @@ inline bool strays_beyond(const Array& array, const Totals& totals, s64 bytes) {
     return totals.lowest_stray < -margin || totals.highest_stray - margin > static_cast<s64>(array.cells());
 }
 
-/// Unless the user has set one, it lets a single thread walk the program's largest array, as a first exercise does.
-inline u64 loop_budget_of(const Plan& plan, u64 given) {
-    if (!plan.program || given != RunLimits{}.loop_budget) return given;
-    for (const Array& array : plan.arrays) given = std::max(given, array.bytes() / 2);
-    return given;
+constexpr u64 default_loop_budget = u64{1} << 24U;
+
+/// Unless one is set, it lets a single thread walk the program's largest array, as a first exercise does.
+inline u64 loop_budget_of(const Plan& plan, const RunLimits& limits) {
+    u64 budget = default_loop_budget;
+    for (const Array& array : plan.arrays) budget = std::max(budget, plan.program ? array.bytes() / 2 : 0);
+    return limits.loop_budget.value_or(budget);
 }
 
 /// A GPU ends a kernel at its first wild address. Here the access is dropped, so a thread may wait for it in vain,

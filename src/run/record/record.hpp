@@ -154,12 +154,17 @@ struct Fault {
         CallDepth,
         BarrierDivergence,
     };
+    /// Why a LoopBudget was raised.
+    enum class Loop : u8 { SpentItsBudget, Repeats, WaitsInVain };
+
     Kind kind = Kind::WildRead;
     int line = 0;
     u64 count = 0;
     ThreadId thread = 0; ///< the lowest
     u64 address = 0;     ///< one that this thread used
     std::string text;    ///< an assertion's condition, or what a thread waits for
+    Loop loop = Loop::SpentItsBudget;
+    double iterations_needed = 0; ///< by a loop that counts to an end; otherwise 0
 };
 
 struct PrintedText {
@@ -181,12 +186,15 @@ struct Record {
 };
 
 struct RunLimits {
-    /// Backward branches that one thread may take.
-    u64 loop_budget = u64{1} << 24U;
+    /// Backward branches that one thread may take. Unset, loop_budget.hpp decides, and a loop that counts to a near end
+    /// may take more.
+    std::optional<u64> loop_budget;
     u32 call_depth = 64;
     /// On the CPU, a launch up to this size runs its blocks in order.
     u64 threads_on_one_core = 1 << 14;
     u64 printed_bytes = u64{1} << 20U;
+    /// For the blocks that run at once. Unset, it is what the display's watchdog allows, if there is one.
+    std::optional<double> seconds_on_a_gpu;
 };
 
 /// Keeps one fault for each kind and line, in order, with the lowest thread.
