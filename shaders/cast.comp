@@ -1,7 +1,10 @@
 // Casts a ray for each pixel, or for each of a list of points. src/draw/panes/faces.cpp draws the same look as shapes.
 layout(local_size_x = 16, local_size_y = 8) in;
 
-layout(rgba8, binding = 0) uniform image2D picture; // holds the text and the lines, premultiplied, when this starts
+layout(rgba8, binding = 0) uniform writeonly image2D picture;
+// The text and the lines, as OverlayTiles in src/draw/render packs them.
+layout(std430, binding = 3) readonly buffer Overlay { uint overlay[]; };
+const int tile_side = 32;
 
 struct Query {
     vec2 pixel;
@@ -179,6 +182,12 @@ void answer_query(uint i) {
     queries[i].code = front.code;
 }
 
+vec4 overlay_at(ivec2 place) {
+    ivec2 tile = place / tile_side, within = place % tile_side;
+    uint start = overlay[tile.y * ((imageSize(picture).x + tile_side - 1) / tile_side) + tile.x];
+    return start == 0 ? vec4(0) : unpackUnorm4x8(overlay[start + within.y * tile_side + within.x]).bgra;
+}
+
 void paint(ivec2 place) {
     ivec2 pixel = place + ivec2(0, first_row);
     bool is_inside = all(greaterThanEqual(vec2(pixel), clip_low)) && all(lessThan(vec2(pixel), clip_high));
@@ -194,7 +203,7 @@ void paint(ivec2 place) {
     vec4 behind = over(sum, vec4(background.rgb, 1) * background.a);
     for (int y = 0; y < coarseness; ++y)
         for (int x = 0; x < coarseness; ++x) {
-            vec4 whole = over(imageLoad(picture, place + ivec2(x, y)), behind);
+            vec4 whole = over(overlay_at(place + ivec2(x, y)), behind);
             imageStore(picture, place + ivec2(x, y), vec4(whole.rgb / max(whole.a, 1e-4), whole.a));
         }
 }

@@ -69,11 +69,6 @@ GlName new_buffer(u64 bytes, const void* data = nullptr) {
     return {name, [](u32 id) { glDeleteBuffers(1, &id); }};
 }
 
-void check_memory(std::string_view what) {
-    if (const GLenum error = glGetError(); error != GL_NO_ERROR)
-        throw Refusal(fmt::format("OpenGL cannot make {} (error {:#x})", what, error), "Try a smaller size.");
-}
-
 void dispatch(u64 x, u64 y, u64 z) {
     glDispatchCompute(x, y, z);
     glMemoryBarrier(GL_ALL_BARRIER_BITS);
@@ -220,7 +215,8 @@ void Caster::aim(const CastSettings& settings) {
                                 .line = palette.line,
                                 .fault = palette.fault,
                                 .colors = palette.cells};
-    uniforms_ = new_buffer(sizeof uniforms, &uniforms);
+    if (uniforms_ == 0) uniforms_ = new_buffer(sizeof uniforms);
+    glNamedBufferSubData(uniforms_, 0, sizeof uniforms, &uniforms);
 }
 
 std::vector<RayHit> Caster::hits_at(std::span<const Point> points) const {
@@ -241,35 +237,19 @@ std::vector<RayHit> Caster::hits_at(std::span<const Point> points) const {
     return hits;
 }
 
-u32 Caster::cast(Size size, int first_row, std::span<const u32> overlay) {
-    texture_.fill(size, overlay);
+u32 Caster::cast(const Drawing& overlay, int first_row, int rows) {
+    texture_.resize({overlay.size.width, rows});
+    const std::span<const u32> tiles = tiles_.paint(overlay, first_row, rows);
+    if (tiles.size_bytes() > overlay_bytes_) overlay_ = new_buffer(overlay_bytes_ = tiles.size_bytes() / 2 * 3);
+    glNamedBufferSubData(overlay_, 0, static_cast<GLsizeiptr>(tiles.size_bytes()), tiles.data());
     use(programs_->cast);
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 3, overlay_);
     glUniform1ui(1, 0);
-    glBindImageTexture(0, texture_.name(), 0, GL_FALSE, 0, GL_READ_WRITE, GL_RGBA8);
+    glBindImageTexture(0, texture_.name(), 0, GL_FALSE, 0, GL_WRITE_ONLY, GL_RGBA8);
     glUniform1i(2, coarseness_);
     glUniform1i(3, first_row);
-    dispatch(ceil_div(size.width, 16 * coarseness_), ceil_div(size.height, 8 * coarseness_), 1);
+    dispatch(ceil_div(overlay.size.width, 16 * coarseness_), ceil_div(rows, 8 * coarseness_), 1);
     return texture_.name();
-}
-
-void Texture::fill(Size size, std::span<const u32> pixels) {
-    if (size != size_) {
-        GLuint name = 0;
-        glCreateTextures(GL_TEXTURE_2D, 1, &name);
-        name_ = {name, [](u32 id) { glDeleteTextures(1, &id); }};
-        glTextureStorage2D(name, 1, GL_RGBA8, size.width, size.height);
-        glTextureParameteri(name, GL_TEXTURE_MIN_FILTER, GL_LINEAR);
-        size_ = {};
-        check_memory("an image of this size");
-        size_ = size;
-    }
-    glTextureSubImage2D(name_, 0, 0, 0, size.width, size.height, GL_BGRA, GL_UNSIGNED_BYTE, pixels.data());
-}
-
-Image Texture::image() const {
-    std::vector<u8> pixels(u64{4} * size_.width * size_.height);
-    glGetTextureImage(name_, 0, GL_RGBA, GL_UNSIGNED_BYTE, static_cast<GLsizei>(pixels.size()), pixels.data());
-    return {size_, std::move(pixels)};
 }
 
 } // namespace threadmap::render

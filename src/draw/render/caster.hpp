@@ -2,44 +2,10 @@
 #pragma once
 
 #include "draw/panes/labels.hpp"
-
-#include <functional>
+#include "draw/render/overlay_tiles.hpp"
+#include "draw/render/texture.hpp"
 
 namespace threadmap::render {
-
-/// Owns an OpenGL object.
-class GlName {
-public:
-    GlName() = default;
-    GlName(u32 name, void (*destroy)(u32)) : name_(name), destroy_(destroy) {}
-    ~GlName() {
-        if (name_ != 0) destroy_(name_);
-    }
-    GlName(GlName&& other) noexcept : name_(std::exchange(other.name_, 0)), destroy_(other.destroy_) {}
-    GlName& operator=(GlName&& other) noexcept {
-        std::swap(name_, other.name_);
-        std::swap(destroy_, other.destroy_);
-        return *this;
-    }
-
-    operator u32() const { return name_; }
-
-private:
-    u32 name_ = 0;
-    void (*destroy_)(u32) = nullptr;
-};
-
-class Texture {
-public:
-    /// From Cairo's pixels. Throws a Refusal if OpenGL has no room.
-    void fill(Size size, std::span<const u32> pixels);
-    u32 name() const { return name_; }
-    Image image() const;
-
-private:
-    GlName name_;
-    Size size_;
-};
 
 struct CastSettings {
     Projection projection;
@@ -63,8 +29,8 @@ public:
 
     void aim(const CastSettings& settings);
     std::vector<RayHit> hits_at(std::span<const Point> points) const;
-    /// Puts the cells under `overlay`, which is the band of the canvas from `first_row` on. Returns its texture.
-    u32 cast(Size size, int first_row, std::span<const u32> overlay);
+    /// Puts the cells under a band of `overlay`, and returns its texture.
+    u32 cast(const Drawing& overlay, int first_row, int rows);
     /// The last band.
     Image image() const { return texture_.image(); }
 
@@ -75,7 +41,9 @@ private:
 
     struct Programs;
     std::shared_ptr<Programs> programs_;
-    GlName codes_, bricks_, uniforms_;
+    GlName codes_, bricks_, uniforms_, overlay_;
+    OverlayTiles tiles_;
+    u64 overlay_bytes_ = 0;
     Texture texture_;
     u64 code_bytes_ = 0;
     Lattice lattice_;

@@ -1,8 +1,8 @@
 // A plate as a texture. Its ground is painted once, so that following the pointer costs only what is lit.
 #pragma once
 
-#include "draw/render/caster.hpp"
 #include "draw/render/renderer.hpp"
+#include "draw/render/texture.hpp"
 
 namespace threadmap::render {
 

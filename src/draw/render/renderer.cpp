@@ -113,7 +113,7 @@ u32 Renderer::draw(const PicturePtr& picture, const View& view, const Canvas& ca
     if (picture == s.asked_picture && view == s.view && canvas == s.canvas && !s.pending) return s.texture;
     lay_out(picture, view, canvas);
     if (!s.loaded) return 0;
-    s.texture = s.caster.cast(canvas.size, 0, to_pixels(s.overlay, 0, canvas.size.height));
+    s.texture = s.caster.cast(s.overlay, 0, canvas.size.height);
     s.asked_picture = picture;
     return s.texture;
 }
@@ -147,7 +147,7 @@ void Renderer::lay_out(const PicturePtr& picture, const View& view, const Canvas
 Image Renderer::draw_rows(int first, int count) {
     State& s = *state_;
     if (s.painter) return to_image(vectors(), first, count);
-    s.caster.cast({s.canvas.size.width, count}, first, to_pixels(s.overlay, first, count));
+    s.caster.cast(s.overlay, first, count);
     return image();
 }
 
