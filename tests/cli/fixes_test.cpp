@@ -95,5 +95,15 @@ TEST(Fixes, WithNoCauseTheArithmeticOfTheThreadAndOfItsNeighbourIsShown) {
     EXPECT_TRUE(findings.contains("Thread 0 of block 0 reads in[0]")) << findings;
 }
 
+TEST(Fixes, CodeThatIsTooDeepForTheParserSaysSo) {
+    std::string index = "threadIdx.x / 2";
+    for (int i = 0; i < 600; ++i) index += " + 0";
+    const test::ScratchFolder folder;
+    folder.write("k.cu", "__global__ void k(int* out) { out[" + index + "] = 1; }");
+    const test::Finished done = test::threadmap("check k.cu --grid 1 --block 4 --array out=4", folder.path());
+    EXPECT_EQ(done.status, 1);
+    EXPECT_TRUE(done.out.contains("threadmap's parser failed")) << done.out;
+}
+
 } // namespace
 } // namespace threadmap

@@ -52,9 +52,10 @@ bool is_free_of_races(const Plan& plan, const Record& record, u32 array) {
     const ArrayRecord& seen = record.arrays[array];
     if (seen.writes->totals.accesses == 0) return true;
     const auto runs_beside_another = [](const Launch& launch) { return !launch.order.first_beside.empty(); };
+    // A cell remembers only its highest thread, whose own plain write hides the atomics of the others from a Clash.
     return seen.reads->totals.accesses == 0 && !seen.clash_across_blocks && !seen.clash_within_block &&
            (seen.writes->totals.several_threads == 0 ||
-            ((!seen.has_atomic_writes || !plan.code->module.text.contains("atom.cta")) &&
+            ((!seen.has_atomic_writes || (!seen.has_plain_writes && !plan.code->module.text.contains("atom.cta"))) &&
              std::ranges::none_of(plan.launches, runs_beside_another)));
 }
 
@@ -171,6 +172,10 @@ void RaceFinder::touch(u32 array, s64 cell, Shadow& shadow, Touch now, u32 value
     const bool rewrites = kind == AccessKind::Write && shadow.write.time != 0 &&
                           sites_[shadow.write.site].kind == AccessKind::Write && shadow.value == value;
     if (may_conflict(shadow.write, now)) check(array, cell, shadow.write, now, rewrites);
+    // In another order of threads, some of the atomics that came before this access might come after it.
+    if (shadow.write.time != 0 && !now.synchronises && sites_[shadow.write.site].kind == AccessKind::Atomic)
+        relies_on_coming_last_ |=
+            block != nullptr ? shadow.write.actor == now.actor : !ordering_.is_of_an_earlier_launch(shadow.write.time);
     if (block != nullptr && kind != AccessKind::Write && (now.bytes & ~shadow.written_bytes) != 0 &&
         !std::exchange(shadow.was_read_unwritten, true))
         block->unwritten_reads[{array, cell}] = now;

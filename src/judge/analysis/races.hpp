@@ -20,6 +20,8 @@ public:
     std::vector<Finding> findings() const;
     /// Whether some accesses were ordered only by fences and atomics, which another schedule may not repeat.
     bool relies_on_handovers() const { return relies_on_handovers_; }
+    /// Whether a plain access followed atomics on its cell, and was ordered after only the last of them.
+    bool relies_on_coming_last() const { return relies_on_coming_last_; }
 
     void begin_launch(u32 launch) override { ordering_.begin_launch(launch); }
     void begin_block(u32 launch, u64 block) override { ordering_.begin_block(launch, block); }
@@ -83,6 +85,7 @@ private:
     std::map<ConflictKey, Conflict> conflicts_;
     std::map<std::pair<u32, int>, Conflict> unwritten_reads_; ///< by array and line
     bool relies_on_handovers_ = false;
+    bool relies_on_coming_last_ = false;
 };
 
 } // namespace threadmap

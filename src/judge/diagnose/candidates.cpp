@@ -35,6 +35,7 @@ void propose_changes_to_the_mapping(Suspect& suspect) {
     propose_scaled_strides(suspect);
     propose_block_offsets(suspect);
     propose_fitted_strides(suspect);
+    if (has_gaps) propose_factors_for_summands(suspect);
     if (races && has_gaps) propose_missing_terms(suspect);
     if (races && !strays && !has_gaps) propose_atomics(suspect);
     propose_other_divisions(suspect);

@@ -28,6 +28,7 @@ void propose_fitted_strides(Suspect& suspect);
 // term_candidates.cpp
 void propose_missing_terms(Suspect& suspect);
 void propose_missing_factors(Suspect& suspect);
+void propose_factors_for_summands(Suspect& suspect);
 void propose_other_variables(Suspect& suspect);
 // sync_candidates.cpp
 void propose_wider_scopes(Suspect& suspect);

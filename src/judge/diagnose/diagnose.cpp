@@ -1,5 +1,6 @@
 #include "judge/diagnose/diagnose.hpp"
 
+#include "code/syntax/syntax.hpp"
 #include "judge/analysis/severities.hpp"
 #include "judge/analysis/unchecked.hpp"
 #include "judge/analysis/verdict.hpp"
@@ -137,6 +138,7 @@ void look_for_a_slip_in_reads(Outcome& outcome, Search& search, Progress& progre
     std::ranges::stable_partition(judged.analysis.findings, is_suspect);
     std::vector<Candidate> slips = candidates_for(judged);
     std::erase_if(slips, [](const Candidate& slip) { return slip.edits_the_host && !slip.is_telling; });
+    std::ranges::stable_partition(slips, &Candidate::is_telling);
     slips.resize(std::min(slips.size(), most_slips_for_an_unread_input));
     std::vector<u32> inputs;
     for (const Finding& finding : judged.analysis.findings)
@@ -201,6 +203,9 @@ void look_for_the_cause(Outcome& outcome, Search& search, Progress& progress) {
     if (!proof) proof = search.mend(failed);
     if (proof) return name_the_cause(outcome, *proof, search);
     outcome.analysis.why_no_cause = search.how_it_was_cut_short();
+    const Job& job = outcome.job;
+    if (!has_ending(job.source.path, ".ptx") && syntax_of(job.source, job.compiler, progress)->file().children.empty())
+        outcome.analysis.why_no_cause = "The code was not searched for a cause, as threadmap's parser failed on it.";
 }
 
 } // namespace

@@ -12,13 +12,17 @@ namespace {
 
 using enum Node::Kind;
 
-/// The first at or after its line, and of its kernel if that can be told.
+/// The first at or after its line, and of its kernel if that can be told. Some compilers give a launch in a template
+/// the line of the template's caller.
 const Node* chevrons_of(const Suspect& suspect) {
-    Nodes launches = suspect.syntax->file().find(
-        [&](const Node& node) { return node.is(Chevrons) && node[2] && node.last_line >= suspect.launch.line; });
     const Node* const kernel = suspect.syntax->function_named(suspect.plan.code->kernels[suspect.launch.kernel].name);
-    std::ranges::stable_partition(launches, [&](const Node* launch) {
-        return launch->declaration == kernel || launch->spans_line(suspect.launch.line);
+    const auto is_its_own = [&](const Node* launch) { return kernel != nullptr && launch->declaration == kernel; };
+    Nodes launches = suspect.syntax->file().find([&](const Node& node) {
+        return node.is(Chevrons) && node[2] && (node.last_line >= suspect.launch.line || is_its_own(&node));
+    });
+    std::ranges::stable_sort(launches, {}, [&](const Node* launch) {
+        return std::pair(!is_its_own(launch) && !launch->spans_line(suspect.launch.line),
+                         launch->last_line < suspect.launch.line);
     });
     return launches.empty() ? nullptr : launches.front();
 }

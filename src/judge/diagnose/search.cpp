@@ -4,6 +4,7 @@
 #include "judge/diagnose/diff.hpp"
 #include "judge/diagnose/evidence.hpp"
 #include "judge/diagnose/other_sizes.hpp"
+#include "run/record/loop_budget.hpp"
 
 #include <fmt/format.h>
 
@@ -57,8 +58,8 @@ Search::Search(const Outcome& outcome, Runner& runner, Progress& progress)
                 .judges_probe = !outcome.analysis.has_errors() && !outcome.plan->probed_indices.empty(),
                 .may_keep_old_formats = !outcome.analysis.has_error(PrintfFormat, std::nullopt),
                 .is_unconfined = outcome.is_unconfined};
-    options_.limits.loop_budget =
-        std::clamp<u64>(outcome.record->ended_early ? 0 : work_of(outcome), 1U << 17U, options_.limits.loop_budget);
+    if (const u64 work = outcome.record->ended_early ? 0 : work_of(outcome); work < default_loop_budget)
+        options_.limits.loop_budget = std::max<u64>(work, 1U << 17U);
     // A change may send the host into a loop, too.
     options_.program_seconds = longest_search.count() / 2;
 }

@@ -116,6 +116,19 @@ void propose_missing_factors(Suspect& suspect) {
     }
 }
 
+void propose_factors_for_summands(Suspect& suspect) {
+    const FaultyIndex index(suspect);
+    for (const Node* const whole : index.expressions())
+        for (const Node* const sum : whole->find([](const Node& node) { return node.is(Binary, "+"); })) {
+            const std::string size = suspect.text_of((*sum)[1]);
+            if ((*sum)[0].terms != 0 && std::ranges::contains(likely_factors(suspect), size))
+                suspect.propose(
+                    "wrong_operator",
+                    fmt::format("Line {} adds {}, where it should multiply by it.", suspect.line_of(*sum), size),
+                    "Use * in place of +", {replacing(sum->mark, "*")});
+        }
+}
+
 void propose_other_variables(Suspect& suspect) {
     for (const Node* const whole : FaultyIndex(suspect).expressions()) {
         const Nodes uses = whole->find([](const Node& node) { return node.is(Name) && node.is_index(); });
