@@ -97,7 +97,7 @@ TEST(Fixes, WithNoCauseTheArithmeticOfTheThreadAndOfItsNeighbourIsShown) {
 
 TEST(Fixes, CodeThatIsTooDeepForTheParserSaysSo) {
     std::string index = "threadIdx.x / 2";
-    for (int i = 0; i < 600; ++i) index += " + 0";
+    for (int i = 0; i < 300; ++i) index = "+(" + index + ")";
     const test::ScratchFolder folder;
     folder.write("k.cu", "__global__ void k(int* out) { out[" + index + "] = 1; }");
     const test::Finished done = test::threadmap("check k.cu --grid 1 --block 4 --array out=4", folder.path());

@@ -115,7 +115,7 @@ std::string digest_of(const Outcome& outcome) {
     for (const char* const name : {"out", "bins", "marks", "in"}) {
         std::ranges::copy(test::contents_of(outcome, name), std::back_inserter(words));
         for (const auto& plane : {test::record_of(outcome, name).writes, test::record_of(outcome, name).reads})
-            words.insert(words.end(), {plane->totals.digest, plane->totals.strays});
+            words.insert(words.end(), {plane->digest(), plane->totals.strays});
     }
     return test::digest_of(words);
 }

@@ -222,10 +222,10 @@ const std::map<std::string, void (*)(Try&)> puzzles_and_costs{
          CLAIM(t.edit("    __syncthreads();\n", "").errors().contains("race"));
      }},
     {"histogram", [](Try& t) {
-         const u64 map = t.writes("bins").totals.digest;
+         const u64 map = t.writes("bins").digest();
          CLAIM(t.writes("bins").at(7).count == 6 && t.writes("bins").totals.accesses == 36);
          CLAIM(t.edit("atomicAdd(&bins[total], 1)", "bins[total] += 1").errors().contains("race") &&
-               t.writes("bins").totals.digest == map);
+               t.writes("bins").digest() == map);
      }}};
 
 TEST(Lessons, SayWhatIsSo) {

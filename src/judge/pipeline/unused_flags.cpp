@@ -92,8 +92,10 @@ void note_args(Outcome& outcome, const Job& given, const Names& used) {
             value != std::to_string(whole_arg(given, slot.name).value_or(0)))
             warn(outcome, fmt::format("--arg {0} sets main's {0}, and the kernel's {0} is then {1}", slot.name, value));
     }
-    if (outcome.followed_main || given.launch.args.empty()) return;
+    if (outcome.followed_main) return;
     const std::vector<Slot> slots = slots_of_launches(plan);
+    const auto is_a_parameter = [&](const Setting& arg) { return std::ranges::contains(slots, arg.name, &Slot::name); };
+    if (std::ranges::all_of(given.launch.args, is_a_parameter)) return; // which saves starting the parser
     for (const SizeConstant& constant : size_constants(*syntax_of(outcome.job.source, outcome.job.compiler))) {
         const std::optional<s64> value = whole_arg(given, constant.name);
         if (value && *value != constant.value && constant.function.empty() &&

@@ -31,6 +31,7 @@ void Block::start(u64 index, bool is_observed) {
     place_.index = index;
     place_.first_thread = interpreter_.launch.first_thread + index * interpreter_.launch.block.volume();
     place_.is_observed = is_observed;
+    if (index == 0 || is_observed) place_.unwatched = {};
     for (const u32 array : interpreter_.program.shared_arrays) std::ranges::fill(place_.shared[array], 0);
     for (std::vector<LaneMask>& passed : passed_) passed.clear();
     block_index_ = interpreter_.launch.grid.unflatten(index);
@@ -69,7 +70,8 @@ Status Block::run() {
                 observer->end_block(interpreter_.launch_index, place_.index);
         return Status::Done;
     }
-    if (open_barriers() || has_looped || running_.size() != unfinished) return Status::Looping;
+    if (open_the_usual_barrier() || open_barriers() || has_looped || running_.size() != unfinished)
+        return Status::Looping;
     if (!has_polled) give_up(Fault::Kind::Deadlock);
     return Status::Polling;
 }
@@ -96,6 +98,28 @@ template <typename Visit> void Block::each_waiting(u32 barrier, const Visit& vis
                 group.state == State::AtBarrier &&
                 warp->get(op.inputs[0], std::countr_zero(group.lanes)) % barrier_count == barrier)
                 visit(*warp, group, op);
+}
+
+bool Block::open_the_usual_barrier() {
+    const Group& first = running_.front()->groups.front();
+    const Op& op = interpreter_.program.ops[first.op];
+    for (const auto& warp : running_)
+        if (const Group& group = warp->groups.front(); warp->groups.size() != 1 || group.state != State::AtBarrier ||
+                                                       group.op != first.op || group.call != first.call)
+            return false;
+    if (!op.is_syncthreads || !passed_[0].empty()) return false;
+    if (place_.is_observed) {
+        std::array<LaneMask, warp_size> arrived{};
+        for (const auto& warp : running_) arrived[warp->warp] = warp->groups.front().lanes;
+        const int line = running_.front()->line_of(running_.front()->attend(first));
+        for (Observer* const observer : interpreter_.observers)
+            observer->barrier(interpreter_.launch_index, place_.index, std::span(arrived).first(warp_count_), line);
+    }
+    for (const auto& warp : running_) {
+        Group& group = warp->groups.front();
+        group = {group.op + 1, group.call, group.lanes, State::Ready, group.loops + cost_of_barrier};
+    }
+    return true;
 }
 
 bool Block::open_barriers() {

@@ -21,6 +21,8 @@ public:
 private:
     static constexpr u32 barrier_count = 16;
 
+    /// If every warp is whole, and at one __syncthreads().
+    bool open_the_usual_barrier();
     bool open_barriers();
     void open(u32 barrier);
     /// Calls `visit(warp, group, op)` for the groups that wait at a barrier.

@@ -39,6 +39,8 @@ Program Decoder::finish() {
         if (module_.variables[variable].space == ptx::Space::Shared)
             program_.shared_arrays.push_back(plan_.array_at(plan_.variable_addresses[variable]));
     std::ranges::sort(program_.shared_arrays);
+    for (Op& op : program_.ops)
+        if (op.control == Control::Branch) op.test = plain_test();
     if (!options_.keeps_variables && !options_.reports_instructions) simplify(program_);
     for (Op& op : program_.ops)
         if (options_.follows_values && op.run != nullptr) op.followed = std::exchange(op.run, follow_values);

@@ -187,7 +187,9 @@ void Decoder::decode_barrier() {
     const std::array<Register, 4> inputs{input(operand(reduces), U32),
                                          has_count ? input(operand(reduces + 1), U32) : constant(0),
                                          reduces != 0 ? input(instruction.operands.back(), Pred) : constant(0)};
-    emit(nullptr, reduces != 0 ? output(operand(0), B32) : Register{}, inputs).control = Control::Barrier;
+    Op& op = emit(nullptr, reduces != 0 ? output(operand(0), B32) : Register{}, inputs);
+    op.control = Control::Barrier;
+    op.is_syncthreads = instruction.operands.size() == 1 && operand(0).kind == Kind::Integer && operand(0).value == 0;
 }
 
 void Decoder::decode_warp_sync() {

@@ -39,6 +39,32 @@ template <typename T> Word<T> quotient(T a, T b) {
     return is_trivial ? static_cast<U>(a) * static_cast<U>(b) | -static_cast<U>(b == 0) : result;
 }
 
+/// Most divisors are one power of two for the whole warp, and a shift is many times quicker.
+template <typename T, bool wants_the_rest> struct Division {
+    using U = Word<T>;
+
+    static void run(const Op& op, Warp& warp, std::index_sequence<0, 1> /*inputs*/) {
+        const U* const a = warp.file<U>(op.inputs[0]);
+        const U* const b = warp.file<U>(op.inputs[1]);
+        U differences = 0;
+        for (u32 lane = 0; lane < warp_size; ++lane) differences |= b[lane] ^ b[0];
+        const auto give = [&](const auto& quotient_of) {
+            set_lanes<U>(warp, op.result, [&](u32 lane) {
+                const T x = from_word<T>(a[lane]), y = from_word<T>(b[lane]);
+                const U rest = (static_cast<U>(x) - quotient_of(x, y) * static_cast<U>(y)) | -static_cast<U>(y == 0);
+                return wants_the_rest ? rest : quotient_of(x, y);
+            });
+        };
+        if (const T divisor = from_word<T>(b[0]);
+            differences == 0 && divisor > 0 && std::has_single_bit(static_cast<U>(divisor)))
+            give([shift = std::countr_zero(static_cast<U>(divisor))](T x, T y) {
+                return static_cast<U>((x + (std::cmp_less(x, 0) ? y - 1 : 0)) >> shift);
+            });
+        else
+            give([](T x, T y) { return quotient(x, y); });
+    }
+};
+
 template <typename T> Handler widening(const Calculation& f) {
     using Wide = std::conditional_t<std::is_signed_v<T>, s64, u64>;
     static constexpr auto product = [](T a, T b) { return static_cast<u64>(Wide{a} * Wide{b}); };
@@ -64,11 +90,8 @@ template <typename T> Handler of_type(const Calculation& f) {
     case Opcode::Shr:
         return exact<T, u32>(
             [](T a, u32 b) { return static_cast<T>(a >> std::min(b, last_bit) >> (b > last_bit ? 1 : 0)); });
-    case Opcode::Div: return exact<T, T>([](T a, T b) { return quotient(a, b); });
-    case Opcode::Rem:
-        return exact<T, T>([](T a, T b) {
-            return (static_cast<U>(a) - quotient(a, b) * static_cast<U>(b)) | -static_cast<U>(b == 0);
-        });
+    case Opcode::Div: return for_this_processor<Division<T, false>, 2>();
+    case Opcode::Rem: return for_this_processor<Division<T, true>, 2>();
     case Opcode::Popc:
         return exact<T>([](T a) { return static_cast<u32>(std::popcount(static_cast<std::make_unsigned_t<T>>(a))); });
     default: return wrapping<U>(f);

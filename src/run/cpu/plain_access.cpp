@@ -17,6 +17,21 @@ bool are_all_the_same(const u64* addresses) {
     return differences == 0;
 }
 
+/// Whether each half of a whole warp is on one cell, or each is on a row, as most are.
+bool has_regular_halves(const u64* addresses, u32 bytes) {
+    const u64 step = addresses[1] - addresses[0];
+    if (step != 0 && step != bytes) return false;
+    using Addresses [[gnu::vector_size(32), gnu::may_alias]] = u64;
+    const auto* const quads = reinterpret_cast<const Addresses*>(addresses);
+    Addresses differences{};
+    Addresses distances{0, step, 2 * step, 3 * step};
+#pragma GCC unroll 4
+    for (u32 quad = 0; quad < 4; ++quad, distances += 4 * step)
+        differences |=
+            ((quads[quad] - distances) ^ addresses[0]) | ((quads[quad + 4] - distances) ^ addresses[half_warp]);
+    return (differences[0] | differences[1] | differences[2] | differences[3]) == 0;
+}
+
 /// In bytes from the start of an array or the stack. An idle lane has the first active one's.
 struct Offsets {
     alignas(32) std::array<u32, warp_size + 1> of; ///< one more, for following()
@@ -75,19 +90,10 @@ struct Offsets {
         return (found & Inside * 0x101) == 0;
     }
 
-    /// Returns whether each half of a whole warp is on one cell or on a row, as most are. Then it is described.
+    /// Returns whether it has them. Then it is described.
     bool find_regular_halves(const u64* addresses, u32 lower_first, u32 upper_first, u32 bytes) {
         const u64 step = addresses[1] - addresses[0];
-        if (step != 0 && step != bytes) return false;
-        using Addresses [[gnu::vector_size(32), gnu::may_alias]] = u64;
-        const auto* const quads = reinterpret_cast<const Addresses*>(addresses);
-        Addresses differences{};
-        Addresses distances{0, step, 2 * step, 3 * step};
-#pragma GCC unroll 4
-        for (u32 quad = 0; quad < 4; ++quad, distances += 4 * step)
-            differences |=
-                ((quads[quad] - distances) ^ addresses[0]) | ((quads[quad + 4] - distances) ^ addresses[half_warp]);
-        if ((differences[0] | differences[1] | differences[2] | differences[3]) != 0) return false;
+        if (!has_regular_halves(addresses, bytes)) return false;
         for (u32 lane = 0; lane < half_warp; ++lane) {
             of[lane] = lower_first + lane * static_cast<u32>(step);
             of[half_warp + lane] = upper_first + lane * static_cast<u32>(step);
@@ -111,6 +117,13 @@ void record(const Op& op, Warp& warp, const ArrayAccess& access, const Offsets& 
     const u32 cells = bytes >> shift;
     const bool reads = op.access == AccessKind::Read;
     LaneMask left = warp.active();
+    if (reads && cells == 1 && left == ~LaneMask{0} && offsets.half_is(0, Offsets::Consecutive) &&
+        offsets.half_is(1, Offsets::Consecutive)) {
+        for (const u32 lane : {0U, half_warp})
+            warp.interpreter.notes.reads.add(*access.plane, CpuPlane::Runs, offsets.of[lane] >> shift,
+                                             {1, warp.first_thread + lane, warp.first_thread + lane});
+        return;
+    }
     LaneMask starts_of_runs = 0;
     LaneMask in_rows = 0; // each is one cell after the lane below it
     if (cells == 1 && !(offsets.half_is(0, Offsets::Equal) && offsets.half_is(1, Offsets::Equal))) {
@@ -119,7 +132,7 @@ void record(const Op& op, Warp& warp, const ArrayAccess& access, const Offsets& 
         for (const u32 reach : {1U, 2U, 4U, 7U}) whole &= whole >> reach;
         while (whole != 0) {
             const u32 lane = std::countr_zero(whole);
-            const u32 to_boundary = -(offsets.of[lane] >> shift) % run;
+            const u32 to_boundary = reads ? 0 : -(offsets.of[lane] >> shift) % run;
             if (to_boundary == 0) {
                 starts_of_runs |= lane_bits[lane];
                 left &= ~(((1U << run) - 1) << lane);
@@ -276,8 +289,42 @@ template <typename Element, AccessKind kind> struct Plain {
         return true;
     }
 
+    /// The usual access to memory that nothing records or observes. `address` is lane 0's.
+    static bool access_unwatched(const Op& op, Warp& warp, u32 index, u64 address) {
+        const std::vector<UnwatchedArray>& arrays = warp.running_block.unwatched[static_cast<int>(kind)];
+        const u64* const addresses = warp.file<u64>(op.inputs[0]);
+        if (index >= arrays.size() || warp.active() != ~LaneMask{0} || op.values.size() != 1) return false;
+        const UnwatchedArray& array = arrays[index];
+        const u64 step = addresses[1] - addresses[0];
+        const u64 lower = address - array.base, upper = lower + (addresses[half_warp] - addresses[0]);
+        if (std::max(lower, upper) >= array.limit ||
+            array.limit - std::max(lower, upper) < step * (half_warp - 1) + size || (lower | upper) % size != 0 ||
+            (op.is_shared && !array.is_shared) || !has_regular_halves(addresses, size))
+            return false;
+        Held* values = warp.file<Held>(op.values[0]);
+        for (u8* const first : {array.memory + lower, array.memory + upper}) {
+            if constexpr (kind == AccessKind::Read) {
+                if (step == 0)
+                    std::fill_n(values, half_warp, load<Element>(first));
+                else
+#pragma GCC ivdep
+                    for (u64 i = 0; i < half_warp; ++i) values[i] = load<Element>(first + i * size);
+            } else {
+                for (u64 i = 0; i < half_warp; ++i) {
+                    const auto value = static_cast<Element>(values[i]);
+                    std::memcpy(first + i * step, &value, size);
+                }
+                warp.interpreter.has_stirred = true;
+            }
+            values += half_warp;
+        }
+        return true;
+    }
+
     static bool access_array(const Op& op, Warp& warp, u64 address) {
         const u32 index = warp.interpreter.machine.plan.array_at(address);
+        if constexpr (kind != AccessKind::Atomic)
+            if (access_unwatched(op, warp, index, address)) return true;
         if (index == no_array || (warp.running_block.is_observed && warp.interpreter.machine.shows_values))
             return false;
         const ArrayAccess access(op, warp, index);
@@ -298,6 +345,12 @@ template <typename Element, AccessKind kind> struct Plain {
 
         const CpuContents* const contents = storage.contents.get();
         u8* const whole = contents == nullptr ? warp.running_block.shared[index].data() : contents->whole();
+        if (kind != AccessKind::Atomic && whole != nullptr && access.plane == nullptr &&
+            !warp.running_block.is_observed) {
+            std::vector<UnwatchedArray>& arrays = warp.running_block.unwatched[static_cast<int>(kind)];
+            if (index >= arrays.size()) arrays.resize(index + 1);
+            arrays[index] = {whole, storage.array.base, access.limit, contents == nullptr};
+        }
         const auto place_of = [&](u32 offset, u32 reach) {
             if constexpr (kind == AccessKind::Read)
                 return whole != nullptr ? whole + offset : contents->to_read(offset);

@@ -17,6 +17,8 @@ namespace threadmap::cpu {
 class Warp;
 struct Op;
 using Handler = void (*)(const Op&, Warp&);
+/// The lanes for which a branch's condition holds, active or not.
+using Test = LaneMask (*)(const Op&, Warp&);
 
 constexpr u32 narrow_register_bytes = 4 * warp_size;
 
@@ -31,6 +33,7 @@ enum class Atomic : u8 { Compute, Exchange, CompareAndSwap, Increment, Decrement
 struct Op {
     Handler run = nullptr;      ///< null if `control` is set
     Handler followed = nullptr; ///< what `run` was, if values are followed
+    Test test = nullptr;        ///< of a Branch: its first input, or the comparison in `calculation`
     Register result;
     Register second_result;
     std::array<Register, 4> inputs{};
@@ -40,7 +43,8 @@ struct Op {
     bool is_silent = false;  ///< the decoder's own branch, which observers do not see
     bool is_pure = false;    ///< it only sets `result`, from `inputs` alone
     bool is_in_a_loop = false;
-    u32 target = 0; ///< an op
+    bool is_syncthreads = false; ///< barrier 0, for all threads and with no result
+    u32 target = 0;              ///< an op
     /// Where lanes that went different ways stand: the lowest runs first, so that they meet again.
     u32 rank = 0;
     s64 offset = 0;
@@ -123,7 +127,12 @@ void rank_ops(std::vector<Op>& ops, u32 begin, u32 end);
 /// Vector code for the commonest calculations, and otherwise a loop over evaluate().
 Handler handler_for(const Calculation& calculation, bool has_second_result);
 
-/// Likewise for a load, a store or an atomic, which access_memory defines.
+/// Of a predicate.
+Test plain_test();
+/// Null unless a branch can make this comparison itself.
+Test test_for(const Calculation& comparison);
+
+/// As handler_for, for a load, a store or an atomic, which access_memory defines.
 Handler handler_for_access(const Op& op);
 
 // The handlers that are not calculations.

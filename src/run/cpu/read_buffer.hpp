@@ -12,15 +12,16 @@ public:
         if (slots_.empty()) slots_.resize(std::size_t{1} << slot_bits);
         // A walk along a row or down a column spreads evenly, and neighbours stay near.
         const u32 entry = layer == CpuPlane::Runs ? first_cell / CpuPlane::run_cells : first_cell;
-        const u64 spread = ((entry >> 3U) + reinterpret_cast<std::uintptr_t>(&plane)) * 0x9E3779B97F4A7C15ULL;
+        const u64 shift = layer == CpuPlane::Runs ? first_cell % CpuPlane::run_cells : 0;
+        const u64 spread =
+            ((entry >> 3U) + (shift << 32U) + reinterpret_cast<std::uintptr_t>(&plane)) * 0x9E3779B97F4A7C15ULL;
         Slot& slot = slots_[(spread >> (64 - slot_bits)) ^ (entry & 7U)];
         if (slot.plane != &plane || slot.first_cell != first_cell || slot.layer != layer) {
             flush(slot);
             slot = {&plane, first_cell, layer, reads};
             return;
         }
-        slot.reads = {slot.reads.count + reads.count, std::min(slot.reads.lowest, reads.lowest),
-                      std::max(slot.reads.highest, reads.highest)};
+        slot.reads.add(reads);
     }
 
     void flush() {

@@ -180,6 +180,10 @@ private:
                 op.inputs[0] = negation->inputs[0];
                 op.is_negated = !op.is_negated;
             }
+            if (const Op* const comparison = repeatable(op.inputs[0], Opcode::Setp))
+                if (const Test test = test_for(comparison->calculation))
+                    std::tie(op.test, op.calculation, op.inputs) =
+                        std::tuple(test, comparison->calculation, comparison->inputs);
         });
     }
 

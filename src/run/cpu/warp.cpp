@@ -1,6 +1,5 @@
 #include "run/cpu/warp.hpp"
 
-#include "run/cpu/lanes.hpp"
 #include "run/cpu/specials.hpp"
 #include "run/launch/address.hpp"
 #include "run/record/loop_budget.hpp"
@@ -98,18 +97,39 @@ void Warp::start(u32 index, Dim3 block_index) {
     if (std::exchange(has_pieces, false)) pieces = {};
 }
 
-Warp::Status Warp::run(u32 turn_length) {
+void Warp::run_group() {
     const Op* const ops = interpreter.program.ops.data();
+    const bool is_alone = groups.empty();
+    for (const Op* op = ops + current_.op;;) {
+        for (; op->run != nullptr; ++op) op->run(*op, *this);
+        const bool is_a_branch = op->control == Control::Branch;
+        const LaneMask taken = is_a_branch ? (op->test(*op, *this) ^ (op->is_negated ? ~0U : 0)) & active() : active();
+        // Mostly the whole warp goes one way, forwards, and nobody is told.
+        if (is_alone && !op->loops && (is_a_branch ? !running_block.is_observed : op->control == Control::Jump)) {
+            if (taken == 0) {
+                ++op;
+                continue;
+            }
+            if (taken == active()) {
+                op = ops + op->target;
+                continue;
+            }
+        }
+        current_.op = op - ops;
+        if (!(is_a_branch ? branch(*op, taken) : follow(*op)) || !groups.empty()) return;
+        op = ops + current_.op;
+    }
+}
+
+Warp::Status Warp::run(u32 turn_length) {
     turn_length_ = turn_length;
     bool only_polled = true;
     while (take_next_group() || (release_warp_syncs() && take_next_group())) {
-        const Op* op = nullptr;
-        do
-            for (op = ops + current_.op; op->run != nullptr; ++op) op->run(*op, *this);
-        while (follow(*op) && groups.empty());
+        run_group();
         if (current_.lanes != 0) groups.push_back(current_);
         if (current_.state == State::Yielded) only_polled &= std::exchange(has_polled, false);
         if (interpreter.machine.has_ended) return Status::Done;
+        if (current_.state == State::AtBarrier && groups.size() == 1) return Status::Waiting;
     }
     Status status = groups.empty() ? Status::Done : Status::Waiting;
     for (Group& group : groups)
@@ -121,10 +141,8 @@ Warp::Status Warp::run(u32 turn_length) {
 }
 
 bool Warp::follow(const Op& op) {
-    current_.op = &op - interpreter.program.ops.data();
     switch (op.control) {
     case Control::Jump: current_.op = op.target; return !op.loops || count_iteration(op, 1);
-    case Control::Branch: return branch(op);
     case Control::Call: return enter(op);
     case Control::Return:
         current_.op = call().call + 1;
@@ -139,8 +157,7 @@ bool Warp::follow(const Op& op) {
     }
 }
 
-bool Warp::branch(const Op& op) {
-    const LaneMask taken = (mask_of(file<u32>(op.inputs[0])) ^ (op.is_negated ? ~0U : 0)) & active();
+bool Warp::branch(const Op& op, LaneMask taken) {
     if (!op.is_silent)
         for (Observer* const observer : observe(op, active())) observer->branch(*this, taken);
     const u32 next = current_.op + 1;
@@ -214,6 +231,11 @@ bool Warp::runs_before(const Group& a, const Group& b) const {
 }
 
 bool Warp::take_next_group() {
+    if (groups.size() == 1 && groups.front().state == State::Ready) {
+        current_ = groups.front();
+        groups.clear();
+        return true;
+    }
     const Group* first = nullptr;
     for (const Group& group : groups)
         if (group.state == State::Ready && (first == nullptr || runs_before(group, *first))) first = &group;

@@ -45,11 +45,21 @@ struct Interpreter {
     std::unique_ptr<Cargo> cargo; ///< if values are followed
 };
 
+/// An array that a block may touch with no more than a check of its bounds. Until it is known to be one, its limit is
+/// 0.
+struct UnwatchedArray {
+    u8* memory = nullptr;
+    u64 base = 0;
+    u64 limit = 0;
+    bool is_shared = false;
+};
+
 struct RunningBlock {
     u64 index = 0;
     ThreadId first_thread = 0;
     bool is_observed = false;
     std::vector<std::vector<u8>> shared; ///< by array; empty unless it is shared, and the kernel can reach it
+    std::array<std::vector<UnwatchedArray>, 2> unwatched; ///< for reads and for writes, by array
 
     u64 shared_bytes(u32 array) const { return array < shared.size() ? shared[array].size() : 0; }
 };
@@ -137,7 +147,9 @@ private:
 
     /// Returns whether the group goes on running.
     bool follow(const Op& op);
-    bool branch(const Op& op);
+    bool branch(const Op& op, LaneMask taken);
+    /// Runs the current group until it has to stop, or to let another be chosen.
+    void run_group();
     bool enter(const Op& op);
     bool count_iteration(const Op& op, u64 cost);
     /// Ends the turn, and the run too if the loop is endless or over its budget.

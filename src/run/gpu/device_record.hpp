@@ -7,11 +7,13 @@ namespace threadmap::gpu {
 
 class DevicePlane final : public Plane {
 public:
-    DevicePlane(std::shared_ptr<Device> device, std::shared_ptr<const Buffer> buffer, PlaneInGl place, u64 cells)
-        : device_(std::move(device)), buffer_(std::move(buffer)), place_(place), cells_(cells) {}
+    DevicePlane(std::shared_ptr<Device> device, std::shared_ptr<const Buffer> buffer, PlaneInGl place, u64 cells,
+                u64 digest)
+        : device_(std::move(device)), buffer_(std::move(buffer)), place_(place), cells_(cells), digest_(digest) {}
 
     void read(s64 first, std::span<Cell> out) const override;
     std::vector<CellRange> touched_ranges() const override;
+    u64 digest() const override { return digest_; }
     std::optional<PlaneInGl> in_gl() const override {
         return place_.buffer != 0 ? std::optional(place_) : std::nullopt;
     }
@@ -23,6 +25,7 @@ private:
     std::shared_ptr<const Buffer> buffer_;
     PlaneInGl place_;
     u64 cells_;
+    u64 digest_;
     mutable std::once_flag has_table_;
     mutable std::vector<u32> table_;
 };

@@ -10,7 +10,7 @@ namespace {
 constexpr u64 sign_bit = u64{1} << 63U;
 
 Totals totals_from(const recorder::Totals& t) {
-    Totals totals{t.accesses, t.touched, t.several_threads, t.max_count, 0, 0, 0, 0, t.digest};
+    Totals totals{t.accesses, t.touched, t.several_threads, t.max_count};
     add_strays(totals, {.strays = t.strays,
                         .first_stray_thread = ~t.inverted_first_stray_thread,
                         .lowest_stray = static_cast<s64>(~t.inverted_lowest_stray ^ sign_bit),
@@ -94,7 +94,7 @@ Record Recording::record() const {
             if (plan_.arrays[i].is_internal) return std::make_shared<CpuPlane>(0);
             auto made = std::make_shared<DevicePlane>(
                 device_, buffer_, PlaneInGl{buffer_->gl_name, tables_[i][reads], pool_offset_, slots_},
-                plan_.arrays[i].cells());
+                plan_.arrays[i].cells(), result.totals[reads].digest);
             made->totals = totals_from(result.totals[reads]);
             return made;
         };

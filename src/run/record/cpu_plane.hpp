@@ -1,6 +1,7 @@
-// A plane in the host's memory, in two layers that add up. An entry of the first is one cell. An entry of the second is
+// A plane in the host's memory, in layers that add up. An entry of the first is one cell. An entry of the second is
 // a run: sixteen aligned cells that consecutive threads touched together, as most do. An entry that was touched once
-// takes 8 bytes, and any other 24.
+// takes 8 bytes, and any other 24. Runs of reads that are not aligned, as a stencil's are not, have a layer for each
+// shift.
 #pragma once
 
 #include "base/zeroed_memory.hpp"
@@ -8,6 +9,7 @@
 
 #include <array>
 #include <atomic>
+#include <mutex>
 #include <numeric>
 
 namespace threadmap {
@@ -22,12 +24,18 @@ public:
         u64 count = 0;
         ThreadId lowest = 0;
         ThreadId highest = 0;
+
+        void add(const Reads& more) {
+            *this = {count + more.count, count == 0 ? more.lowest : std::min(lowest, more.lowest),
+                     std::max(highest, more.highest)};
+        }
     };
 
     explicit CpuPlane(u64 cells, bool is_dense = false);
 
     void read(s64 first, std::span<Cell> out) const override;
     std::vector<CellRange> touched_ranges() const override;
+    u64 digest() const override;
 
     bool holds(s64 cell) const { return static_cast<u64>(cell) + margin_ < cells_ + 2 * margin_; }
     u64 bytes_used() const { return bytes_used_; }
@@ -59,8 +67,9 @@ public:
         u64 add_run(s64 first_cell, u64 first_mark) {
             return add_entry(Runs, turn_to(first_cell) / run_cells, first_mark);
         }
+        /// A run may start anywhere.
         void add_reads(Layer layer, s64 first_cell, const Reads& reads);
-        /// By consecutive threads, of cells that are no whole run, as a stencil's are not.
+        /// By consecutive threads, of fewer cells than a run.
         void add_row_of_reads(s64 first_cell, u64 count, u64 first_mark) {
             while (count > 0) {
                 const u64 first = turn_to(first_cell);
@@ -105,6 +114,7 @@ public:
             repeats.inverted_lowest = std::max(repeats.inverted_lowest, ~lowest);
             state_ |= has_repeats(layer);
         }
+        void add_shifted_run(u64 index, const Reads& reads);
         void hold(u64 page);
         void release();
 
@@ -131,13 +141,22 @@ private:
 
     u64 pages() const { return pages_of(cells_); }
     Cell entry_at(Layer layer, u64 entry, u32 state) const;
-    /// Calls `visit(index, cell)` for each touched cell of [begin, end), which lie in one page.
-    template <typename Visit> void each_in_page(u64 begin, u64 end, const Visit& visit) const;
+    /// A bit for each shift that has a run which starts in the page.
+    u32 shifts_in(u64 page) const { return shifts_.data<u16>()[page]; }
+    Reads& shifted_run(u64 first) const;
+    bool is_touched(u64 page) const;
+    struct PageSums;
+    /// Of [begin, end), which lie in one page.
+    void sum_layers(u64 begin, u64 end, PageSums& sums) const;
+    void add_page_to(Totals& sum, u64 page, PageSums& sums) const;
 
     u64 cells_;
     u64 margin_;
     std::array<Entries, 2> layers_;
     ZeroedMemory states_; ///< a byte a page
+    ZeroedMemory shifts_;
+    std::once_flag has_shifted_runs_;
+    std::optional<ZeroedMemory> shifted_runs_;
     std::atomic<u64> bytes_used_ = 0;
 };
 

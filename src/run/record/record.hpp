@@ -47,7 +47,7 @@ inline void add_page(std::vector<CellRange>& ranges, u64 page, u64 cells) {
     ranges.back().end += page_cells;
 }
 
-/// One cell's share of Totals::digest, which is the wrapping sum over every touched cell, margins
+/// One cell's share of Plane::digest, which is the wrapping sum over every touched cell, margins
 /// included. kernels/ has the same function for the GPU.
 constexpr u64 cell_digest(s64 index, Cell cell) {
     u64 hash = static_cast<u64>(index);
@@ -68,7 +68,6 @@ struct Totals {
     ThreadId first_stray_thread = 0;
     s64 lowest_stray = 0;
     s64 highest_stray = 0;
-    u64 digest = 0;
     bool operator==(const Totals&) const = default;
 };
 
@@ -103,6 +102,8 @@ public:
     virtual void read(s64 first, std::span<Cell> out) const = 0;
     /// Ascending whole pages, margins included, outside which nothing was touched.
     virtual std::vector<CellRange> touched_ranges() const = 0;
+    /// It may take as long as reading every cell.
+    virtual u64 digest() const = 0;
     virtual std::optional<PlaneInGl> in_gl() const { return std::nullopt; }
 
     Cell at(s64 index) const {

@@ -54,19 +54,20 @@ Json array_json(const Array& array, const ArrayRecord& record) {
     const Totals& writes = record.writes->totals;
     const Totals& reads = record.reads->totals;
     const u64 strays = cell_digest(0, {0, writes.strays, reads.strays});
-    return {{"space", spaces[static_cast<std::size_t>(array.space)]},
-            {"type", array.type_name},
-            {"shape", array.shape()},
-            {"cells", array.cells()},
-            {"writes", writes.accesses},
-            {"unwritten", array.cells() - writes.touched},
-            {"multi_writer", writes.several_threads},
-            {"max_writes", writes.max_count},
-            {"oob_writes", writes.strays},
-            {"reads", reads.accesses},
-            {"unread", array.cells() - reads.touched},
-            {"oob_reads", reads.strays},
-            {"digest", fmt::format("{:016x}", cell_digest(0, {strays, writes.digest, reads.digest}))}};
+    return {
+        {"space", spaces[static_cast<std::size_t>(array.space)]},
+        {"type", array.type_name},
+        {"shape", array.shape()},
+        {"cells", array.cells()},
+        {"writes", writes.accesses},
+        {"unwritten", array.cells() - writes.touched},
+        {"multi_writer", writes.several_threads},
+        {"max_writes", writes.max_count},
+        {"oob_writes", writes.strays},
+        {"reads", reads.accesses},
+        {"unread", array.cells() - reads.touched},
+        {"oob_reads", reads.strays},
+        {"digest", fmt::format("{:016x}", cell_digest(0, {strays, record.writes->digest(), record.reads->digest()}))}};
 }
 
 Json fix_json(const Fix& fix) {
