@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include <future>
+
 namespace threadmap::bench {
 namespace {
 
@@ -56,12 +58,17 @@ void measure_surveys(Runner& runner) {
 }
 
 void measure_endless_kernels(Runner& runner) {
-    Progress progress;
-    for (const auto& [what, job] : endless_kernels())
-        report("Endless on the GPU: " + what,
-               fmt::format("{:.2f} s", seconds_for([&] {
-                               runner.run(job, {.backend = BackendChoice::Cuda, .depth = Depth::Map}, progress);
-                           })));
+    constexpr std::chrono::seconds patience{20};
+    for (const auto& [what, job] : endless_kernels()) {
+        Progress progress;
+        std::future<double> seconds = std::async(std::launch::async, seconds_for, [&] {
+            runner.run(job, {.backend = BackendChoice::Cuda, .depth = Depth::Map}, progress);
+        });
+        const bool has_ended = seconds.wait_for(patience) == std::future_status::ready;
+        progress.cancel();
+        report("Endless: " + what,
+               has_ended ? fmt::format("{:.2f} s", seconds.get()) : fmt::format("over {} s", patience.count()));
+    }
 }
 
 } // namespace

@@ -95,11 +95,9 @@ TEST(Fixes, WithNoCauseTheArithmeticOfTheThreadAndOfItsNeighbourIsShown) {
     EXPECT_TRUE(findings.contains("Thread 0 of block 0 reads in[0]")) << findings;
 }
 
-TEST(Fixes, CodeThatIsTooDeepForTheParserSaysSo) {
-    std::string index = "threadIdx.x / 2";
-    for (int i = 0; i < 300; ++i) index = "+(" + index + ")";
+TEST(Fixes, ACrashOfTheParserIsTold) {
     const test::ScratchFolder folder;
-    folder.write("k.cu", "__global__ void k(int* out) { out[" + index + "] = 1; }");
+    folder.write("k.cu", "#pragma clang __debug crash\n__global__ void k(int* out) { out[threadIdx.x / 2] = 1; }");
     const test::Finished done = test::threadmap("check k.cu --grid 1 --block 4 --array out=4", folder.path());
     EXPECT_EQ(done.status, 1);
     EXPECT_TRUE(done.out.contains("threadmap's parser failed")) << done.out;

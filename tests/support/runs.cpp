@@ -1,5 +1,7 @@
 #include "support/runs.hpp"
 
+#include "run/record/cell_ranges.hpp"
+
 #include <fmt/format.h>
 
 namespace threadmap::test {
@@ -15,7 +17,7 @@ std::string difference_between(const Plane& first, const Plane& second) {
                 return fmt::format("cell {}: {} by {}..{} against {} by {}..{}", begin + (a - ours.begin()), a->count,
                                    a->lowest, a->highest, b->count, b->lowest, b->highest);
         }
-    return first.totals == second.totals ? "" : "the totals";
+    return are_alike(first, second) ? "" : "the totals";
 }
 
 } // namespace

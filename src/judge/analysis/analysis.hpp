@@ -96,7 +96,8 @@ struct AnalysisOptions {
     double tolerance = 1e-4; ///< relative, for floats
     u64 replay_budget = default_replay_budget;
     RunLimits limits;
-    Surveyor* gpu = nullptr; ///< if it made the record
+    bool are_blocks_clear = false; ///< as ScreenedRecord has it
+    Surveyor* gpu = nullptr;       ///< if it made the record
 };
 
 /// What to know of its errors as a whole, a sentence each.

@@ -2,6 +2,7 @@
 
 #include "judge/analysis/values.hpp"
 #include "run/cpu/engine.hpp"
+#include "run/record/cell_ranges.hpp"
 
 #include <cstring>
 
@@ -41,8 +42,8 @@ std::vector<u64> tags_arriving(const Plan& plan, const Record& record, u32 sourc
             std::erase_if(launch.before, [&](const HostWrite& write) { return write.array == source; });
         const Record run = cpu::run(tagged, {}, progress);
         for (std::size_t i = 0; i < plan.arrays.size(); ++i)
-            if (run.arrays[i].writes->totals != record.arrays[i].writes->totals ||
-                run.arrays[i].reads->totals != record.arrays[i].reads->totals)
+            if (!are_alike(*run.arrays[i].writes, *record.arrays[i].writes) ||
+                !are_alike(*run.arrays[i].reads, *record.arrays[i].reads))
                 return {};
         for (s64 cell = 0; cell < std::ssize(tags); ++cell) {
             const double value =

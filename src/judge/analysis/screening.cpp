@@ -6,6 +6,7 @@
 #include "judge/analysis/shadows.hpp"
 #include "judge/analysis/skipped_barriers.hpp"
 #include "judge/analysis/warp_calls.hpp"
+#include "run/cpu/engine.hpp"
 #include "run/cpu/survey.hpp"
 
 #include <deque>
@@ -16,6 +17,8 @@ namespace {
 /// A survey may do this many times the accesses of a replay, which takes in a 1024 x 1024 matrix multiply.
 constexpr double work_of_a_survey = 1024;
 constexpr u64 most_threads = u64{1} << 27U;
+/// A smaller launch can mostly be replayed whole, and then needs no screening.
+constexpr u64 fewest_threads_screened_at_once = 1 << 16;
 
 /// A survey that ends early would leave such a kernel waiting, and a screening cannot tell what it orders.
 bool synchronises_in_other_ways(const Plan& plan) {
@@ -126,6 +129,15 @@ private:
     std::vector<u32> tiles_in_use_;
 };
 
+struct Screeners {
+    Screeners(const Plan& plan, std::span<const std::unique_ptr<ArrayShadow>> arrays) : observers(cpu::survey_cores()) {
+        for (cpu::Observer*& observer : observers) observer = &each.emplace_back(plan, arrays);
+    }
+
+    std::deque<Screener> each;
+    std::vector<cpu::Observer*> observers;
+};
+
 bool needs_a_shadow(const Plan& plan, const Record& record, u32 array) {
     return plan.arrays[array].space != Space::Shared && !is_free_of_races(plan, record, array);
 }
@@ -150,28 +162,37 @@ Surveyor* gpu_for_a_survey(const Plan& plan, const Record& record, const Analysi
 }
 
 Screening screen(const Plan& plan, const Record& record, const AnalysisOptions& options, Progress& progress) {
+    std::vector<bool> watched(plan.arrays.size());
+    for (u32 i = 0; i < plan.arrays.size(); ++i) watched[i] = needs_a_shadow(plan, record, i);
+    if (options.are_blocks_clear && !std::ranges::contains(watched, true)) return {.is_clear = true};
     Screening screening;
-    if (Surveyor* const gpu = gpu_for_a_survey(plan, record, options)) {
-        std::vector<bool> watched(plan.arrays.size());
-        for (u32 i = 0; i < plan.arrays.size(); ++i) watched[i] = needs_a_shadow(plan, record, i);
+    if (Surveyor* const gpu = gpu_for_a_survey(plan, record, options))
         screening = gpu->screen(plan, watched, options.limits, progress);
-    }
     return screening.is_clear || !can_survey(plan, record, options.replay_budget)
                ? screening
                : screen_on_the_cpu(plan, record, options.limits, progress);
+}
+
+ScreenedRecord run_and_screen(const std::shared_ptr<const Plan>& plan, const RunLimits& limits, Progress& progress) {
+    if (plan->threads() < fewest_threads_screened_at_once || synchronises_in_other_ways(*plan) ||
+        !std::ranges::contains(plan->arrays, Space::Shared, &Array::space))
+        return {cpu::run(plan, limits, progress)};
+    const std::vector<std::unique_ptr<ArrayShadow>> none(plan->arrays.size());
+    const Screeners screeners(*plan, none);
+    Record record = cpu::run_and_survey(plan, screeners.observers, limits, progress);
+    const bool is_whole = !record.ended_early && record.faults.empty();
+    return {std::move(record), is_whole && std::ranges::none_of(screeners.each, &Screener::has_seen_enough)};
 }
 
 Screening screen_on_the_cpu(const Plan& plan, const Record& record, const RunLimits& limits, Progress& progress) {
     std::vector<std::unique_ptr<ArrayShadow>> arrays(plan.arrays.size());
     for (u32 i = 0; i < plan.arrays.size(); ++i)
         if (needs_a_shadow(plan, record, i)) arrays[i] = std::make_unique<ArrayShadow>(plan.arrays[i]);
-    std::deque<Screener> screeners;
-    std::vector<cpu::Observer*> observers(cpu::survey_cores());
-    for (cpu::Observer*& observer : observers) observer = &screeners.emplace_back(plan, arrays);
-    const std::optional<std::vector<Fault>> faults = cpu::survey(plan, observers, limits, progress);
+    const Screeners screeners(plan, arrays);
+    const std::optional<std::vector<Fault>> faults = cpu::survey(plan, screeners.observers, limits, progress);
 
     Screening screening;
-    for (const Screener& screener : screeners)
+    for (const Screener& screener : screeners.each)
         if (screener.has_seen_enough() &&
             (screening.suspects.empty() || *screener.suspects.rbegin() < *screening.suspects.rbegin()))
             screening.suspects = screener.suspects;

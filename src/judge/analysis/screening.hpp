@@ -11,6 +11,13 @@ bool can_survey(const Plan& plan, const Record& record, u64 replay_budget);
 /// The GPU, if it is to look at every block first; otherwise null.
 Surveyor* gpu_for_a_survey(const Plan& plan, const Record& record, const AnalysisOptions& options);
 
+struct ScreenedRecord {
+    Record record;
+    bool are_blocks_clear = false; ///< of all that a screening looks for, but races in global memory
+};
+/// As cpu::run. A large launch that uses shared memory is screened in the same pass.
+ScreenedRecord run_and_screen(const std::shared_ptr<const Plan>& plan, const RunLimits& limits, Progress& progress);
+
 Screening screen_on_the_cpu(const Plan& plan, const Record& record, const RunLimits& limits, Progress& progress);
 /// On the GPU and, unless that clears it, on the CPU, as far as each can.
 Screening screen(const Plan& plan, const Record& record, const AnalysisOptions& options, Progress& progress);

@@ -135,8 +135,9 @@ std::optional<ThreadId> ArrayShadow::access(const cpu::WarpStep& step, const cpu
                                                ? has_ended(last.writer) || (runs_alone && (last.writer & top_bit) != 0)
                                                : precedes_it(last.writer);
             if (!follows_the_write) return (last.writer & ~top_bit) - 1;
+            // Of several readers, the one to write next is mostly the last, so another makes the better suspect.
             if (access.kind == AccessKind::Read)
-                last.reader = precedes_it(last.reader) ? own : own | top_bit;
+                last.reader = precedes_it(last.reader) ? own : (runs_alone ? last.reader : own) | top_bit;
             else if (!precedes_it(last.reader))
                 return (last.reader & ~top_bit) - 1;
             else

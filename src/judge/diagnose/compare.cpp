@@ -1,6 +1,7 @@
 #include "judge/diagnose/compare.hpp"
 
 #include "judge/analysis/region.hpp"
+#include "run/record/cell_ranges.hpp"
 
 #include <fmt/format.h>
 
@@ -11,7 +12,7 @@ constexpr s64 batch = 1 << 16;
 
 /// Adds the cells in which two planes differ, and returns how many there are.
 u64 add_differences(const Plane& first, const Plane& second, s64 cells, std::vector<CellRange>& differing) {
-    if (first.totals == second.totals) return 0;
+    if (are_alike(first, second)) return 0;
     std::vector<CellRange> touched = first.touched_ranges();
     std::ranges::copy(second.touched_ranges(), std::back_inserter(touched));
     std::ranges::sort(touched, {}, &CellRange::begin);
@@ -48,7 +49,7 @@ ArrayComparison compare_arrays(const Outcome& first, u32 a, const Outcome& secon
         add_differences(*one.writes, *other.writes, static_cast<s64>(array.cells()), result.differing_cells);
     result.differing_reads = add_differences(*one.reads, *other.reads, static_cast<s64>(array.cells()), reads);
     if (result.differing_writes == 0) result.differing_cells = reads;
-    result.same = one.writes->totals == other.writes->totals && one.reads->totals == other.reads->totals;
+    result.same = are_alike(*one.writes, *other.writes) && are_alike(*one.reads, *other.reads);
     Region region(array);
     for (const CellRange range : result.differing_cells) region.add(range);
     if (result.same)

@@ -1,6 +1,7 @@
 #include "judge/pipeline/runner.hpp"
 
 #include "code/compile/compiler.hpp"
+#include "judge/analysis/screening.hpp"
 #include "judge/analysis/severities.hpp"
 #include "judge/pipeline/expectations.hpp"
 #include "judge/pipeline/guess_search.hpp"
@@ -103,7 +104,10 @@ void Runner::record(Outcome& outcome, const RunOptions& options, Progress& progr
             outcome.engine += " (" + reason_in(refusal) + ")";
         }
     }
-    outcome.record = std::make_shared<const Record>(cpu::run(outcome.plan, options.limits, progress));
+    ScreenedRecord run = options.depth == Depth::Map ? ScreenedRecord{cpu::run(outcome.plan, options.limits, progress)}
+                                                     : run_and_screen(outcome.plan, options.limits, progress);
+    outcome.record = std::make_shared<const Record>(std::move(run.record));
+    outcome.record_of_clear_blocks = run.are_blocks_clear ? outcome.record : nullptr;
 }
 
 void Runner::deepen(Outcome& outcome, const RunOptions& options, Progress& progress) {
@@ -114,6 +118,7 @@ void Runner::deepen(Outcome& outcome, const RunOptions& options, Progress& progr
                              .tolerance = outcome.job.tolerance,
                              .limits = options.limits};
     analysis.judges_probe = options.judges_probe;
+    analysis.are_blocks_clear = outcome.record_of_clear_blocks == outcome.record;
     if (outcome.record->backend == Backend::Cuda) analysis.gpu = &gpu();
     if (outcome.unprobed) {
         analysis.unprobed_plan = outcome.unprobed->plan;

@@ -53,6 +53,8 @@ struct Outcome {
     std::vector<std::string> unused_args;
     std::shared_ptr<const Plan> plan;
     std::shared_ptr<const Record> record;
+    /// The record again, if its blocks were screened as it was made, and found clear.
+    std::shared_ptr<const Record> record_of_clear_blocks;
     Analysis analysis;
     /// The same run before a probe was added unasked; null if none was.
     std::shared_ptr<const Outcome> unprobed;

@@ -48,7 +48,8 @@ Storage live_storage(const Array& array) {
     return {array, false, array.bytes() <= usable_memory() / 8 ? array.cells() : 0};
 }
 
-/// A core for each of `notes`, and as many observers or none.
+/// A core for each of `notes`, and as many observers or none. Only a run that records goes on when they have seen
+/// enough.
 void run_launch(Machine& machine, const Program& program, u32 index, std::vector<Notes>& notes,
                 std::span<Observer* const> observers = {}) {
     const Launch& launch = machine.plan.launches[index];
@@ -63,14 +64,15 @@ void run_launch(Machine& machine, const Program& program, u32 index, std::vector
         u64 end = 0;
         try {
             run_blocks(interpreter, [&]() -> NextBlock {
+                const bool is_observed = !observers.empty() && !observers[core]->has_seen_enough();
                 if (block == end) {
-                    if (!observers.empty() && observers[core]->has_seen_enough()) next_batch = blocks;
+                    if (!observers.empty() && !is_observed && !machine.records) next_batch = blocks;
                     block = std::min(next_batch.fetch_add(batch), blocks);
                     end = std::min(block + batch, blocks);
                     machine.progress.report(static_cast<double>(launch.first_thread + block * launch.block.volume()) /
                                             static_cast<double>(machine.plan.threads()));
                 }
-                return block == end ? std::nullopt : NextBlock({block++, !observers.empty()});
+                return block == end ? std::nullopt : NextBlock({block++, is_observed});
             });
             own.reads.flush();
         } catch (...) {
@@ -113,15 +115,23 @@ ArrayRecord record_of(const Storage& storage, u32 index, const std::vector<Notes
 } // namespace
 
 Record run(const std::shared_ptr<const Plan>& plan, const RunLimits& limits, Progress& progress) {
+    return run_and_survey(plan, {}, limits, progress);
+}
+
+Record run_and_survey(const std::shared_ptr<const Plan>& plan, std::span<Observer* const> observers,
+                      const RunLimits& limits, Progress& progress) {
     const Programs programs(*plan, {});
     require_room(*plan);
     const auto start = std::chrono::steady_clock::now();
     Machine machine(*plan, true, limits, progress);
-    std::vector<Notes> notes(tbb::this_task_arena::max_concurrency());
+    machine.shows_values = false;
+    std::vector<Notes> notes(survey_cores());
     for (u32 i = 0; i < plan->launches.size() && !machine.has_ended; ++i) {
         progress.throw_if_cancelled();
         machine.apply(plan->launches[i].before);
-        if (plan->launches[i].threads() != 0) run_launch(machine, programs.of(plan->launches[i]), i, notes);
+        if (plan->launches[i].threads() == 0) continue;
+        for (Observer* const observer : observers) observer->begin_launch(i);
+        run_launch(machine, programs.of(plan->launches[i]), i, notes, observers);
     }
     machine.apply(plan->after);
 

@@ -14,8 +14,9 @@ Storage::Storage(Array described, bool records, u64 threads) : array(std::move(d
     reads = std::make_shared<CpuPlane>(array.cells(), is_dense);
 }
 
-Machine::Machine(const Plan& run_plan, bool records, const RunLimits& run_limits, Progress& run_progress)
-    : plan(run_plan), limits(run_limits), loop_budget(loop_budget_of(plan, limits)), progress(run_progress) {
+Machine::Machine(const Plan& run_plan, bool keeps_a_record, const RunLimits& run_limits, Progress& run_progress)
+    : plan(run_plan), records(keeps_a_record), limits(run_limits), loop_budget(loop_budget_of(plan, limits)),
+      progress(run_progress) {
     for (const Array& array : plan.arrays) arrays.emplace_back(array, records, records ? plan.threads() : 0);
 }
 

@@ -49,13 +49,14 @@ struct Notes {
 };
 
 struct Machine {
-    Machine(const Plan& run_plan, bool records, const RunLimits& run_limits, Progress& run_progress);
+    Machine(const Plan& run_plan, bool keeps_a_record, const RunLimits& run_limits, Progress& run_progress);
 
     void apply(const std::vector<HostWrite>& writes);
     /// Throws Cancelled, or a Refusal if the record has outgrown the memory.
     void check() const;
 
     const Plan& plan;
+    bool records;
     RunLimits limits;
     u64 loop_budget;
     Progress& progress;

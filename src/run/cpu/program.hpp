@@ -68,6 +68,10 @@ inline bool writes_its_values(const Op& op) {
     return op.element_bytes != 0 && op.access != AccessKind::Write;
 }
 
+inline bool is_a_copy(const Op& op) {
+    return op.is_pure && op.calculation.opcode == ptx::Opcode::Mov && op.result.is_wide == op.inputs[0].is_wide;
+}
+
 template <typename AnOp, typename Visit> void each_input(AnOp& op, const Visit& visit) {
     std::ranges::for_each(op.inputs, visit);
     if (!writes_its_values(op)) std::ranges::for_each(op.values, visit);
@@ -117,6 +121,8 @@ struct DecodeOptions {
 Program decode(const Plan& plan, int kernel, DecodeOptions options);
 
 void simplify(Program& program);
+/// Leaves copies of a register to itself.
+void coalesce_registers(Program& program, const std::function<bool(Register)>& may_move);
 
 /// Where a jump or a branch may go; nowhere for any other op.
 std::vector<u32> targets_of(const std::vector<Op>& ops, u32 index);

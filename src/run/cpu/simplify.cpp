@@ -15,10 +15,6 @@ using enum ptx::Type;
 /// How often a register's value can change, least first.
 enum class Change : u8 { EachLaunch, EachWarp, Any };
 
-bool is_a_copy(const Op& op) {
-    return op.is_pure && op.calculation.opcode == Opcode::Mov && op.result.is_wide == op.inputs[0].is_wide;
-}
-
 class Simplifier {
 public:
     explicit Simplifier(Program& program)
@@ -38,6 +34,11 @@ public:
         look_through_calculations();
         drop_unused();
         merge_copies();
+        close_the_gaps();
+        coalesce_registers(program_, [&](Register place) { return of(place).change == Change::Any; });
+        is_dropped_.resize(ops_.size());
+        for (u32 i = 0; i < ops_.size(); ++i)
+            is_dropped_[i] = is_a_copy(ops_[i]) && ops_[i].result.offset == ops_[i].inputs[0].offset;
         close_the_gaps();
     }
 

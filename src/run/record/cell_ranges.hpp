@@ -13,4 +13,9 @@ bool overlaps(const std::vector<CellRange>& ranges, s64 first, s64 last);
 /// Ascending and apart: the cells that hold a value whatever the plan's launches do.
 std::vector<CellRange> cells_filled_by_host(const Plan& plan, u32 array, bool with_later_writes);
 
+/// As far as their totals and digests can tell.
+inline bool are_alike(const Plane& first, const Plane& second) {
+    return first.totals == second.totals && first.digest() == second.digest();
+}
+
 } // namespace threadmap
