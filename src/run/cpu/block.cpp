@@ -31,7 +31,7 @@ void Block::start(u64 index, bool is_observed) {
     place_.index = index;
     place_.first_thread = interpreter_.launch.first_thread + index * interpreter_.launch.block.volume();
     place_.is_observed = is_observed;
-    if (index == 0 || is_observed) place_.unwatched = {};
+    if (index == 0) place_.unrecorded = {};
     for (const u32 array : interpreter_.program.shared_arrays) std::ranges::fill(place_.shared[array], 0);
     for (std::vector<LaneMask>& passed : passed_) passed.clear();
     block_index_ = interpreter_.launch.grid.unflatten(index);

@@ -45,9 +45,8 @@ struct Interpreter {
     std::unique_ptr<Cargo> cargo; ///< if values are followed
 };
 
-/// An array that a block may touch with no more than a check of its bounds. Until it is known to be one, its limit is
-/// 0.
-struct UnwatchedArray {
+/// An array whose accesses a block need not record. Until it is known to be one, its limit is 0.
+struct UnrecordedArray {
     u8* memory = nullptr;
     u64 base = 0;
     u64 limit = 0;
@@ -59,7 +58,7 @@ struct RunningBlock {
     ThreadId first_thread = 0;
     bool is_observed = false;
     std::vector<std::vector<u8>> shared; ///< by array; empty unless it is shared, and the kernel can reach it
-    std::array<std::vector<UnwatchedArray>, 2> unwatched; ///< for reads and for writes, by array
+    std::array<std::vector<UnrecordedArray>, 2> unrecorded; ///< for reads and for writes, by array
 
     u64 shared_bytes(u32 array) const { return array < shared.size() ? shared[array].size() : 0; }
 };
