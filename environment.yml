@@ -15,7 +15,8 @@ dependencies:
   - cuda-nvcc-impl
   - libseccomp
   - libcurand-dev            # curand_kernel.h, for users' kernels
-  - cuda-profiler-api        # a header that users' programs include
+  - cuda-profiler-api        # headers that users' programs include
+  - cuda-nvtx-dev
   - blis                     # the arithmetic behind the runtime's cuBLAS
   - imgui=1.92
   - libvulkan-headers        # imgui's CMake package asks for them

@@ -82,6 +82,16 @@ void measure_programs() {
     };
     edit();
     report("From an edit in its kernel to the new map", fmt::format("{:.0f} ms", 1e3 * median_of(9, edit)));
+    int cells = 1000;
+    const auto resize = [&] {
+        const Job job{.source = {"p.cu", program_with(2, 1000, 1)},
+                      .launch = {.args = {{"n", std::to_string(++cells)}}}};
+        Progress progress;
+        return seconds_for(
+            [&] { runner.run(job, {.depth = Depth::Map, .guess = true, .expects_other_sizes = true}, progress); });
+    };
+    resize();
+    report("From a change of its size to the new map", fmt::format("{:.0f} ms", 1e3 * median_of(9, resize)));
     measure_a_host_loop(runner);
 }
 

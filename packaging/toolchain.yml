@@ -9,4 +9,5 @@ dependencies:
   - cuda-cccl
   - cuda-crt-dev_linux-64
   - cuda-profiler-api
+  - cuda-nvtx-dev
   - libcurand-dev

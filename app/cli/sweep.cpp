@@ -21,6 +21,7 @@ Status sweep(const Arguments& arguments) {
     Terminal terminal;
     Runner runner;
     RunOptions options = arguments.run;
+    options.expects_other_sizes = true;
     options.depth = std::min(options.depth, Depth::Errors);
     Outcome start = runner.prepare(job, options, terminal.progress());
     for (const Variation& variation : variations) require_used(start, variation.name, "--vary " + variation.name);

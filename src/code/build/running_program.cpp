@@ -58,6 +58,7 @@ confine::Command command_for(const Executable& executable, const ProgramStart& s
                              .grants = grants_for(executable, scratch),
                              .limits = {.cpu_seconds = seconds, .sleep_seconds = seconds}};
     command.words.insert(command.words.end(), start.arguments.begin(), start.arguments.end());
+    for (const Setting& each : start.environment) command.environment.push_back(each.name + "=" + each.value);
     fs::create_directory(command.working_folder);
     return command;
 }

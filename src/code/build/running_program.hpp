@@ -17,6 +17,7 @@ struct ProgramStart {
     /// Of CPU time. It may also sleep for this long in all, but waiting for threadmap's answers is free.
     /// 0 means a minute.
     u64 seconds = 0;
+    std::vector<Setting> environment;
 };
 
 struct ProgramEnd {

@@ -18,13 +18,13 @@ namespace {
 using enum FindingKind;
 
 constexpr u64 most_threads = 1 << 16;
-constexpr u64 most_elements = 1 << 22;
+constexpr u64 most_bytes = 1 << 25;
 constexpr int most_refits = 3;
 constexpr int most_trials = 400;
 constexpr int most_leaps = 100;
 /// In threads and accesses.
 constexpr u64 most_work = u64{1} << 24U;
-constexpr RunLimits limits_of_a_trial{.loop_budget = 1 << 12, .printed_bytes = 1 << 12};
+constexpr u64 short_loop_budget = 1 << 12;
 
 /// The end of the last cell that was touched, in bounds or beyond; unset if any lies before the start.
 std::optional<u64> cells_needed(const Array& array, const ArrayRecord& record) {
@@ -55,12 +55,20 @@ double badness_of(const Outcome& outcome) {
     return badness == 0 && outcome.analysis.has_errors() ? 1 : badness;
 }
 
+bool has_strays(const Outcome& outcome) {
+    return std::ranges::any_of(outcome.analysis.findings, [](const Finding& finding) {
+        return finding.kind == OutOfBounds && finding.is_error();
+    });
+}
+
 class GuessSearch {
 public:
     GuessSearch(const Outcome& prepared, Progress& progress) : prepared_(prepared), progress_(progress) {}
 
-    std::optional<Outcome> working_guess() {
-        const std::optional<Outcome> first = tried(prepared_.job.launch, nullptr);
+    /// One with no error, or failing that one that stays inside its arrays where the first does not.
+    std::optional<Outcome> better_guess() {
+        std::optional<Outcome> first = tried(prepared_.job.launch, nullptr);
+        if (first && first->record->ended_early) first = with_longer_loops(*first);
         if (!first) return std::nullopt;
         const OtherGuesses others(*first);
         best_spec_ = first->job.launch;
@@ -73,10 +81,22 @@ public:
             for (int i = 0; i < 3; ++i) others.changes()[random() % others.changes().size()](spec);
             if (take_if_better(spec, others)) descend(others);
         }
-        return badness_of(*best_) > 0 || best_->job.launch == prepared_.job.launch ? std::nullopt : best_;
+        const bool is_better =
+            badness_of(*best_) == 0 || (has_strays(*first) && !has_strays(*best_) && !best_->record->ended_early);
+        return is_better && best_->job.launch != prepared_.job.launch ? best_ : std::nullopt;
     }
 
 private:
+    /// Trials get the budget that the kernel's own loops need, as far as the search can afford it.
+    Outcome with_longer_loops(const Outcome& stopped) {
+        limits_.loop_budget = std::max(short_loop_budget, 4 * most_work / stopped.plan->threads());
+        const std::optional<Outcome> longer = tried(stopped.job.launch, nullptr);
+        work_ = 0;
+        if (longer && !longer->record->ended_early) return *longer;
+        limits_.loop_budget = short_loop_budget;
+        return stopped;
+    }
+
     bool is_over() const { return badness_of(*best_) == 0 || trials_ >= most_trials || work_ > most_work; }
 
     void descend(const OtherGuesses& others) {
@@ -114,7 +134,7 @@ private:
             }
             outcome.analysis =
                 analyse(*outcome.plan, *outcome.record,
-                        {.allow = outcome.job.allow, .replay_budget = 1 << 18, .limits = limits_of_a_trial}, progress_);
+                        {.allow = outcome.job.allow, .replay_budget = 1 << 18, .limits = limits_}, progress_);
         } catch (const Refusal&) {
             return std::nullopt;
         }
@@ -123,8 +143,8 @@ private:
     }
 
     void record(Outcome& outcome) {
-        outcome.record = std::make_shared<const Record>(cpu::run(outcome.plan, limits_of_a_trial, progress_));
-        work_ += outcome.plan->threads() * (outcome.record->ended_early ? 256 : 1);
+        outcome.record = std::make_shared<const Record>(cpu::run(outcome.plan, limits_, progress_));
+        work_ += outcome.plan->threads() * (outcome.record->ended_early ? *limits_.loop_budget / 16 : 1);
         for (const ArrayRecord& array : outcome.record->arrays)
             for (const Totals& totals : {array.writes->totals, array.reads->totals})
                 work_ += totals.accesses + totals.strays;
@@ -149,7 +169,8 @@ private:
                 array.size_is_guessed && cells < array.cells() && cells == record.writes->totals.touched;
             // Just past a size that was given is where a wrong guard leads.
             const bool may_grow = known.args.empty() ? cells > array.cells() : cells >= 2 * array.cells();
-            if (elements == 0 || elements > most_elements || elements == array.elements() || !(is_a_prefix || may_grow))
+            if (elements == 0 || elements > most_bytes / array.element_size || elements == array.elements() ||
+                !(is_a_prefix || may_grow))
                 continue;
             put_setting(outcome.job.launch.arrays, array.name, std::to_string(elements));
             has_changed = true;
@@ -171,6 +192,7 @@ private:
     Progress& progress_;
     LaunchSpec best_spec_; ///< before its arrays were fitted
     std::optional<Outcome> best_;
+    RunLimits limits_{.loop_budget = short_loop_budget, .printed_bytes = 1 << 12};
     int trials_ = 0;
     u64 work_ = 0;
 };
@@ -210,7 +232,7 @@ std::string note_on(const LaunchSpec& first, const LaunchSpec& found) {
 void search_for_a_working_guess(Outcome& outcome, Progress& progress) {
     if (outcome.followed_main || !outcome.plan->is_guessed || outcome.plan->launches.size() != 1) return;
     Progress quiet(&progress);
-    const std::optional<Outcome> found = GuessSearch(outcome, quiet).working_guess();
+    const std::optional<Outcome> found = GuessSearch(outcome, quiet).better_guess();
     if (!found) return;
     LaunchSpec spec = found->job.launch;
     arrange_fitted_arrays(*found->plan, spec, outcome.job.launch, quiet);

@@ -152,8 +152,10 @@ private:
             std::vector<Setting> left_alone = request_.sizes;
             for (const std::string& name : program.entry_args()) left_alone.push_back({name, ""});
             outcome.set_in_main = program.entry_args();
-            request_.source = with_args_in_main(outcome.job, left_alone, outcome.set_in_main, notes);
-            build(program, in_kernels);
+            const SizedProgram sized = with_args_in_main(outcome.job, left_alone, outcome.set_in_main, notes);
+            request_.source = sized.source;
+            if (!options_.expects_other_sizes || in_kernels || !program.build_for_any_size(request_, sized))
+                build(program, in_kernels);
             program.run(outcome, notes);
         } catch (const Refusal& refusal) {
             if (!guess_ || !code_) throw;

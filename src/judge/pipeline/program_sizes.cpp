@@ -8,6 +8,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <ranges>
 
 namespace threadmap {
 
@@ -24,9 +26,9 @@ std::optional<s64> whole_arg(const Job& job, const std::string& name) {
     }
 }
 
-Source with_args_in_main(const Job& job, const std::vector<Setting>& undeclared, std::vector<std::string>& taken,
-                         std::vector<std::string>& notes) {
-    std::vector<TextEdit> edits;
+SizedProgram with_args_in_main(const Job& job, const std::vector<Setting>& undeclared, std::vector<std::string>& taken,
+                               std::vector<std::string>& notes) {
+    std::map<std::size_t, std::pair<TextEdit, s64>> places; // by offset: of two names for one variable, the last counts
     for (const Setting& arg : job.launch.args) {
         const std::optional<s64> value = whole_arg(job, arg.name);
         if (!value || find_setting(undeclared, arg.name) != nullptr) continue;
@@ -40,14 +42,22 @@ Source with_args_in_main(const Job& job, const std::vector<Setting>& undeclared,
         if (was != std::to_string(*value))
             notes.push_back(fmt::format("Ran main with {} = {}, in place of the {} on line {}.", name, *value,
                                         replace_all(was, "\n", " "), line_at(job.source.text, place.offset)));
-        place.replacement = fmt::format(fmt::runtime(*value < 0 ? "({})" : "{}"), *value) +
-                            std::string(std::ranges::count(was, '\n'), '\n');
-        // Of two names for one variable, the last counts.
-        std::erase_if(edits, [&](const TextEdit& earlier) { return earlier.offset == place.offset; });
-        edits.push_back(place);
+        place.replacement = std::string(std::ranges::count(was, '\n'), '\n');
+        places[place.offset] = {place, *value};
         taken.push_back(arg.name);
     }
-    return {job.source.path, apply_edits(job.source.text, edits)};
+    SizedProgram program;
+    std::vector<TextEdit> fixed, adjustable;
+    for (const auto& [place, value] : std::views::values(places)) {
+        const std::string variable = fmt::format("THREADMAP_SIZE_{}", fixed.size());
+        fixed.emplace_back(place).replacement.insert(0, fmt::format(fmt::runtime(value < 0 ? "({})" : "{}"), value));
+        adjustable.emplace_back(place).replacement.insert(
+            0, fmt::format("(::{}(::getenv(\"{}\")))", std::in_range<int>(value) ? "atoi" : "atol", variable));
+        program.environment.push_back({variable, std::to_string(value)});
+    }
+    program.source = {job.source.path, apply_edits(job.source.text, fixed)};
+    if (!places.empty()) program.adjustable_text = apply_edits(job.source.text, adjustable);
+    return program;
 }
 
 std::optional<s64> size_that_fits(const Launch& launch, std::size_t count) {

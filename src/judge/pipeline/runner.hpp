@@ -32,6 +32,8 @@ struct RunOptions {
     bool judges_probe = false;
     /// For a trial of a fix, which need not pay for a new build of the host just to have its printf formats checked.
     bool may_keep_old_formats = false;
+    /// A program's sizes are likely to change, so it is built to take them when it starts, if it can be.
+    bool expects_other_sizes = false;
     /// A whole program is built and run with the user's own rights. Only the command line sets it.
     bool is_unconfined = false;
     /// The CPU time that a program's host code may take.

@@ -37,7 +37,25 @@ void WholeProgram::build(const CompileRequest& kernels) {
         code_ = workshop_.programs.adopt(job_.program.executable, !options_.is_unconfined, progress_);
         return;
     }
-    BuildRequest request{kernels.source, others_, kernels.options, kernels.sizes, !options_.is_unconfined};
+    build_from(kernels.source.text, kernels);
+}
+
+bool WholeProgram::build_for_any_size(const CompileRequest& kernels, const SizedProgram& sized) {
+    if (sized.adjustable_text.empty() || !others_.empty() || !job_.program.executable.empty()) return false;
+    progress_.begin("Building the program");
+    try {
+        build_from(sized.adjustable_text, kernels);
+    } catch (const Refusal&) {
+        return false;
+    }
+    // nvcc's own device code would keep the text of the first size.
+    if (code_.recorded.code->is_linked) return false;
+    environment_ = sized.environment;
+    return true;
+}
+
+void WholeProgram::build_from(const std::string& text, const CompileRequest& kernels) {
+    BuildRequest request{{kernels.source.path, text}, others_, kernels.options, kernels.sizes, !options_.is_unconfined};
     if (!entry_.main.empty()) request.source.text = with_entry_as_main(request.source.text, entry_);
     code_ = workshop_.programs.compile(request, kernels, options_.may_keep_old_formats, progress_);
 }
@@ -51,7 +69,8 @@ void WholeProgram::run(Outcome& outcome, const std::vector<std::string>& notes) 
                             .runs_small_launches_on_cpu = options_.backend != BackendChoice::Cuda,
                             .limits = options_.limits,
                             .needs_a_launch = options_.guess};
-    const ProgramStart start{job_.program.argv, input_, !options_.is_unconfined, options_.program_seconds};
+    const ProgramStart start{job_.program.argv, input_, !options_.is_unconfined, options_.program_seconds,
+                             environment_};
     Plan plan = run_program(code_, start, setup, job_.program.devices, progress_);
     plan.notes.insert(plan.notes.begin(), notes.begin(), notes.end());
     if (!job_.program.executable.empty()) outcome.job.source = plan.code->request.source;

@@ -1,6 +1,7 @@
 // From a job that is a whole program to its plan.
 #pragma once
 
+#include "judge/pipeline/program_sizes.hpp"
 #include "judge/pipeline/runner.hpp"
 #include "run/program/entry.hpp"
 #include "run/program/program_code.hpp"
@@ -28,10 +29,14 @@ public:
 
     /// `kernels` has the text to build, and the values of its undeclared sizes. Throws the compiler's own Refusal.
     void build(const CompileRequest& kernels);
+    /// Likewise, from the adjustable text. Returns whether that serves.
+    bool build_for_any_size(const CompileRequest& kernels, const SizedProgram& sized);
     /// Sets the outcome's plan, and adds to its warnings. `notes` go before the plan's own.
     void run(Outcome& outcome, const std::vector<std::string>& notes) const;
 
 private:
+    void build_from(const std::string& text, const CompileRequest& kernels);
+
     const Job job_;
     const RunOptions& options_;
     const Workshop& workshop_;
@@ -39,6 +44,7 @@ private:
     EntryCall entry_;
     std::vector<Source> others_;
     std::string input_;
+    std::vector<Setting> environment_;
     ProgramCode code_;
 };
 

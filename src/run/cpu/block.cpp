@@ -1,5 +1,7 @@
 #include "run/cpu/block.hpp"
 
+#include "run/cpu/engine.hpp"
+
 #include <list>
 
 namespace threadmap::cpu {
@@ -14,7 +16,10 @@ constexpr u64 cost_of_barrier = 16;
 constexpr u32 first_warps_turn = 32;
 constexpr u64 polls_before_another_block = 1 << 12;
 constexpr u64 polls_a_stretch = 4 * polls_before_another_block;
-constexpr u64 most_resident_threads = 1 << 16;
+/// A loop that polls soon lets others go on, and sooner still when many blocks are waiting.
+constexpr u32 polls_a_turn = 64;
+constexpr u32 polls_a_turn_in_a_crowd = 4;
+constexpr u64 blocks_of_a_crowd = 16;
 
 } // namespace
 
@@ -31,7 +36,7 @@ void Block::start(u64 index, bool is_observed) {
     place_.index = index;
     place_.first_thread = interpreter_.launch.first_thread + index * interpreter_.launch.block.volume();
     place_.is_observed = is_observed;
-    if (index == 0) place_.unrecorded = {};
+    if (index == 0) place_.familiar = {};
     for (const u32 array : interpreter_.program.shared_arrays) std::ranges::fill(place_.shared[array], 0);
     for (std::vector<LaneMask>& passed : passed_) passed.clear();
     block_index_ = interpreter_.launch.grid.unflatten(index);
@@ -221,6 +226,7 @@ void run_blocks(Interpreter& interpreter, const std::function<std::optional<std:
             interpreter.has_stirred = true;
         }
         if (running.empty()) return;
+        interpreter.polls_a_turn = running.size() < blocks_of_a_crowd ? polls_a_turn : polls_a_turn_in_a_crowd;
         bool only_polled = true;
         for (auto block = running.begin(); block != running.end();) {
             const Status status = block->run();

@@ -66,10 +66,10 @@ private:
     }
 
     Registers live_after(u32 index) const {
-        const Control control = ops_[index].control;
-        if (control == Control::Return || control == Control::Exit) return {};
-        if (control == Control::Jump) return live_[ops_[index].target];
-        return control == Control::Branch ? live_[ops_[index].target] | live_[index + 1] : live_[index + 1];
+        if (!ends_block(ops_[index])) return live_[index + 1];
+        Registers live;
+        for (const u32 target : targets_of(ops_, index)) live |= live_[target];
+        return live;
     }
 
     void find_clashes() {

@@ -41,7 +41,7 @@ Program Decoder::finish() {
     std::ranges::sort(program_.shared_arrays);
     for (Op& op : program_.ops)
         if (op.control == Control::Branch) op.test = plain_test();
-    if (!options_.keeps_variables && !options_.reports_instructions) simplify(program_);
+    if (!options_.keeps_variables && !options_.reports_instructions) simplify(program_, options_.keeps_branches);
     for (Op& op : program_.ops)
         if (options_.follows_values && op.run != nullptr) op.followed = std::exchange(op.run, follow_values);
     return std::move(program_);

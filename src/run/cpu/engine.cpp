@@ -120,7 +120,7 @@ Record run(const std::shared_ptr<const Plan>& plan, const RunLimits& limits, Pro
 
 Record run_and_survey(const std::shared_ptr<const Plan>& plan, std::span<Observer* const> observers,
                       const RunLimits& limits, Progress& progress) {
-    const Programs programs(*plan, {});
+    const Programs programs(*plan, {.keeps_branches = false});
     require_room(*plan);
     const auto start = std::chrono::steady_clock::now();
     Machine machine(*plan, true, limits, progress);
@@ -242,7 +242,8 @@ Effects LiveEngine::run() {
     machine.has_ended = false;
     machine.loop_budget = loop_budget_of(machine.plan, machine.limits);
     if (!state_->programs.contains(kernel))
-        state_->programs.emplace(kernel, decode(machine.plan, machine.plan.code->kernels[kernel].function, {}));
+        state_->programs.emplace(
+            kernel, decode(machine.plan, machine.plan.code->kernels[kernel].function, {.keeps_branches = false}));
     std::vector<Notes> notes(tbb::this_task_arena::max_concurrency());
     run_launch(machine, state_->programs.at(kernel), 0, notes);
 

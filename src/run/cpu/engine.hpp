@@ -7,6 +7,9 @@
 
 namespace threadmap::cpu {
 
+/// A core lets this many threads wait for one another.
+constexpr u64 most_resident_threads = 1 << 16;
+
 /// Throws a Refusal for an instruction that it does not support, or a run that would not fit in memory.
 /// The record keeps the plan alive.
 Record run(const std::shared_ptr<const Plan>& plan, const RunLimits& limits, Progress& progress);

@@ -101,18 +101,23 @@ template <typename Element, AccessKind kind> struct Plain {
         return true;
     }
 
-    /// The usual access to memory that is not recorded. `address` is lane 0's.
-    static bool access_unrecorded(const Op& op, Warp& warp, u32 index, u64 address) {
-        const std::vector<UnrecordedArray>& arrays = warp.running_block.unrecorded[static_cast<int>(kind)];
+    /// The usual access to a familiar array. `address` is lane 0's.
+    static bool access_familiar(const Op& op, Warp& warp, u32 index, u64 address) {
+        const std::vector<FamiliarArray>& arrays = warp.running_block.familiar[static_cast<int>(kind)];
         const u64* const addresses = warp.file<u64>(op.inputs[0]);
         if (index >= arrays.size() || warp.active() != ~LaneMask{0} || op.values.size() != 1) return false;
-        const UnrecordedArray& array = arrays[index];
+        const FamiliarArray& array = arrays[index];
         const u64 step = addresses[1] - addresses[0];
         const u64 lower = address - array.base, upper = lower + (addresses[half_warp] - addresses[0]);
         if (std::max(lower, upper) >= array.limit ||
             array.limit - std::max(lower, upper) < step * (half_warp - 1) + size || (lower | upper) % size != 0 ||
             (op.is_shared && !array.is_shared) || !has_regular_halves(addresses, size))
             return false;
+        if (kind == AccessKind::Read && array.reads != nullptr) {
+            if (array.cell_bytes != size) return false;
+            record_half(warp, *array.reads, 0, lower / size, step != 0);
+            record_half(warp, *array.reads, half_warp, upper / size, step != 0);
+        }
         if (warp.running_block.is_observed) {
             s64* const offsets = warp.interpreter.seen.offsets.data();
             const u64 shift = lower - addresses[0];
@@ -146,7 +151,7 @@ template <typename Element, AccessKind kind> struct Plain {
         if (index == no_array || (warp.running_block.is_observed && warp.interpreter.machine.shows_values))
             return false;
         if constexpr (kind != AccessKind::Atomic)
-            if (access_unrecorded(op, warp, index, address)) return true;
+            if (access_familiar(op, warp, index, address)) return true;
         const ArrayAccess access(op, warp, index);
         const Storage& storage = access.storage;
         const u32 bytes = size * op.values.size();
@@ -168,10 +173,14 @@ template <typename Element, AccessKind kind> struct Plain {
 
         const CpuContents* const contents = storage.contents.get();
         u8* const whole = contents == nullptr ? warp.running_block.shared[index].data() : contents->whole();
-        if (kind != AccessKind::Atomic && whole != nullptr && access.plane == nullptr && !storage.array.is_internal) {
-            std::vector<UnrecordedArray>& arrays = warp.running_block.unrecorded[static_cast<int>(kind)];
+        const bool is_plain_to_record = kind == AccessKind::Read && contents != nullptr && storage.cell_shift >= 0;
+        if (kind != AccessKind::Atomic && whole != nullptr && !storage.array.is_internal &&
+            (access.plane == nullptr || (is_plain_to_record && access.limit >> 32U == 0))) {
+            std::vector<FamiliarArray>& arrays = warp.running_block.familiar[static_cast<int>(kind)];
             if (index >= arrays.size()) arrays.resize(index + 1);
-            arrays[index] = {whole, storage.array.base, access.limit, contents == nullptr};
+            arrays[index] = {whole,        storage.array.base,
+                             access.limit, contents == nullptr,
+                             access.plane, is_plain_to_record ? 1U << storage.cell_shift : 0};
         }
         const auto place_of = [&](u32 offset, u32 reach) {
             if constexpr (kind == AccessKind::Read)

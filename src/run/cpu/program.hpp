@@ -68,6 +68,11 @@ inline bool writes_its_values(const Op& op) {
     return op.element_bytes != 0 && op.access != AccessKind::Write;
 }
 
+inline bool ends_block(const Op& op) {
+    return op.control == Control::Jump || op.control == Control::Branch || op.control == Control::Return ||
+           op.control == Control::Exit;
+}
+
 inline bool is_a_copy(const Op& op) {
     return op.is_pure && op.calculation.opcode == ptx::Opcode::Mov && op.result.is_wide == op.inputs[0].is_wide;
 }
@@ -115,12 +120,16 @@ struct DecodeOptions {
     bool reports_instructions = false;
     bool keeps_variables = false; ///< in the registers that the debug information names
     bool follows_values = false;
+    bool keeps_branches = true; ///< for observers to see
 };
 
 /// `kernel` is into ptx::Module::functions. Throws a Refusal for an instruction that is not supported.
 Program decode(const Plan& plan, int kernel, DecodeOptions options);
 
-void simplify(Program& program);
+void simplify(Program& program, bool keeps_branches);
+/// Sends each part of an `a && b` or an `a || b` straight to where the whole leads. Returns the jumps that this leaves
+/// idle, which must be taken out.
+std::vector<u32> shorten_conditions(Program& program);
 /// Leaves copies of a register to itself.
 void coalesce_registers(Program& program, const std::function<bool(Register)>& may_move);
 

@@ -3,14 +3,6 @@
 #include "run/record/block_order.hpp"
 
 namespace threadmap::cpu {
-namespace {
-
-bool ends_block(const Op& op) {
-    return op.control == Control::Jump || op.control == Control::Branch || op.control == Control::Return ||
-           op.control == Control::Exit;
-}
-
-} // namespace
 
 std::vector<u32> targets_of(const std::vector<Op>& ops, u32 index) {
     if (ops[index].control == Control::Branch) return {ops[index].target, index + 1};

@@ -6,6 +6,14 @@
 
 namespace threadmap::cpu {
 
+/// Sixteen lanes read a row that starts at `cell`, or all read that cell.
+inline void record_half(Warp& warp, CpuPlane& reads, u32 first_lane, u32 cell, bool is_a_row) {
+    const ThreadId first = warp.first_thread + first_lane;
+    warp.interpreter.notes.reads.add(reads, is_a_row ? CpuPlane::Runs : CpuPlane::Cells, cell,
+                                     is_a_row ? CpuPlane::Reads{1, first, first}
+                                              : CpuPlane::Reads{half_warp, first, first + half_warp - 1});
+}
+
 /// Takes lanes together where they read one cell, or touch a run of them.
 inline void record(const Op& op, Warp& warp, const ArrayAccess& access, const Offsets& offsets, u32 bytes) {
     constexpr u32 run = CpuPlane::run_cells;
@@ -13,13 +21,6 @@ inline void record(const Op& op, Warp& warp, const ArrayAccess& access, const Of
     const u32 cells = bytes >> shift;
     const bool reads = op.access == AccessKind::Read;
     LaneMask left = warp.active();
-    if (reads && cells == 1 && left == ~LaneMask{0} && offsets.half_is(0, Offsets::Consecutive) &&
-        offsets.half_is(1, Offsets::Consecutive)) {
-        for (const u32 lane : {0U, half_warp})
-            warp.interpreter.notes.reads.add(*access.plane, CpuPlane::Runs, offsets.of[lane] >> shift,
-                                             {1, warp.first_thread + lane, warp.first_thread + lane});
-        return;
-    }
     LaneMask starts_of_runs = 0;
     LaneMask in_rows = 0; // each is one cell after the lane below it
     if (cells == 1 && !(offsets.half_is(0, Offsets::Equal) && offsets.half_is(1, Offsets::Equal))) {

@@ -1,6 +1,6 @@
 // Code that was compiled as written spends most of its time copying registers and working out the same addresses again.
-// This takes such calculations out. Every access, branch and barrier stays as it is, so records and observers see no
-// difference, but a register may no longer hold its variable.
+// This takes such calculations out. Every access and barrier stays as it is, and every branch if that is asked, so
+// records and observers see no difference, but a register may no longer hold its variable.
 #include "run/cpu/program.hpp"
 
 #include <algorithm>
@@ -28,15 +28,21 @@ public:
         for (const auto& [place, bits] : program.constants) of(place).constant = bits;
     }
 
-    void simplify() {
+    void simplify(bool keeps_branches) {
         join_blocks();
         lift_invariants();
         look_through_calculations();
         drop_unused();
         merge_copies();
         close_the_gaps();
+        if (const std::vector<u32> idle = keeps_branches ? std::vector<u32>() : shorten_conditions(program_);
+            !idle.empty()) {
+            for (const u32 jump : idle) is_dropped_[jump] = true;
+            look_through_calculations();
+            drop_unused();
+            close_the_gaps();
+        }
         coalesce_registers(program_, [&](Register place) { return of(place).change == Change::Any; });
-        is_dropped_.resize(ops_.size());
         for (u32 i = 0; i < ops_.size(); ++i)
             is_dropped_[i] = is_a_copy(ops_[i]) && ops_[i].result.offset == ops_[i].inputs[0].offset;
         close_the_gaps();
@@ -189,6 +195,7 @@ private:
     }
 
     void drop_unused() {
+        for (Facts& facts : facts_) facts.reads = 0;
         const auto count = [&](Register input) { ++of(input).reads; };
         for (u32 i = 0; i < ops_.size(); ++i)
             if (!is_dropped_[i]) each_input(ops_[i], count);
@@ -224,6 +231,7 @@ private:
             if (op.control == Control::Jump || op.control == Control::Branch) op.target = place_of[op.target];
         for (auto& [index, function] : program_.functions) function.entry = place_of[function.entry];
         ops_ = std::move(kept);
+        is_dropped_.assign(ops_.size(), false);
     }
 
     Program& program_;
@@ -236,9 +244,9 @@ private:
 
 } // namespace
 
-void simplify(Program& program) {
+void simplify(Program& program, bool keeps_branches) {
     // Recursion gives each register many values, which it saves and restores behind the calculations' backs.
-    if (!std::ranges::contains(program.ops, &save_registers, &Op::run)) Simplifier(program).simplify();
+    if (!std::ranges::contains(program.ops, &save_registers, &Op::run)) Simplifier(program).simplify(keeps_branches);
 }
 
 } // namespace threadmap::cpu

@@ -14,7 +14,8 @@ std::size_t survey_cores();
 std::optional<std::vector<Fault>> survey(const Plan& plan, std::span<Observer* const> observers,
                                          const RunLimits& limits, Progress& progress);
 
-/// A survey in the same pass as run(). It has survey_cores() observers, and goes on when they have seen enough.
+/// A survey in the same pass as run(). It has survey_cores() observers, and goes on when they have seen enough. They
+/// are not shown every branch.
 Record run_and_survey(const std::shared_ptr<const Plan>& plan, std::span<Observer* const> observers,
                       const RunLimits& limits, Progress& progress);
 

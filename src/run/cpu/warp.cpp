@@ -13,9 +13,8 @@ namespace {
 
 using State = Group::State;
 
-/// Lanes wait at a loop's end for this many iterations of the others; a loop that polls soon lets them go on.
+/// Lanes wait at a loop's end for this many iterations of the others.
 constexpr u32 iterations_a_turn = 1 << 14;
-constexpr u32 polls_a_turn = 64;
 constexpr u64 cost_of_recursion = 16;
 constexpr u64 iterations_unwatched = 1 << 14;
 
@@ -198,7 +197,7 @@ bool Warp::count_iteration(const Op& op, u64 cost) {
     current_.loops += cost;
     const bool is_endless = current_.loops > iterations_unwatched && op.control != Control::Call &&
                             watch_.is_endless(*this, current_.op, current_.call, current_.loops);
-    if (++iterations_ < (has_polled ? polls_a_turn : iterations_a_turn * turn_length_) && !is_endless &&
+    if (++iterations_ < (has_polled ? interpreter.polls_a_turn : iterations_a_turn * turn_length_) && !is_endless &&
         current_.loops <= interpreter.machine.loop_budget + watch_.forgiven())
         return true;
     yield(op, is_endless);

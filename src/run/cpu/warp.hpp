@@ -40,17 +40,20 @@ struct Interpreter {
     std::vector<std::pair<Register, int>> block_axes;
     std::vector<std::pair<Register, std::vector<u32>>> thread_values; ///< a special register of each thread of a block
     u64 iterations = 0;                                               ///< of loops, since run_blocks last looked
+    u32 polls_a_turn = 0;
     bool has_stirred = false; ///< it has changed memory or started a block, in this stretch of a Standstill
     Access seen;
     std::unique_ptr<Cargo> cargo; ///< if values are followed
 };
 
-/// An array whose accesses a block need not record. Until it is known to be one, its limit is 0.
-struct UnrecordedArray {
+/// What a block's usual accesses need to know of an array that it has used. Until then, its limit is 0.
+struct FamiliarArray {
     u8* memory = nullptr;
     u64 base = 0;
     u64 limit = 0;
     bool is_shared = false;
+    CpuPlane* reads = nullptr; ///< if they are recorded; recorded writes are never familiar
+    u32 cell_bytes = 0;
 };
 
 struct RunningBlock {
@@ -58,7 +61,7 @@ struct RunningBlock {
     ThreadId first_thread = 0;
     bool is_observed = false;
     std::vector<std::vector<u8>> shared; ///< by array; empty unless it is shared, and the kernel can reach it
-    std::array<std::vector<UnrecordedArray>, 2> unrecorded; ///< for reads and for writes, by array
+    std::array<std::vector<FamiliarArray>, 2> familiar; ///< for reads and for writes, by array
 
     u64 shared_bytes(u32 array) const { return array < shared.size() ? shared[array].size() : 0; }
 };

@@ -51,6 +51,12 @@ Record record_on_the_cpu(const std::shared_ptr<const Plan>& plan, const Fault& d
     return record;
 }
 
+Record judged_by_the_cpu(const std::shared_ptr<const Plan>& plan, const RunLimits& limits, Progress& progress) {
+    Record record = cpu::run(plan, limits, progress);
+    record.why_not_on_gpu = "only the CPU can tell whether so long a loop ends";
+    return record;
+}
+
 } // namespace
 
 struct Engine::State {
@@ -151,6 +157,12 @@ Record Engine::run(const std::shared_ptr<const Plan>& plan, const RunLimits& lim
         state_->load(*plan, plan->launches.front().kernel, variant, limits, progress).spare_slots_a_thread;
     if (std::vector<Fault> faults = rehearse_for_deadlock(*plan, progress); !faults.empty())
         return record_of_faults(*plan, std::move(faults));
+    // Very many threads that wait on one cell would take hours to use up their budget.
+    const bool may_wait_for_ever = first_blocks_wait_in_vain(*plan, progress);
+    if (const Launch& first = plan->launches.front();
+        may_wait_for_ever && (first.threads() <= cpu::most_resident_threads ||
+                              first.grid.volume() > state_->device->resident_blocks(first.block.volume())))
+        if (Record record = judged_by_the_cpu(plan, limits, progress); record.ended_early) return record;
 
     u64 most_slots = 0;
     for (const Array& array : plan->arrays) most_slots += 6 * ceil_div(array.cells(), page_cells);
@@ -181,11 +193,7 @@ Record Engine::run(const std::shared_ptr<const Plan>& plan, const RunLimits& lim
             std::erase_if(record.faults, [](const Fault& fault) { return fault.kind == Fault::Kind::LoopBudget; });
         const auto long_loop = std::ranges::find(record.faults, Fault::Kind::LoopBudget, &Fault::kind);
         if (long_loop == record.faults.end() || (budget == whole_budget && limits.loop_budget)) return record;
-        if (budget == whole_budget) {
-            record = cpu::run(plan, limits, progress);
-            record.why_not_on_gpu = "only the CPU can tell whether so long a loop ends";
-            return record;
-        }
+        if (budget == whole_budget || may_wait_for_ever) return judged_by_the_cpu(plan, limits, progress);
         if (std::vector<Fault> faults = rehearse_long_loop(*plan, long_loop->thread, limits, progress);
             !faults.empty()) {
             record.faults = std::move(faults);

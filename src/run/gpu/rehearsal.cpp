@@ -106,6 +106,16 @@ std::vector<Fault> rehearse_for_deadlock(const Plan& plan, Progress& progress) {
     return only(Fault::Kind::Deadlock, rehearse(plan, outermost_blocks(plan), short_loop_budget, {}, progress));
 }
 
+bool first_blocks_wait_in_vain(const Plan& plan, Progress& progress) {
+    if (!has_instruction(plan, may_repeat) || !has_instruction(plan, may_see_another_block)) return false;
+    cpu::ReplayOptions options{.limits = {.loop_budget = 8 * short_loop_budget}};
+    options.blocks = [&](u32 launch) {
+        const u64 blocks = launch == 0 ? std::min<u64>(plan.launches.front().grid.volume(), 2) : 0;
+        return std::vector{cpu::BlockRun{0, blocks, cpu::BlockRole::Run}};
+    };
+    return std::ranges::contains(cpu::replay(plan, {}, options, progress), Fault::Loop::WaitsInVain, &Fault::loop);
+}
+
 bool would_stop_a_gpu(const Plan& plan, Progress& progress) {
     int barriers = 0;
     const auto is_second_barrier = [&](const ptx::Instruction& i, int /*index*/) {

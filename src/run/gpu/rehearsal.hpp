@@ -17,6 +17,10 @@ bool loops_long_on_few_threads(const Plan& plan, Progress& progress);
 /// The deadlock of a kernel that waits for lanes of a warp or for a counted barrier; empty if none shows.
 std::vector<Fault> rehearse_for_deadlock(const Plan& plan, Progress& progress);
 
+/// Whether the first blocks, left to themselves, end up only waiting: for a lock that nobody gives back, or for the
+/// rest.
+bool first_blocks_wait_in_vain(const Plan& plan, Progress& progress);
+
 /// Whether the first or last block deadlocks, splits between barriers, or has a lane that its own mask leaves out.
 bool would_stop_a_gpu(const Plan& plan, Progress& progress);
 

@@ -18,6 +18,8 @@
 namespace threadmap {
 namespace {
 
+constexpr u64 items_of_blocks = 12;
+
 /// How many axes of a special register the kernel reads.
 int axes_read(const Compiled& code, const ptx::Reach& reach, std::string_view special) {
     int axes = 0;
@@ -48,7 +50,15 @@ Dim3 block_for(const Compiled& code, const ptx::Reach& reach, int axes) {
 /// What the kernel's own text says of its launch.
 struct Hints {
     std::array<u64, 3> block{};                ///< as in `8 * blockIdx.x + threadIdx.x`; 0 where nothing says
-    std::map<std::string, Terms> bounded_axes; ///< for each size, the axes of the index that it guards
+    std::multimap<std::string, Terms> guarded; ///< by a size, what each index that it guards is made of
+
+    bool guards(const std::string& size, const std::function<bool(Terms)>& is_wanted) const {
+        const auto [first, end] = guarded.equal_range(size);
+        return std::any_of(first, end, [&](const auto& guard) { return is_wanted(guard.second); });
+    }
+    bool guards_only(const std::string& size, Terms wanted) const {
+        return guards(size, [&](Terms terms) { return terms == wanted; });
+    }
 };
 
 /// The F of `F * block + thread` in any order, if this sum has those two terms of the axis; or 0.
@@ -81,7 +91,7 @@ Hints hints_in(const Compiled& code, const Kernel& kernel) {
             for (int axis = 0; axis < 3 && node.is(Node::Kind::Binary, "+"); ++axis)
                 if (hints.block[axis] == 0) hints.block[axis] = block_factor(node, axis, code.request.sizes);
     for (const IndexGuard& guard : guards_of(*function))
-        hints.bounded_axes.try_emplace(syntax->line_of(*guard.bound), axes_in(guard.variable->terms));
+        hints.guarded.emplace(syntax->line_of(*guard.bound), guard.variable->terms);
     return hints;
 }
 
@@ -91,14 +101,14 @@ std::array<std::string, 3> size_names(const std::vector<std::string>& sizes, con
     std::vector<std::string> others;
     for (int axis = 0; axis < rank; ++axis)
         for (const std::string& size : sizes)
-            if (hints.bounded_axes.contains(size) && hints.bounded_axes.at(size) == thread_term(axis))
+            if (hints.guards(size, [&](Terms terms) { return axes_in(terms) == thread_term(axis); }))
                 names[axis] = size;
     for (const std::string& size : sizes) {
         const int axis = axis_by_name(size);
         if (axis >= 0 && axis < rank && names[axis].empty() && !std::ranges::contains(names, size))
             names[axis] = size;
         else if (!std::ranges::contains(names, size))
-            others.insert(hints.bounded_axes.contains(size) ? others.begin() : others.end(), size);
+            others.insert(hints.guarded.contains(size) ? others.begin() : others.end(), size);
     }
     for (int axis = 0; axis < rank; ++axis)
         if (names[axis].empty())
@@ -173,7 +183,9 @@ private:
 
         Dim3 block = block_for(code_, reach, block_axes);
         if (rank > 1 && block == Dim3{32}) block = {8}; // or the picture would be a thin strip
-        const auto hinted = [&](int axis) { return hints.block[axis] > 1 ? hints.block[axis] : block[axis]; };
+        const auto hinted = [&](int axis) {
+            return hints.block[axis] > (axis == 0 ? 1U : 0U) ? hints.block[axis] : block[axis];
+        };
         if (const Dim3 wanted{hinted(0), hinted(1), hinted(2)};
             std::ranges::max(hints.block) <= max_block_threads && wanted.volume() <= max_block_threads)
             block = wanted;
@@ -185,24 +197,30 @@ private:
 
         // A guard on an index that is made of several axes gives the size of the whole.
         const auto flat = std::ranges::find_if(sizes, [&](const std::string& size) {
-            return rank > 1 && hints.bounded_axes.contains(size) && std::popcount(hints.bounded_axes.at(size)) == rank;
+            return rank > 1 && hints.guards(size, [&](Terms terms) { return std::popcount(axes_in(terms)) == rank; });
         });
-        const bool is_flat = flat != sizes.end() && sizes.size() == 1;
+        const bool is_flat = flat != sizes.end() && std::ranges::none_of(sizes, [&](const std::string& size) {
+                                 return size != *flat && (hints.guarded.contains(size) || axis_by_name(size) >= 0);
+                             });
         const std::array<std::string, 3> names = size_names(is_flat ? std::vector<std::string>() : sizes, hints, rank);
         std::vector<std::string> grid, threads;
         u64 cells = 1;
         for (int axis = 0; axis < rank; ++axis) {
             const u64 usual_blocks = block[axis] == 1 ? 8 : (rank == 1 ? 4 : 3 - std::min(axis, 1));
             const u64 blocks = whole ? whole->grid[axis] : (axis >= grid_axes ? 1 : usual_blocks);
-            const u64 size = std::max<u64>(blocks * block[axis], 1);
+            // A guard on blockIdx alone says that each block has one item, such as a row.
+            const bool is_by_block = !whole && hints.guards_only(names[axis], block_term(axis));
+            const u64 size = is_by_block ? items_of_blocks : std::max<u64>(blocks * block[axis], 1);
             const std::string name = names[axis].empty() ? std::to_string(size) : names[axis];
             cells *= size;
             values_.try_emplace(name, size);
             shape_.insert(shape_.begin(), name);
             // Where one block must do it all, it is as large as the array.
-            const bool is_the_array = grid_axes == 0 && axis < block_axes && !hints.bounded_axes.contains(name);
+            const bool is_the_array = grid_axes == 0 && axis < block_axes && !hints.guarded.contains(name);
             threads.push_back(is_the_array ? name : std::to_string(block[axis]));
-            grid.push_back(axis >= grid_axes ? "1" : fmt::format("ceil_div({}, block.{})", name, "xyz"[axis]));
+            grid.push_back(axis >= grid_axes ? "1"
+                           : is_by_block     ? name
+                                             : fmt::format("ceil_div({}, block.{})", name, "xyz"[axis]));
         }
         if (is_flat) {
             values_[*flat] = cells;

@@ -237,8 +237,8 @@ private:
         // One that gives up before it has used the device most likely lacks an argument or a file.
         if (run_->exit != 0 && !run_->steps.empty() && !device_.setup().needs_a_launch) return;
         const std::string& text = plan_.code->request.source.text;
-        const bool reads_input = text.contains("scanf") || text.contains("cin");
-        const bool may_lack_input = run_->steps.empty() && (reads_input || text.contains("argv["));
+        const bool reads_input = text.contains("scanf") || text.contains("cin >>") || text.contains("cin>>");
+        const bool may_lack_input = reads_input || (run_->steps.empty() && text.contains("argv["));
         if (run_->exit == 0 && !device_.setup().needs_a_launch && !may_lack_input) {
             const auto idle =
                 std::ranges::find_if(plan_.code->kernels, std::bind_front(&Planner::is_in_a_source, this));

@@ -10,15 +10,18 @@ struct alignas(64) PageLock {
     std::atomic<bool> is_held;
 };
 std::array<PageLock, 509> page_locks;
+/// A core that keeps to some pages then keeps their locks in its cache.
+constexpr u64 pages_a_lock = 8;
 
 } // namespace
 
 CpuPlane::Entries::Entries(u64 count, bool is_dense)
     : marks(count * sizeof(u64), is_dense), repeats(count * sizeof(Repeats), is_dense) {}
 
+// Single cells are mostly those at the ends of rows, which would have every huge page cleared for a few entries.
 CpuPlane::CpuPlane(u64 cells, bool is_dense)
     : cells_(cells), margin_(stray_margin(cells)),
-      layers_{Entries(pages() * page_cells, is_dense), Entries(pages() * page_cells / run_cells, is_dense)},
+      layers_{Entries(pages() * page_cells, false), Entries(pages() * page_cells / run_cells, is_dense)},
       states_(pages()), shifts_(pages() * sizeof(u16)) {}
 
 CpuPlane::Reads& CpuPlane::shifted_run(u64 first) const {
@@ -28,7 +31,9 @@ CpuPlane::Reads& CpuPlane::shifted_run(u64 first) const {
 
 void CpuPlane::Pen::hold(u64 page) {
     release();
-    lock_ = &page_locks[reinterpret_cast<std::uintptr_t>(plane_.states_.data() + page) % page_locks.size()].is_held;
+    lock_ =
+        &page_locks[reinterpret_cast<std::uintptr_t>(plane_.states_.data() + page) / pages_a_lock % page_locks.size()]
+             .is_held;
     for (int spins = 1; lock_->exchange(true, std::memory_order_acquire);)
         while (lock_->load(std::memory_order_relaxed))
             if (++spins % 4096 == 0) std::this_thread::yield();
@@ -53,6 +58,8 @@ void CpuPlane::Pen::add_shifted_run(u64 index, const Reads& reads) {
         std::call_once(plane_.has_shifted_runs_,
                        [&] { plane_.shifted_runs_.emplace(plane_.pages() * page_cells * sizeof(Reads)); });
         shifts |= 1U << index % run_cells;
+        // If it were read first, it would be faulted in twice, and the second time would stop every core.
+        std::fill_n(&plane_.shifted_run(page_ * page_cells + index % run_cells), page_cells / run_cells, Reads{});
         plane_.bytes_used_ += page_cells / run_cells * sizeof(Reads);
     }
     plane_.shifted_run(index).add(reads);

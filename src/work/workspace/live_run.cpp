@@ -53,6 +53,7 @@ RunOptions LiveRun::options_for(BackendChoice backend) const {
     chosen.backend = backend;
     chosen.depth = Depth::Map;
     chosen.guess = true;
+    chosen.expects_other_sizes = true;
     return chosen;
 }
 
