@@ -40,6 +40,8 @@ dependencies:
   - pugixml
   - libgit2                  # diffs and merges of lines
   - xxhash
+  - zlib                     # these two pack a web page's data
+  - openssl
   - font-ttf-ubuntu
   - font-ttf-source-code-pro
   - font-ttf-dejavu-sans-mono  # holds DejaVu Sans, for symbols

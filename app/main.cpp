@@ -20,6 +20,8 @@ cli::Status run(const cli::Arguments& arguments) {
     case cli::Command::Render: return cli::render(arguments);
     case cli::Command::Sweep: return cli::sweep(arguments);
     case cli::Command::Diff: return cli::diff(arguments);
+    case cli::Command::Grade: return cli::grade(arguments);
+    case cli::Command::Site: return cli::site(arguments);
     case cli::Command::Lessons: return cli::list_lessons(arguments);
     case cli::Command::Doctor: return cli::doctor(arguments);
     }

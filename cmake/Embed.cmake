@@ -1,5 +1,6 @@
-# Puts kernels/, shaders/, the fonts and the runtime libraries into the binary, as the table that src/base/resources.cpp reads.
-file(GLOB_RECURSE embedded CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/* ${PROJECT_SOURCE_DIR}/shaders/*)
+# Puts kernels/, shaders/, web/, the fonts and the runtime libraries into the binary, as the table that src/base/resources.cpp reads.
+file(GLOB_RECURSE embedded CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/* ${PROJECT_SOURCE_DIR}/shaders/*
+  ${PROJECT_SOURCE_DIR}/web/*.js ${PROJECT_SOURCE_DIR}/web/*.css)
 list(APPEND embedded ${THREADMAP_FONTS} ${THREADMAP_RUNTIME_LIBRARIES})
 
 set(contents "")

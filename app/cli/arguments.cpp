@@ -22,10 +22,12 @@ Examples:
   threadmap check kernel.cu --arg n=1000 --array out=n --block 256 --grid 'ceil_div(n,256)'
   threadmap render volume -o volume.svg --theme light
   threadmap sweep image --vary nx=1..20 --vary ny=1..20
+  threadmap grade homework.toml submissions -o results
 
 Exit status: 0 no error found, 1 the kernel or its launch has an error, 2 the input could not be run.)";
 
 constexpr u64 most_seconds = 86'400;
+constexpr u64 most_slides = 1000;
 
 using Take = std::function<void(const std::string&)>;
 
@@ -88,6 +90,24 @@ void add_launch_flags(CLI::App& app, Arguments& arguments) {
         ->check(CLI::NonNegativeNumber);
 }
 
+void add_backend(CLI::App& app, Arguments& arguments) {
+    app.add_option_function<std::string>(
+           "--backend",
+           [&](const std::string& name) {
+               if (name != "auto" && name != "cuda" && name != "cpu")
+                   throw Refusal("--backend takes auto, cuda or cpu, not '" + name + "'");
+               arguments.run.backend =
+                   name == "auto" ? BackendChoice::Auto : (name == "cuda" ? BackendChoice::Cuda : BackendChoice::Cpu);
+           },
+           "cuda fails rather than fall back to the CPU")
+        ->option_text("auto|cuda|cpu");
+}
+
+void add_unconfined(CLI::App& app, Arguments& arguments) {
+    app.add_flag("--unconfined", arguments.run.is_unconfined,
+                 "Build and run it with all your own rights. Only for code that you trust");
+}
+
 void add_program_flags(CLI::App& app, Arguments& arguments) {
     app.option_defaults()->group("Whole programs");
     ProgramSpec& program = arguments.flags.program;
@@ -102,8 +122,7 @@ void add_program_flags(CLI::App& app, Arguments& arguments) {
     add_count(app, "--time-limit", "SECONDS", most_seconds,
               fmt::format("CPU time for its host code; {} unless given", RunOptions{}.program_seconds),
               arguments.run.program_seconds);
-    app.add_flag("--unconfined", arguments.run.is_unconfined,
-                 "Build and run it with all your own rights. Only for code that you trust");
+    add_unconfined(app, arguments);
 }
 
 void add_engine_flags(CLI::App& app, Arguments& arguments) {
@@ -118,16 +137,7 @@ void add_engine_flags(CLI::App& app, Arguments& arguments) {
                  [&](const std::string& text) { compiler.include_dirs.push_back(text); });
     app.add_option("--arch", compiler.arch, "The architecture to compile for")->option_text("sm_NN");
     app.add_flag("--optimized", compiler.optimized, "Record what the optimiser made of the accesses");
-    app.add_option_function<std::string>(
-           "--backend",
-           [&](const std::string& name) {
-               if (name != "auto" && name != "cuda" && name != "cpu")
-                   throw Refusal("--backend takes auto, cuda or cpu, not '" + name + "'");
-               arguments.run.backend =
-                   name == "auto" ? BackendChoice::Auto : (name == "cuda" ? BackendChoice::Cuda : BackendChoice::Cpu);
-           },
-           "cuda fails rather than fall back to the CPU")
-        ->option_text("auto|cuda|cpu");
+    add_backend(app, arguments);
     app.add_option_function<std::string>(
            "--loop-budget",
            [&](const std::string& text) {
@@ -174,7 +184,7 @@ CLI::App& add_command(CLI::App& app, Arguments& arguments, Command command, cons
     CLI::App& added = *app.add_subcommand(name, help);
     added.footer(example.empty() ? "" : "Example:\n  threadmap " + name + " " + example);
     added.preparse_callback([command, &arguments](std::size_t) { arguments.command = command; });
-    if (command != Command::Render && command != Command::Doctor)
+    if (command != Command::Render && command != Command::Doctor && command != Command::Site)
         added.add_flag("--json", arguments.json, "Print one JSON object and nothing else");
     return added;
 }
@@ -195,6 +205,32 @@ void add_check_flags(CLI::App& app, Arguments& arguments) {
     add_run_flags(app, arguments);
 }
 
+void add_teachers_commands(CLI::App& app, Arguments& arguments) {
+    CLI::App& grade = add_command(app, arguments, Command::Grade, "grade", "Give marks to attempts at an assignment",
+                                  "homework.toml submissions -o results");
+    grade.add_option("INPUT", arguments.inputs, "The assignment, and then files or folders of submissions")->required();
+    grade.add_option("-o,--output", arguments.output, "For the gradebook, and for each student's feedback")
+        ->option_text("FOLDER");
+    add_count(grade, "--time-limit", "SECONDS", most_seconds,
+              fmt::format("For each submission; {} unless given", arguments.seconds_each), arguments.seconds_each);
+    add_backend(grade, arguments);
+    add_unconfined(grade, arguments);
+    grade.add_flag("--mark-one", arguments.marks_one)->group("");
+
+    CLI::App& site =
+        add_command(app, arguments, Command::Site, "site", "Write lessons as web pages that need no server",
+                    "my-lessons -o public --theme light");
+    site.add_option("FOLDER", arguments.inputs, "Of scenes; the built-in lessons unless given")->expected(0, 1);
+    site.add_option("-o,--output", arguments.output, "Where the pages go")->option_text("FOLDER")->required();
+    site.add_option("--title", arguments.site_title, "Of the first page")->option_text("TEXT");
+    site.add_option_function<std::string>(
+            "--theme", [&](const std::string& theme) { put_setting(arguments.view, "theme", theme); },
+            "In place of each scene's own")
+        ->option_text("dark|light|print");
+    add_backend(site, arguments);
+    add_unconfined(site, arguments);
+}
+
 void add_commands(CLI::App& app, Arguments& arguments) {
     CLI::App& check =
         add_command(app, arguments, Command::Check, "check", "Run a kernel, and say what is wrong and why",
@@ -211,11 +247,14 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     CLI::App& render = add_command(app, arguments, Command::Render, "render", "Draw a figure, with no display",
                                    "volume -o volume.svg --color warp --theme light");
     render.add_option("INPUT", arguments.inputs)->required()->expected(1);
-    render.add_option("-o,--output", arguments.output, "A .png, .svg, .pdf or .gif file")
+    render.add_option("-o,--output", arguments.output, "A .png, .svg, .pdf, .gif or .html file")
         ->option_text("FILE")
         ->required();
     render.add_option("--size", arguments.size, "In pixels")->option_text("WxH");
     render.add_option("--animate", arguments.animate, "What a GIF shows")->option_text("playback|orbit");
+    add_settings(render, "--vary", "NAME=A..B[:STEP]", "A slider of a web page; or a list of values",
+                 arguments.variations, &arguments.warnings);
+    add_count(render, "--slide", "N", most_slides, "Only this step of a lecture, counted from 1", arguments.slide);
     add_view_flags(render, arguments);
     add_run_flags(render, arguments);
 
@@ -235,6 +274,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     add_map_only(diff, arguments);
     add_run_flags(diff, arguments);
 
+    add_teachers_commands(app, arguments);
     add_command(app, arguments, Command::Lessons, "lessons", "List the built-in lessons", "");
     add_command(app, arguments, Command::Doctor, "doctor", "Say which GPU, driver, OpenGL and interop there are", "");
 }
@@ -265,8 +305,9 @@ void warn_of_idle_flags(Arguments& arguments) {
         (!arguments.flags.expect.empty() || !arguments.flags.allow.empty() || !arguments.flags.deny.empty()))
         warn("diff compares two maps and judges neither, so --expect, --allow and --deny do not change its result");
     const std::size_t most_inputs = arguments.command == Command::Diff ? 2 : 1;
-    if (arguments.command != Command::Check && arguments.command != Command::Lessons &&
-        arguments.command != Command::Doctor && arguments.inputs.size() > most_inputs)
+    if (arguments.command != Command::Check && arguments.command != Command::Grade &&
+        arguments.command != Command::Lessons && arguments.command != Command::Doctor &&
+        arguments.inputs.size() > most_inputs)
         warn(fmt::format("'{}' is one input too many, and is not used", arguments.inputs.back()));
 }
 

@@ -10,7 +10,7 @@
 
 namespace threadmap::cli {
 
-enum class Command : u8 { Window, Check, Run, Render, Sweep, Diff, Lessons, Doctor };
+enum class Command : u8 { Window, Check, Run, Render, Sweep, Diff, Lessons, Doctor, Grade, Site };
 
 struct Arguments {
     Command command = Command::Window;
@@ -30,7 +30,13 @@ struct Arguments {
     std::string animate;
     std::vector<Setting> view; ///< by the keys of view_settings()
 
+    u64 slide = 0; ///< a step of a lecture, from 1
+
     std::vector<Setting> variations;
+
+    std::string site_title;
+    u64 seconds_each = 60;
+    bool marks_one = false; ///< it is one of the processes that `grade` starts
 
     /// About flags that undo one another, or that the command has no use for.
     std::vector<Diagnostic> warnings;

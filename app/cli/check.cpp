@@ -62,7 +62,7 @@ Status check_many(const Arguments& arguments, Runner& runner, Terminal& terminal
         const auto open = [&] {
             return task ? submission(*task, input, runner, progress) : scene_from(input, arguments);
         };
-        grades.push_back(grade(input, open, arguments.strict, runner, arguments.run, progress));
+        grades.push_back(threadmap::grade(input, open, arguments.strict, runner, arguments.run, progress));
         if (grades.back().outcome) account_for_flags(*grades.back().outcome, arguments, terminal);
         if (!arguments.json) terminal.print(report::as_text(grades.back(), ink_for(stdout)));
     }

@@ -50,6 +50,18 @@ void account_for_flags(Outcome& outcome, const Arguments& arguments, Terminal& t
     terminal.warn(outcome.warnings);
 }
 
+View view_from(View view, const Arguments& arguments) {
+    for (const auto& [key, value] : arguments.view) {
+        try {
+            set_view_setting(view, key, value);
+        } catch (const Refusal& refusal) {
+            throw Refusal("--" + replace_all(key, "_", "-") + ": " + refusal.diagnostics().front().message,
+                          refusal.diagnostics().front().hint);
+        }
+    }
+    return view;
+}
+
 Status open_window(const Arguments& arguments) {
     window::Start start{.run = arguments.run};
     if (!arguments.inputs.empty()) {

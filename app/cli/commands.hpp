@@ -16,11 +16,16 @@ Scene scene_from(const std::string& input, const Arguments& arguments);
 /// that looks misspelt, as the run would pass at a size that was not meant.
 void account_for_flags(Outcome& outcome, const Arguments& arguments, Terminal& terminal);
 
+/// With the view's flags laid over it.
+View view_from(View view, const Arguments& arguments);
+
 Status open_window(const Arguments& arguments);
 Status check(const Arguments& arguments);
 Status render(const Arguments& arguments);
 Status sweep(const Arguments& arguments);
 Status diff(const Arguments& arguments);
+Status grade(const Arguments& arguments);
+Status site(const Arguments& arguments);
 Status list_lessons(const Arguments& arguments);
 Status doctor(const Arguments& arguments);
 

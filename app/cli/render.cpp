@@ -1,9 +1,13 @@
 #include "base/file_draft.hpp"
+#include "base/files.hpp"
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
 #include "draw/figures/figure.hpp"
 #include "draw/panes/axis_roles.hpp"
 #include "draw/render/headless_gl.hpp"
+#include "work/handout/slides.hpp"
+#include "work/handout/web_page.hpp"
+#include "work/scene/changes.hpp"
 
 #include <fmt/format.h>
 
@@ -23,20 +27,6 @@ render::Size size_from(const std::string& text) {
     if (!width || !height || sides.size() > 2 || (sides.size() == 2 && height == 0))
         throw Refusal("--size takes WIDTHxHEIGHT or WIDTH, not '" + text + "'");
     return {*width, sides.size() == 2 ? *height : 0};
-}
-
-View view_from(const Scene& scene, const Arguments& arguments) {
-    View view = scene.view;
-    if (view.title.empty()) view.title = scene.lesson.title;
-    for (const auto& [key, value] : arguments.view) {
-        try {
-            std::ranges::find(view_settings(), key, &ViewSetting::key)->set(view, value);
-        } catch (const Refusal& refusal) {
-            throw Refusal("--" + replace_all(key, "_", "-") + ": " + refusal.diagnostics().front().message,
-                          refusal.diagnostics().front().hint);
-        }
-    }
-    return view;
 }
 
 /// The window passes over names that an array lacks, as they may be meant for another; a flag is a mistake.
@@ -61,17 +51,59 @@ Refusal unknown_step(const Plan& plan, s64 step) {
         fmt::format("--step: the program has {}, numbered from 0", counted(plan.program->steps.size(), "step")));
 }
 
+/// The flags of a view hold for every step of a lecture, unless the step says otherwise.
+Scene scene_to_draw(const Arguments& arguments) {
+    Scene scene = scene_from(arguments.inputs.front(), arguments);
+    scene.view = view_from(scene.view, arguments);
+    if (arguments.slide == 0) return scene;
+    if (arguments.slide > scene.course.steps.size())
+        throw Refusal("--slide: the scene has " + counted(scene.course.steps.size(), "step"));
+    scene = scenes_of_steps(scene)[arguments.slide - 1];
+    scene.view = view_from(scene.view, arguments);
+    return scene;
+}
+
+Status write_page(const Arguments& arguments, Scene scene) {
+    for (const Setting& slider : arguments.variations) put_setting(scene.course.sliders, slider.name, slider.value);
+    Terminal terminal;
+    Runner runner;
+    if (!arguments.size.empty())
+        terminal.warn({{.message = "--size has no effect, as a web page suits its screen", .is_warning = true}});
+    Outcome planned = runner.prepare(job_of(scene), arguments.run, terminal.progress());
+    account_for_flags(planned, arguments, terminal);
+    write_file(arguments.output, handout::web_page(scene, runner, arguments.run, terminal.progress()));
+    return Status::Passed;
+}
+
+Status write_slides(const Arguments& arguments, const Scene& scene) {
+    Terminal terminal;
+    const render::HeadlessGl gl;
+    Runner runner(gl.for_engine());
+    if (!arguments.size.empty())
+        terminal.warn({{.message = "--size has no effect, as slides are 16:9", .is_warning = true}});
+    Outcome planned = runner.prepare(job_of(scene), arguments.run, terminal.progress());
+    account_for_flags(planned, arguments, terminal);
+    write_file(arguments.output,
+               handout::to_pdf(handout::slides_of(scene, runner, arguments.run, terminal.progress())));
+    return Status::Passed;
+}
+
 } // namespace
 
 Status render(const Arguments& arguments) {
-    const render::Format format = render::format_of(arguments.output);
+    const bool is_a_page = has_ending(arguments.output, ".html") || has_ending(arguments.output, ".htm");
+    const render::Format format = is_a_page ? render::Format::Svg : render::format_of(arguments.output);
+    if (!is_a_page && !arguments.variations.empty()) throw Refusal("--vary makes a slider, and needs an .html file");
     const render::Size size = size_from(arguments.size);
     if (!arguments.animate.empty() &&
         (format != render::Format::Gif || (arguments.animate != "playback" && arguments.animate != "orbit")))
         throw Refusal("--animate takes playback or orbit, and needs a .gif file");
     require_harmless_outputs(arguments);
-    const Scene scene = scene_from(arguments.inputs.front(), arguments);
-    View view = view_from(scene, arguments);
+    const Scene scene = scene_to_draw(arguments);
+    if (is_a_page) return write_page(arguments, scene);
+    if (format == render::Format::Pdf && !scene.course.steps.empty()) return write_slides(arguments, scene);
+    View view = scene.view;
+    if (view.title.empty() && find_setting(arguments.view, "title") == nullptr) view.title = scene.lesson.title;
 
     Terminal terminal;
     const render::HeadlessGl gl;

@@ -10,20 +10,24 @@ void Gallery::start() {
         [this](Progress& progress, const workspace::TaskThread::Post& post) {
             for (std::size_t i = 0; i < lessons().size(); ++i) {
                 const Scene& scene = lessons()[i].scene;
-                const Outcome outcome =
-                    runner_.run(job_of(scene),
-                                {.backend = BackendChoice::Cpu,
-                                 .depth = scene.view.layout == Layout::Auto ? Depth::Full : Depth::Errors},
-                                progress);
-                post([this, i, picture = render::gather_with_diagram(outcome, scene.view, runner_, progress)] {
-                    thumbnails_[i].picture = picture;
-                });
+                try {
+                    const Outcome outcome =
+                        runner_.run(job_of(scene),
+                                    {.backend = BackendChoice::Cpu,
+                                     .depth = scene.view.layout == Layout::Auto ? Depth::Full : Depth::Errors},
+                                    progress);
+                    post([this, i, picture = render::gather_with_diagram(outcome, scene.view, runner_, progress)] {
+                        thumbnails_[i].picture = picture;
+                    });
+                } catch (const Refusal&) {
+                    if (scene.formula || !scene.job.launch.grid.empty()) throw; // a program needs `threadmap setup`
+                }
             }
         },
         [this](const Refusal& refusal) { notices_.warn(refusal); });
 }
 
-bool Gallery::draw_card(std::size_t index, float width, bool is_current, Theme theme) {
+bool Gallery::draw_card(std::size_t index, float width, bool is_current, bool is_done, Theme theme) {
     const Lesson& lesson = lessons()[index];
     const ImVec2 corner = ImGui::GetCursorScreenPos();
     const float height = std::floor(width * 0.56F);
@@ -49,12 +53,13 @@ bool Gallery::draw_card(std::size_t index, float width, bool is_current, Theme t
         canvas.AddImageRounded(texture, corner, far_corner, {0, 0}, {1, 1}, IM_COL32_WHITE, scaled(5));
     }
     if (is_lit) canvas.AddRect(corner, far_corner, packed(look().accent), scaled(5), scaled(2));
-    canvas.AddText({corner.x + scaled(2), far_corner.y + scaled(5)}, packed(look().text),
-                   shortened(std::to_string(index + 1) + "  " + lesson.scene.lesson.title, width).c_str());
+    canvas.AddText(
+        {corner.x + scaled(2), far_corner.y + scaled(5)}, packed(is_done ? look().good : look().text),
+        shortened((is_done ? "✓" : std::to_string(index + 1)) + "  " + lesson.scene.lesson.title, width).c_str());
     return is_clicked;
 }
 
-const Lesson* Gallery::draw(bool& is_open, const std::string& current, Theme theme) {
+const Lesson* Gallery::draw(bool& is_open, const std::string& current, const std::set<std::string>& done, Theme theme) {
     if (!begin_sheet("Lessons", is_open, {1180, 900})) return nullptr;
     const Lesson* chosen = nullptr;
     if (thumbnails_.empty()) start();
@@ -69,7 +74,7 @@ const Lesson* Gallery::draw(bool& is_open, const std::string& current, Theme the
             column = 0;
         }
         if (column % columns != 0) ImGui::SameLine(0, gap);
-        if (!draw_card(i, width, lessons()[i].name == current, theme)) continue;
+        if (!draw_card(i, width, lessons()[i].name == current, done.contains(lessons()[i].name), theme)) continue;
         chosen = &lessons()[i];
         is_open = false;
     }

@@ -6,6 +6,8 @@
 #include "state/notices.hpp"
 #include "work/scene/scene.hpp"
 
+#include <set>
+
 namespace threadmap::window {
 
 class Gallery {
@@ -14,7 +16,7 @@ public:
         : runner_(background.runner), notices_(notices), task_(background.mailbox) {}
 
     /// `current` names the lesson that is open. Returns the one that was clicked, or null.
-    const Lesson* draw(bool& is_open, const std::string& current, Theme theme);
+    const Lesson* draw(bool& is_open, const std::string& current, const std::set<std::string>& done, Theme theme);
 
 private:
     struct Thumbnail {
@@ -22,7 +24,7 @@ private:
         std::unique_ptr<render::Renderer> renderer;
     };
     void start();
-    bool draw_card(std::size_t index, float width, bool is_current, Theme theme);
+    bool draw_card(std::size_t index, float width, bool is_current, bool is_done, Theme theme);
 
     Runner& runner_;
     Notices& notices_;

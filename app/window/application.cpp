@@ -42,7 +42,7 @@ void begin_frame_keeping_modifiers() {
 
 bool has_something_to_say(Desk& desk) {
     const Outcome* const outcome = desk.run.outcome();
-    return !desk.scene().lesson.text.empty() || desk.run.refusal() ||
+    return has_a_lesson(desk.scene()) || desk.run.refusal() ||
            (outcome != nullptr && (outcome->analysis.has_errors() || !outcome->warnings.empty()));
 }
 
@@ -63,7 +63,7 @@ Application::Application(const Start& start, Platform platform, workspace::Store
     : desk_(start, std::move(platform), std::move(state)),
       source_(desk_.run, desk_.editing, desk_.focus, desk_.notices), pictures_(desk_), side_(desk_),
       gallery_(desk_.background(), desk_.notices),
-      export_(desk_.arrangement.shows_export, desk_.view(), desk_.run, desk_.runner, desk_.platform.copy_png,
+      export_(desk_.arrangement.shows_export, desk_.scene(), desk_.run, desk_.background(), desk_.platform.copy_png,
               desk_.chooser, desk_.notices) {
     ImGuiIO& io = ImGui::GetIO();
     io.IniFilename = nullptr;
@@ -99,6 +99,7 @@ void Application::draw_frame(float monitor_scale) {
     take_shortcuts(desk_);
     draw_menu_bar(desk_);
     desk_.player.advance(io.DeltaTime);
+    side_.follow_task();
     draw_columns();
     if (draw_status_bar(desk_.run, desk_.notices.current())) desk_.run.cancel();
     draw_sheets();
@@ -162,10 +163,11 @@ void Application::draw_controls() {
 
 void Application::draw_sheets() {
     const std::string& lesson = desk_.document.lesson;
-    if (const Lesson* const chosen = gallery_.draw(desk_.arrangement.shows_gallery, lesson, desk_.view().theme))
+    if (const Lesson* const chosen =
+            gallery_.draw(desk_.arrangement.shows_gallery, lesson, desk_.preferences.tasks_done, desk_.view().theme))
         desk_.open_lesson(*chosen);
     if (desk_.arrangement.shows_export) desk_.player.pause();
-    if (!desk_.chooser.typed) export_.draw(desk_.scene().lesson.title, lesson.empty() ? "figure" : lesson);
+    if (!desk_.chooser.typed) export_.draw(lesson.empty() ? "figure" : lesson);
     draw_help_sheet(desk_);
     switch (draw_clash_sheet(desk_.arrangement.clash)) {
     case ClashAnswer::None: break;

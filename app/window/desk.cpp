@@ -2,6 +2,7 @@
 
 #include "base/files.hpp"
 #include "widgets/widgets.hpp"
+#include "work/scene/changes.hpp"
 
 namespace threadmap::window {
 
@@ -25,7 +26,7 @@ Desk::Desk(const Start& start, Platform desktop, workspace::StoredState state)
     });
     if (start.scene) notices.attempt([&] { open_scene(*start.scene, start.input); });
     history = workspace::History(document);
-    arrangement.tab = scene().lesson.text.empty() ? Tab::Findings : Tab::Lesson;
+    arrangement.tab = has_a_lesson(scene()) ? Tab::Lesson : Tab::Findings;
     run.follow(scene(), backend);
 }
 
@@ -38,7 +39,7 @@ bool Desk::poll() {
     });
     changed |= notices.expire();
     const bool is_due = Clock::now() - stored_at_ > time_between_stores;
-    if (is_due && (document != stored_document_ || preferences != stored_preferences_)) store();
+    if (is_due && (own_document() != stored_document_ || preferences != stored_preferences_)) store();
     return changed;
 }
 
@@ -57,6 +58,9 @@ void Desk::take_in_code(const std::string& saved_elsewhere) {
 }
 
 void Desk::follow_changes(bool is_settled) {
+    if (!arrangement.is_presenting) end_lecture();
+    if (arrangement.is_presenting && !lecture && !scene().course.steps.empty())
+        arrangement.is_presenting = notices.attempt([&] { begin_lecture(); });
     if (is_settled && !player.is_playing()) history.commit(document);
     // Differences are marked on one array.
     if (pinned.document() && view().layout == Layout::Auto) view().layout = Layout::Array;
@@ -65,8 +69,8 @@ void Desk::follow_changes(bool is_settled) {
 }
 
 void Desk::store() {
-    notices.attempt([&] { state_.store(preferences, document); });
-    stored_document_ = document;
+    notices.attempt([&] { state_.store(preferences, own_document()); });
+    stored_document_ = own_document();
     stored_preferences_ = preferences;
     stored_at_ = Clock::now();
 }
@@ -97,12 +101,62 @@ void Desk::open_code(const std::string& code) {
         {.scene = {.job = {.source = {"pasted.cu", with_plain_line_endings(code)}}, .view = {.layout = Layout::Auto}}});
 }
 
-void Desk::replace(Document next) {
+void Desk::begin_lecture() {
+    history.commit(document);
+    lecture = {document, history, scenes_of_steps(scene())};
+    document = {};
+    move_in_lecture(0);
+}
+
+bool Desk::move_in_lecture(int steps) {
+    if (!lecture) return false;
+    const s64 step = static_cast<s64>(lecture->step) + steps;
+    if (step < 0 || step >= std::ssize(lecture->scenes)) return true;
+    lecture->step = step;
+    Scene next = lecture->scenes[step];
+    next.source_is_file = false;
+    show_instead(Document::of(std::move(next), ""));
+    history = workspace::History(document);
+    return true;
+}
+
+void Desk::end_lecture() {
+    if (!lecture) return;
+    show_instead(std::move(lecture->waiting));
+    history = std::move(lecture->waiting_history);
+    lecture.reset();
+}
+
+/// The last picture stands until the next is ready.
+void Desk::show_instead(Document next) {
+    if (document.has_unsaved_code()) keep_unsaved_work();
+    leave_text_field();
+    player.pause();
+    focus.let_go();
+    document = std::move(next);
+}
+
+void Desk::start_task() {
+    notices.attempt([&] {
+        Scene started = scene();
+        started.job.source.text = document.saved_code;
+        started = with_task_started(started);
+        started.source_is_file = false;
+        replace(Document::of(std::move(started), document.lesson));
+    });
+}
+
+void Desk::keep_unsaved_work() {
     notices.attempt([&] {
         if (!document.has_unsaved_work()) return;
         preferences.add_recent(state_.keep(document));
         notices.tell("What was not saved is kept under File > Open unsaved work.");
     });
+}
+
+void Desk::replace(Document next) {
+    end_lecture();
+    keep_unsaved_work();
     history.commit(document);
     leave_text_field();
     if (next.scene.view.theme == Theme::Dark) next.scene.view.theme = view().theme;
@@ -112,7 +166,7 @@ void Desk::replace(Document next) {
     focus.scroll_to_line(0);
     player.pause();
     if (!arrangement.is_side_chosen) arrangement.shows_side = false;
-    arrangement.tab = scene().lesson.text.empty() ? Tab::Findings : Tab::Lesson;
+    arrangement.tab = has_a_lesson(scene()) ? Tab::Lesson : Tab::Findings;
 }
 
 void Desk::open_lesson(const Lesson& lesson) {

@@ -7,6 +7,7 @@
 #include "state/editing.hpp"
 #include "state/file_chooser.hpp"
 #include "state/focus.hpp"
+#include "state/lecture.hpp"
 #include "state/pinned.hpp"
 #include "state/player.hpp"
 #include "window/platform.hpp"
@@ -39,6 +40,7 @@ public:
     Notices notices;
     FileChooser chooser{platform.choose_file, mailbox, notices};
     Arrangement arrangement;
+    std::optional<Lecture> lecture; ///< while a scene with steps is presented
 
     Scene& scene() { return document.scene; }
     View& view() { return document.scene.view; }
@@ -55,12 +57,21 @@ public:
     void open_code(const std::string& code);
     void open_lesson(const Lesson& lesson);
     void open_lesson_beside(int step);
+    /// In a document of its own, so that a teacher's file is not changed by it.
+    void start_task();
+    /// Returns false if there is no lecture.
+    bool move_in_lecture(int steps);
+    void end_lecture();
     void replace(workspace::Document next);
     void save(OnClash on_clash = OnClash::GiveUp);
     void save_as(bool only_code);
     void step_history(bool back);
 
 private:
+    const workspace::Document& own_document() const { return lecture ? lecture->waiting : document; }
+    void begin_lecture();
+    void show_instead(workspace::Document next);
+    void keep_unsaved_work();
     void open_scene(Scene opened, const std::string& input);
     void take_in_code(const std::string& saved_elsewhere);
     void keep_losing_version(OnClash on_clash);

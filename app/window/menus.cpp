@@ -2,6 +2,7 @@
 
 #include "draw/panes/camera.hpp"
 #include "widgets/widgets.hpp"
+#include "work/scene/changes.hpp"
 
 #include "panels/view_controls.hpp"
 #include <fmt/chrono.h>
@@ -56,13 +57,26 @@ void compare_with_file(Desk& desk) {
     });
 }
 
+void copy_as_a_step(Desk& desk) {
+    desk.notices.attempt([&] {
+        const Document& document = desk.document;
+        Scene opened = document.scene;
+        opened.view = {};
+        if (!document.lesson.empty()) opened = open_input(document.lesson);
+        if (!document.saved_scene.empty()) opened = read_scene_text(document.saved_scene, document.scene_path).scene;
+        opened.job.source.text = document.saved_code;
+        ImGui::SetClipboardText(step_between(opened, document.scene).c_str());
+        desk.notices.tell("Copied. Paste it at the end of the scene's file.");
+    });
+}
+
 void zoom(Desk& desk, double factor) {
     using workspace::Preferences;
     desk.preferences.zoom = std::clamp(desk.preferences.zoom * factor, Preferences::least_zoom, Preferences::most_zoom);
 }
 
 void let_go(Desk& desk) {
-    if (desk.focus.is_empty()) desk.arrangement.is_presenting = false;
+    if (desk.focus.is_empty() || desk.lecture) desk.arrangement.is_presenting = false;
     desk.focus.let_go();
 }
 
@@ -107,8 +121,7 @@ constexpr std::array menu_entries{
     MenuEntry{"File", "Save scene as…", ctrl(ImGuiMod_Shift | ImGuiKey_S),
               "The code, the launch and the view, as a .toml file", [](Desk& d) { d.save_as(false); }},
     MenuEntry{"File", "Save code as…", 0, "Only the source", [](Desk& d) { d.save_as(true); }},
-    MenuEntry{"File", "Export a figure…", ctrl(ImGuiKey_E),
-              "PNG, SVG, PDF or an animated GIF, to a file or the clipboard",
+    MenuEntry{"File", "Export a figure…", ctrl(ImGuiKey_E), "PNG, SVG, PDF, an animated GIF or a web page",
               [](Desk& d) { d.arrangement.shows_export = true; }},
     MenuEntry{"File", "Quit", ctrl(ImGuiKey_Q), "Everything is restored at the next start",
               [](Desk& d) { d.platform.close(); }, nullptr, true},
@@ -119,9 +132,16 @@ constexpr std::array menu_entries{
     MenuEntry{"Lessons", "All lessons…", ImGuiKey_L, "The gallery",
               [](Desk& d) { d.arrangement.shows_gallery = true; }},
     MenuEntry{"Lessons", "Next lesson", ImGuiKey_PageDown, "In teaching order",
-              [](Desk& d) { d.open_lesson_beside(1); }},
+              [](Desk& d) {
+                  if (!d.move_in_lecture(1)) d.open_lesson_beside(1);
+              }},
     MenuEntry{"Lessons", "Previous lesson", ImGuiKey_PageUp, "In teaching order",
-              [](Desk& d) { d.open_lesson_beside(-1); }},
+              [](Desk& d) {
+                  if (!d.move_in_lecture(-1)) d.open_lesson_beside(-1);
+              }},
+    MenuEntry{"Lessons", "Copy as a step of a lecture", 0,
+              "What you have changed in this scene, as a [[step]] to paste into its file", copy_as_a_step, nullptr,
+              true},
     MenuEntry{"View", "Fit the picture", ImGuiKey_F, "Show all of it",
               [](Desk& d) { d.view().camera = render::fit(d.view().camera); }},
     MenuEntry{"View", "Go to the fault", ImGuiKey_G, "Fly to the first cell at fault", go_to_fault},
@@ -137,7 +157,8 @@ constexpr std::array menu_entries{
     theme<Theme::Dark>("Dark", "Light on dark"),
     theme<Theme::Light>("Light", "Dark on light, for a projector"),
     theme<Theme::Print>("Print", "Greys and patterns only"),
-    MenuEntry{"View", "Present", ImGuiKey_P, "Large type, with only the picture and the source",
+    MenuEntry{"View", "Present", ImGuiKey_P,
+              "Large type, with only the picture and the source; a lecture's steps in turn",
               [](Desk& d) { d.arrangement.is_presenting ^= true; }, [](Desk& d) { return d.arrangement.is_presenting; },
               true},
     MenuEntry{"View", "Larger text", ctrl(ImGuiKey_Equal), "Zoom the whole window in", [](Desk& d) { zoom(d, 1.1); }},
@@ -148,8 +169,14 @@ constexpr std::array menu_entries{
     MenuEntry{"Run", "Run again", ImGuiKey_F5, "After a cancelled run, or a change to a data file",
               [](Desk& d) { d.run.run_again(); }},
     MenuEntry{"Run", "Play or pause", ImGuiKey_Space, "Watch the cells fill", [](Desk& d) { d.player.toggle(); }},
-    MenuEntry{"Run", "Step on", ImGuiKey_RightArrow, "One step of playback", [](Desk& d) { d.player.move(1); }},
-    MenuEntry{"Run", "Step back", ImGuiKey_LeftArrow, "One step of playback", [](Desk& d) { d.player.move(-1); }},
+    MenuEntry{"Run", "Step on", ImGuiKey_RightArrow, "Of playback, or of the lecture that is presented",
+              [](Desk& d) {
+                  if (!d.move_in_lecture(1)) d.player.move(1);
+              }},
+    MenuEntry{"Run", "Step back", ImGuiKey_LeftArrow, "Of playback, or of the lecture that is presented",
+              [](Desk& d) {
+                  if (!d.move_in_lecture(-1)) d.player.move(-1);
+              }},
     MenuEntry{"Run", "Earlier in the program", ImGuiKey_LeftBracket,
               "The arrays as they were one step earlier in its timeline", [](Desk& d) { d.focus.move_step(true); }},
     MenuEntry{"Run", "Later in the program", ImGuiKey_RightBracket, "One step later in its timeline",

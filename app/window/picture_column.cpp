@@ -75,10 +75,26 @@ void PictureColumn::draw() {
     const render::PicturePtr& picture = desk_.run.picture();
     const bool can_play =
         picture && (picture->diagram || !picture->subject.launch) && !picture->plan().launches.empty();
+    if (desk_.lecture) draw_lecture_bar();
     if (can_play) draw_playback_bar(desk_.player);
     draw_slice_bar(desk_.view(), picture, !can_play);
     if (!desk_.pinned.document()) timeline_.draw();
     bars_height_ = ImGui::GetCursorPosY() - top;
+}
+
+void PictureColumn::draw_lecture_bar() {
+    const Lecture& lecture = *desk_.lecture;
+    if (!lecture.stage().caption.empty()) {
+        const WithFont font(nullptr, text_size * 1.15F);
+        paragraph(lecture.stage().caption);
+    }
+    const bool goes_back = chip("◂###earlier", false, "The step before (left arrow, Page Up)");
+    ImGui::SameLine();
+    label(std::to_string(lecture.step + 1) + " / " + std::to_string(lecture.scenes.size()));
+    ImGui::SameLine();
+    const bool goes_on = chip("▸###later", false, "The next step (right arrow, Page Down)");
+    if (goes_back || goes_on) desk_.move_in_lecture(goes_on ? 1 : -1);
+    beside_if_room(scaled(480));
 }
 
 void PictureColumn::draw_in_place_of_a_picture(ImVec2 size) {

@@ -28,6 +28,7 @@ private:
         render::PicturePtr marked;
     };
     void draw_heading();
+    void draw_lecture_bar();
     void draw_in_place_of_a_picture(ImVec2 size);
     void draw_side_by_side(ImVec2 size, const Comparison* comparison);
 

@@ -1,7 +1,6 @@
 #include "window/side_column.hpp"
 
 #include "panels/cost_panel.hpp"
-#include "panels/lesson_panel.hpp"
 #include "widgets/widgets.hpp"
 
 namespace threadmap::window {
@@ -9,7 +8,7 @@ namespace {
 
 void draw_tabs(Desk& desk) {
     const Outcome* const outcome = desk.run.outcome();
-    const bool has_lesson = !desk.scene().lesson.text.empty();
+    const bool has_lesson = has_a_lesson(desk.scene());
     const bool has_output = outcome != nullptr && (outcome->plan->program || !outcome->record->printed.empty());
     if ((desk.arrangement.tab == Tab::Lesson && !has_lesson) || (desk.arrangement.tab == Tab::Output && !has_output))
         desk.arrangement.tab = Tab::Findings;
@@ -28,19 +27,22 @@ void draw_tabs(Desk& desk) {
     ImGui::Separator();
 }
 
-void draw_lesson_tab(Desk& desk) {
-    switch (draw_lesson(desk.scene().lesson, desk.document.lesson, desk.run)) {
+void act_on(LessonButton pressed, Desk& desk) {
+    switch (pressed) {
     case LessonButton::None: break;
     case LessonButton::Back: desk.open_lesson_beside(-1); break;
     case LessonButton::Next: desk.open_lesson_beside(1); break;
     case LessonButton::Gallery: desk.arrangement.shows_gallery = true; break;
+    case LessonButton::StartTask: desk.start_task(); break;
+    case LessonButton::Present: desk.arrangement.is_presenting = true; break;
     }
 }
 
 } // namespace
 
 SideColumn::SideColumn(Desk& desk)
-    : desk_(desk), findings_(desk.run, desk.editing, desk.focus, desk.arrangement.tab),
+    : desk_(desk), lesson_(desk.document, desk.preferences.tasks_done, desk.run, desk.focus, desk.background()),
+      findings_(desk.run, desk.editing, desk.focus, desk.arrangement.tab),
       sweep_(desk.run, desk.editing, desk.notices, desk.background()), inspector_(desk.run, desk.focus, *desk.mailbox) {
 }
 
@@ -53,7 +55,7 @@ void SideColumn::draw() {
     ImGui::PushID(static_cast<int>(tab));
     ImGui::BeginChild("tab", {0, inspects ? room * 0.45F : room - 2.6F * ImGui::GetTextLineHeight()});
     switch (tab) {
-    case Tab::Lesson: draw_lesson_tab(desk_); break;
+    case Tab::Lesson: act_on(lesson_.draw(), desk_); break;
     case Tab::Findings: findings_.draw(); break;
     case Tab::Cost: draw_costs(desk_.run, desk_.focus); break;
     case Tab::Sizes: sweep_.draw(); break;

@@ -3,6 +3,7 @@
 
 #include "panels/findings_panel.hpp"
 #include "panels/inspector.hpp"
+#include "panels/lesson_panel.hpp"
 #include "panels/output_panel.hpp"
 #include "panels/sweep_panel.hpp"
 #include "window/desk.hpp"
@@ -16,12 +17,13 @@ public:
     void draw();
     /// It stands under the source while this column is folded.
     Inspector& inspector() { return inspector_; }
-    bool is_busy() const { return sweep_.is_busy(); }
+    bool is_busy() const { return sweep_.is_busy() || lesson_.is_busy(); }
+    void follow_task() { lesson_.follow_task(); }
 
 private:
     Desk& desk_;
+    LessonPanel lesson_;
     FindingsPanel findings_;
-
     SweepPanel sweep_;
     OutputPanel output_;
     Inspector inspector_;

@@ -104,6 +104,7 @@ void run(const Start& start) {
         frames_owed = std::max(frames_owed - 1, 0);
         backends.draw(application);
     }
+    desk.end_lecture();
     desk.store();
 }
 

@@ -51,7 +51,7 @@ TEST(Typefaces, AnSvgNeedsNoChineseFontAndKeepsTheText) {
 
 TEST(Typefaces, APdfEmbedsTheChineseGlyphs) {
     const auto bytes_for = [](const std::string& words) {
-        return to_pdf({{1200, 120}, drawing_of(words).items}).size();
+        return to_pdf(std::array{Drawing{{1200, 120}, drawing_of(words).items}}).size();
     };
     EXPECT_GT(bytes_for("线程与数组元素的对应"), bytes_for("线线线线线线线线线线") + 800);
 }

@@ -9,20 +9,21 @@ namespace threadmap::render {
 namespace {
 
 /// A figure of this width has text at a scale of 1.
-constexpr double plain_width = 960;
+constexpr int plain_width = 960;
 constexpr int most_animation_frames = 120;
 constexpr int orbit_frames = 60;
 constexpr int pixels_a_step = 1 << 20;
 /// The longer side of the picture from which a GIF's frame takes its colours.
 constexpr int sample_side = 480;
 
-/// What leaves the cells neither cramped nor adrift, at a scale of 1.
-double suitable_height(const Picture& picture, const View& view) {
+} // namespace
+
+double suitable_height(const Picture& picture, const View& view, int width) {
     constexpr int tallest = 720;
     if (picture.diagram) {
         View at_rest = view;
         at_rest.camera = {.yaw = view.camera.yaw, .pitch = view.camera.pitch};
-        const Plate plate = lay_out_plate(picture.diagram, at_rest, {static_cast<int>(plain_width), tallest}, 1);
+        const Plate plate = lay_out_plate(picture.diagram, at_rest, {width, tallest}, 1);
         const double source = plate.source_lines.empty()
                                   ? 0
                                   : plate.source_lines.rbegin()->second.bottom - plate.source_lines.begin()->second.top;
@@ -30,7 +31,7 @@ double suitable_height(const Picture& picture, const View& view) {
         return tallest - std::max(plate.fitted.height() - std::max(plate.used.height() + 4, source + footnote), 0.0);
     }
     const Lattice lattice = lattice_of(picture, view, u64{1} << 24U);
-    Drawing unused{{static_cast<int>(plain_width), tallest}};
+    Drawing unused{{width, tallest}};
     const Box room = inside_axes(add_captions(unused, picture, view, lattice, 1, true), lattice, view, 1);
     const double source_height =
         view.show_source ? 19.0 * static_cast<double>(std::ranges::count(picture.outcome.job.source.text, '\n')) - 40
@@ -45,27 +46,27 @@ double suitable_height(const Picture& picture, const View& view) {
                std::max(room.height(), 1.0));
 }
 
-} // namespace
-
 Format format_of(std::string_view path) {
     const std::string ending = lower_case(path.substr(std::min(path.rfind('.'), path.size())));
     constexpr std::array<std::string_view, 4> endings{".png", ".svg", ".pdf", ".gif"};
     const auto* const found = std::ranges::find(endings, ending);
     if (found == endings.end())
         throw Refusal(fmt::format("cannot tell the format of '{}'", path),
-                      "End the name with .png, .svg, .pdf or .gif.");
+                      "End the name with .png, .svg, .pdf, .gif or .html.");
     return static_cast<Format>(found - endings.begin());
 }
 
 Canvas figure_canvas(const Picture& picture, const View& view, Size size) {
     if (size.height == 0 && size.width <= largest_figure_side)
-        size.height =
-            std::max(static_cast<int>(suitable_height(picture, view) * size.width / plain_width), smallest_figure_side);
+        size.height = std::max(static_cast<int>(suitable_height(picture, view, plain_width) * size.width / plain_width),
+                               smallest_figure_side);
     if (std::min(size.width, size.height) < smallest_figure_side ||
         std::max(size.width, size.height) > largest_figure_side)
         throw Refusal(fmt::format("a figure's sides must be from {} to {} pixels", smallest_figure_side,
                                   grouped(largest_figure_side)));
-    return {size, std::min(size.width / plain_width, size.height / std::min(suitable_height(picture, view) - 2, 540.0)),
+    return {size,
+            std::min(static_cast<double>(size.width) / plain_width,
+                     size.height / std::min(suitable_height(picture, view, plain_width) - 2, 540.0)),
             size.width > 3000 ? 2 : 3};
 }
 
@@ -152,7 +153,7 @@ void Figure::finish() {
     else if (gif_)
         gif_->finish();
     else
-        bytes_ = format_ == Format::Svg ? to_svg(renderer_.vectors()) : to_pdf(renderer_.vectors());
+        bytes_ = format_ == Format::Svg ? to_svg(renderer_.vectors()) : to_pdf(std::array{renderer_.vectors()});
 }
 
 std::vector<std::string> Figure::lost_notes() const {

@@ -18,6 +18,9 @@ constexpr int default_figure_width = 1600;
 constexpr int smallest_figure_side = 32;
 constexpr int largest_figure_side = 16384;
 
+/// What leaves the cells neither cramped nor adrift, at a scale of 1.
+double suitable_height(const Picture& picture, const View& view, int width);
+
 /// Text grows with the figure, so every size of one shape gives the same layout; a smaller one is a preview.
 /// A height of 0 is chosen to suit the picture.
 Canvas figure_canvas(const Picture& picture, const View& view, Size size);

@@ -155,14 +155,19 @@ Image to_image(const Drawing& drawing, int first_row, int rows) {
     return image;
 }
 
-std::string to_pdf(const Drawing& drawing) {
+std::string to_pdf(std::span<const Drawing> pages) {
     std::string bytes;
     const auto append = [](void* out, const u8* data, unsigned size) {
         static_cast<std::string*>(out)->append(reinterpret_cast<const char*>(data), size);
         return CAIRO_STATUS_SUCCESS;
     };
-    paint(drawing, Surface(cairo_pdf_surface_create_for_stream(append, &bytes, drawing.size.width, drawing.size.height),
-                           cairo_surface_destroy));
+    const auto [width, height] = pages.front().size;
+    const Surface surface(cairo_pdf_surface_create_for_stream(append, &bytes, width, height), cairo_surface_destroy);
+    for (const Drawing& page : pages) {
+        paint(page, surface);
+        cairo_surface_show_page(surface.get());
+    }
+    cairo_surface_finish(surface.get());
     return bytes;
 }
 

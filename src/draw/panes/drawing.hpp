@@ -58,7 +58,8 @@ struct Image {
 void paint_rows(const Drawing& drawing, int first_row, std::span<u32> rows);
 std::vector<u32> to_pixels(const Drawing& drawing, int first_row, int rows);
 Image to_image(const Drawing& drawing, int first_row, int rows);
-std::string to_pdf(const Drawing& drawing);
+/// A page for each, and all of one size.
+std::string to_pdf(std::span<const Drawing> pages);
 std::string to_svg(const Drawing& drawing);
 
 } // namespace threadmap::render

@@ -133,10 +133,7 @@ private:
         std::vector<std::pair<Voxel, Glow>> ordered(voxels.begin(), voxels.end());
         if (pane.lattice.is_volume)
             std::ranges::stable_sort(ordered, std::greater(), [&](const auto& entry) {
-                double depth = 0;
-                for (int axis = 0; axis < 3; ++axis)
-                    depth += placed.projection.forward[axis] * static_cast<double>(entry.first[axis]);
-                return std::pair(entry.second <= Glow::WrittenNearby, depth);
+                return std::pair(entry.second <= Glow::WrittenNearby, placed.depth_of(entry.first));
             });
         for (const auto& [voxel, glow] : ordered)
             add_lit_voxel(drawing_, placed, voxel, color_of(glow, plate_.theme), plate_);

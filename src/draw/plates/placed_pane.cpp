@@ -211,6 +211,13 @@ Box PlacedPane::box_of(const Voxel& voxel) const {
     return Box::around(projection.at(pane->lattice, voxel, {0.5, 0.5, 0.5}), {projection.unit, projection.unit});
 }
 
+double PlacedPane::depth_of(const Voxel& voxel) const {
+    double depth = 0;
+    for (int axis = 0; axis < 3; ++axis)
+        depth += projection.forward[axis] * pane->lattice.rails[axis].start_of(voxel[axis]);
+    return depth;
+}
+
 PaneSize::PaneSize(const Sketch& sketch, const CellPane& pane, double unit) : cell(unit > 6 ? std::floor(unit) : unit) {
     const Lattice& lattice = pane.lattice;
     const Projection any(lattice, direction_of(sketch.view), {0, 0, 1000, 1000}, sketch.plate.scale);

@@ -112,9 +112,7 @@ std::optional<Spot> Plate::spot_at(Point pixel) const {
         for (u64 i = 0; i < lattice.voxel_count(); ++i) {
             const Voxel voxel = lattice.voxel_numbered(i);
             if (placed.pane->codes[i].state() == State::Absent || !placed.box_of(voxel).holds(pixel)) continue;
-            double depth = 0;
-            for (int axis = 0; axis < 3; ++axis)
-                depth += placed.projection.forward[axis] * lattice.rails[axis].start_of(voxel[axis]);
+            const double depth = placed.depth_of(voxel);
             if (depth < least_depth) std::tie(nearest, least_depth) = std::pair(voxel, depth);
         }
         if (nearest) return placed.spot_of(*nearest);

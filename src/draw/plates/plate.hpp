@@ -32,6 +32,8 @@ struct PlacedPane {
     Spot spot_of(const Voxel& voxel) const;
     std::optional<Voxel> voxel_of(const Spot& spot) const;
     Box box_of(const Voxel& voxel) const;
+    /// The less, the nearer the eye.
+    double depth_of(const Voxel& voxel) const;
 };
 
 struct Plate {

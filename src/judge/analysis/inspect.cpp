@@ -56,6 +56,32 @@ private:
     const Array& array_;
 };
 
+class FirstsWatcher final : public cpu::Observer {
+public:
+    FirstsWatcher(const Plan& plan, u64 shared_block) : plan_(plan), shared_block_(shared_block) {}
+
+    bool reads_variables() const override { return true; }
+
+    void access(const cpu::WarpStep& step, const cpu::Access& access) override {
+        const Array& array = plan_.arrays[access.array];
+        if (array.space == Space::Shared && step.block != shared_block_) return;
+        for (const u32 lane : cpu::each_lane(access.lanes))
+            each_cell(array, access.offsets[lane], access.bytes, [&](s64 cell, u8 /*bytes*/) {
+                const auto [entry, is_new] =
+                    firsts.try_emplace({access.array, cell, access.kind != cpu::AccessKind::Read});
+                if (!is_new) return;
+                entry->second = access_to(array, cell, step, access, lane);
+                entry->second.variables = variables_of(plan_, step, lane);
+            });
+    }
+
+    FirstAccesses firsts;
+
+private:
+    const Plan& plan_;
+    u64 shared_block_;
+};
+
 class ThreadWatcher final : public cpu::Observer {
 public:
     ThreadWatcher(const Plan& plan, ThreadId thread, u32 limit) : plan_(plan), thread_(thread), limit_(limit) {}
@@ -119,6 +145,18 @@ CellHistory inspect_cell(const Plan& plan, const Record& record, const CellQuery
     for (auto* const list : {&history.writes, &history.reads})
         for (CellAccess& access : *list) access.arithmetic = arithmetic_of(plan, *syntax, access);
     return std::move(history);
+}
+
+FirstAccesses first_accesses(const Plan& plan, const Record& record, u64 shared_block, Progress& progress) {
+    if (record.ended_early) return {};
+    FirstsWatcher watcher(plan, shared_block);
+    sample_blocks(plan, record, default_replay_budget).replay(plan, {&watcher}, {}, progress);
+    const auto syntax = syntax_of(plan.code->request.source, plan.code->request.options, progress);
+    for (auto& [place, access] : watcher.firsts) {
+        progress.throw_if_cancelled();
+        access.arithmetic = arithmetic_of(plan, *syntax, access);
+    }
+    return std::move(watcher.firsts);
 }
 
 ThreadStory thread_story(const Plan& plan, const Record& record, ThreadId thread, Progress& progress, u32 limit) {

@@ -5,6 +5,7 @@
 #include "judge/analysis/analysis.hpp"
 #include "run/cpu/observer.hpp"
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -53,6 +54,11 @@ struct CellQuery {
 };
 
 CellHistory inspect_cell(const Plan& plan, const Record& record, const CellQuery& query, Progress& progress);
+
+/// By array, cell and whether it writes, the first such access in a run, with its arithmetic. For a shared array, in
+/// that block. It replays all the run, or a sample of one that is large.
+using FirstAccesses = std::map<std::tuple<u32, s64, bool>, CellAccess>;
+FirstAccesses first_accesses(const Plan& plan, const Record& record, u64 shared_block, Progress& progress);
 
 struct ThreadStory {
     std::vector<CellAccess> accesses; ///< the first `limit`, in program order, across all arrays

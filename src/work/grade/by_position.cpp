@@ -23,12 +23,21 @@ std::string renamed(std::string_view text, const std::vector<Setting>& positions
 
 } // namespace
 
-Scene by_position(Scene scene, const Compiled& code, const Kernel& kernel) {
+std::vector<Renaming> positions_of(const Compiled& code, const Kernel& kernel) {
+    std::vector<Renaming> renamings;
+    renamings.reserve(kernel.parameters.size());
+    for (const Parameter& parameter : kernel.parameters)
+        renamings.push_back({{parameter.name, "#" + std::to_string(renamings.size() + 1)},
+                             code.debug.types[parameter.type].kind == debug::Type::Kind::Pointer});
+    return renamings;
+}
+
+Scene with_parameters_renamed(Scene scene, const std::vector<Renaming>& renamings) {
     std::vector<Setting> all;
     std::vector<Setting> values; // an array called x must not capture the coordinate x
-    for (const Parameter& parameter : kernel.parameters) {
-        all.push_back({parameter.name, "#" + std::to_string(all.size() + 1)});
-        if (code.debug.types[parameter.type].kind != debug::Type::Kind::Pointer) values.push_back(all.back());
+    for (const Renaming& renaming : renamings) {
+        all.push_back(renaming.names);
+        if (!renaming.is_a_pointer) values.push_back(renaming.names);
     }
     const auto rename_args = [&](std::vector<Setting>& args) {
         for (Setting& arg : args) arg = {renamed(arg.name, all), renamed(arg.value, values)};

@@ -6,7 +6,13 @@
 
 namespace threadmap {
 
-/// The scene with each of `kernel`'s parameter names replaced by its position: "n" becomes "#3".
-Scene by_position(Scene scene, const Compiled& code, const Kernel& kernel);
+struct Renaming {
+    Setting names; ///< the old one, and the new
+    bool is_a_pointer = false;
+};
+Scene with_parameters_renamed(Scene scene, const std::vector<Renaming>& renamings);
+
+/// Each of `kernel`'s parameter names to its position: "n" becomes "#3".
+std::vector<Renaming> positions_of(const Compiled& code, const Kernel& kernel);
 
 } // namespace threadmap

@@ -70,7 +70,7 @@ Scene task_of(const Scene& scene, Runner& runner, const RunOptions& options, Pro
     const Outcome model = runner.prepare(task.job, options, progress);
     if (model.followed_main || model.plan->launches.empty()) return task;
     const Compiled& code = *model.plan->code;
-    return by_position(task, code, code.kernels[model.plan->launches.front().kernel]);
+    return with_parameters_renamed(task, positions_of(code, code.kernels[model.plan->launches.front().kernel]));
 }
 
 Scene submission(Scene task, const std::string& file, Runner& runner, Progress& progress) {

@@ -297,8 +297,13 @@ std::string as_json(const Comparison& comparison, const Outcome& first, const Ou
 std::string as_json(const std::vector<Lesson>& lessons) {
     const Json list = list_of(lessons, [](const Lesson& lesson) {
         const LessonText& text = lesson.scene.lesson;
-        return Json{{"name", lesson.name}, {"title", text.title},  {"chapter", text.chapter},
-                    {"text", text.text},   {"try", text.try_this}, {"puzzle", !text.solved.empty()}};
+        return Json{{"name", lesson.name},
+                    {"title", text.title},
+                    {"chapter", text.chapter},
+                    {"text", text.text},
+                    {"try", text.try_this},
+                    {"puzzle", !text.solved.empty()},
+                    {"task", lesson.scene.course.task.ask}};
     });
     return dumped({{"version", report_version}, {"lessons", list}});
 }

@@ -1,5 +1,6 @@
 #include "base/files.hpp"
 #include "base/percent.hpp"
+#include "work/scene/course_text.hpp"
 #include "work/scene/scene_text.hpp"
 #include "work/scene/section.hpp"
 
@@ -207,6 +208,17 @@ View read_view(Section section) {
     return view;
 }
 
+void check_tables_of_a_change(Section change) {
+    std::vector<Diagnostic> unused_warnings;
+    Scene unused;
+    read_formula(change.section("formula"), unused_warnings);
+    read_launch(change.section("launch"), {});
+    read_program(change.section("program"), {});
+    read_compiler(change.section("compiler"), {});
+    read_check(change.section("check"), {}, unused);
+    read_view(change.section("view"));
+}
+
 SceneText read_tables(const TomlFile& file, const toml::table& table) {
     const std::string& path = file.path;
     Section top(file, &table, "");
@@ -227,6 +239,7 @@ SceneText read_tables(const TomlFile& file, const toml::table& table) {
     scene.job.program = read_program(top.section("program"), path);
     read_check(top.section("check"), path, scene);
     scene.view = read_view(top.section("view"));
+    scene.course = read_course(top, check_tables_of_a_change);
     top.finish();
     return read;
 }

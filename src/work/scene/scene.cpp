@@ -16,12 +16,10 @@ const Lesson* find_lesson(const std::string& name) {
     return found == lessons().end() ? nullptr : &*found;
 }
 
-/// kernels/lessons/07-flattening.toml is the lesson "flattening"; the number only gives the order.
 std::vector<Lesson> read_lessons() {
     std::vector<Lesson> all;
     for (const Resource& file : resources_under("kernels/lessons/")) {
-        const std::string stem = std::filesystem::path(file.path).stem();
-        const std::string name = stem.substr(stem.find('-') + 1);
+        const std::string name = lesson_name_of(std::string(file.path));
         all.push_back({name, parse_scene(std::string(file.bytes), name + ".toml")});
     }
     return all;
@@ -54,6 +52,16 @@ Scene open_input(const std::string& input) {
         throw Refusal("there is no file or lesson called '" + input + "'", "`threadmap lessons` lists the lessons.");
     return {
         .job = {.source = {input, read_text_file(input)}}, .source_is_file = true, .view = {.layout = Layout::Auto}};
+}
+
+std::string lesson_name_of(const std::string& path) {
+    const std::string stem = std::filesystem::path(path).stem();
+    const std::size_t digits = stem.find_first_not_of("0123456789");
+    return digits > 0 && digits < stem.size() - 1 && stem[digits] == '-' ? stem.substr(digits + 1) : stem;
+}
+
+void set_view_setting(View& view, std::string_view key, std::string_view value) {
+    std::ranges::find(view_settings(), key, &ViewSetting::key)->set(view, value);
 }
 
 const std::vector<Lesson>& lessons() {

@@ -4,6 +4,7 @@
 #include "draw/view/view.hpp"
 #include "judge/pipeline/job.hpp"
 #include "work/formula/formula.hpp"
+#include "work/scene/course.hpp"
 
 #include <optional>
 #include <string>
@@ -35,8 +36,14 @@ struct Scene {
     LessonText lesson;
     /// For grading: further sets of --arg values at which a kernel must pass.
     std::vector<std::vector<Setting>> sizes;
+    Course course;
     bool operator==(const Scene&) const = default;
 };
+
+/// Whether it has anything for a lesson's panel to show.
+inline bool has_a_lesson(const Scene& scene) {
+    return !scene.lesson.text.empty() || !scene.course.task.ask.empty() || !scene.course.steps.empty();
+}
 
 /// The job to run: `scene.job`, with the formula's source and launch if there is one.
 Job job_of(const Scene& scene);
@@ -56,5 +63,10 @@ struct Lesson {
 };
 /// The built-in lessons, in teaching order.
 const std::vector<Lesson>& lessons();
+/// 07-flattening.toml is the lesson "flattening"; the number only gives the order.
+std::string lesson_name_of(const std::string& path);
+
+/// By its key in view_settings(). Throws a Refusal that lists the values allowed.
+void set_view_setting(View& view, std::string_view key, std::string_view value);
 
 } // namespace threadmap

@@ -2,6 +2,7 @@
 
 #include "base/files.hpp"
 #include "base/percent.hpp"
+#include "work/scene/course_text.hpp"
 #include "work/scene/toml_editor.hpp"
 
 #include <fmt/format.h>
@@ -11,19 +12,6 @@
 
 namespace threadmap {
 namespace {
-
-/// Whole numbers and switches lose their quotes, as they read back to the same text.
-std::string toml_value(const std::string& text) {
-    return text == std::to_string(number_from<s64>(text).value_or(0)) || text == "true" || text == "false"
-               ? text
-               : toml_string(text);
-}
-
-template <typename Items, typename Format> std::string toml_list(const Items& items, Format format) {
-    std::vector<std::string> pieces(items.size());
-    std::ranges::transform(items, pieces.begin(), format);
-    return "[" + join(pieces, ", ") + "]";
-}
 
 std::string integer_list(std::span<const s64> numbers) {
     return toml_list(numbers, [](s64 number) { return std::to_string(number); });
@@ -52,6 +40,7 @@ public:
         list_compiler(scene_.job.compiler);
         list_check(scene_.job);
         list_view(scene_.view);
+        std::ranges::move(keys_of(scene_.course), std::back_inserter(keys_));
         return std::move(keys_);
     }
 

@@ -11,6 +11,7 @@ struct SceneKey {
     std::string value; ///< as TOML
     /// A file that leaves it out usually means the same.
     bool is_implied = false;
+    std::string as_tables; ///< a list of tables as a new file has it, each under its own heading
     bool operator==(const SceneKey&) const = default;
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <sstream>
 
 namespace threadmap {
 
@@ -121,6 +122,19 @@ std::vector<Setting> Section::settings() {
     std::set<std::string> names;
     for (const Setting& setting : all)
         if (!names.insert(setting.name).second) refuse(setting.name, fmt::format("'{}' is given twice", setting.name));
+    return all;
+}
+
+std::vector<Setting> Section::other_values() const {
+    std::vector<Setting> all;
+    if (table_ == nullptr) return all;
+    for (const auto& [key, node] : *table_) {
+        if (std::ranges::contains(known_, key.str())) continue;
+        std::ostringstream text;
+        text << toml::toml_formatter(node, toml::format_flags::allow_unicode_strings |
+                                               toml::format_flags::relaxed_float_precision);
+        all.push_back({std::string(key.str()), text.str()});
+    }
     return all;
 }
 

@@ -33,6 +33,8 @@ public:
     std::optional<std::vector<s64>> integers(std::string_view key, std::size_t most);
     /// Every key of this table, in the file's order.
     std::vector<Setting> settings();
+    /// The keys that have not been asked for, each with its value as TOML.
+    std::vector<Setting> other_values() const;
 
     /// That the key, if it is there, has no effect unless `condition`.
     void warn_unused(std::string_view key, std::string_view condition, std::vector<Diagnostic>& warnings) const;

@@ -22,11 +22,15 @@ std::string to_toml(const Scene& scene, const std::string& path) {
         {"compiler.defines", "macros"},
         {"check", "how a run is judged"},
         {"check.expect", "an expression of the coordinates, a .npy file or a reference .cu"},
-        {"view", "the same settings as the flags of `threadmap render`"}};
+        {"view", "the same settings as the flags of `threadmap render`"},
+        {"task", "something to do that threadmap checks"},
+        {"sliders", "the sizes that a web page offers"},
+        {"assignment", "for `threadmap grade`"}};
     std::string text = fmt::format("# A threadmap scene. Open it with: threadmap FILE\nversion = {}\n", scene_version);
     std::string table;
     for (const SceneKey& key : keys_of(scene, path)) {
-        if (key.is_implied) continue;
+        text += key.as_tables;
+        if (key.is_implied || !key.as_tables.empty()) continue;
         if (key.table != table) text += fmt::format("\n[{}]  # {}\n", key.table, comments.at(key.table));
         table = key.table;
         text += fmt::format("{} = {}\n", toml_key(key.name), key.value);

@@ -61,6 +61,12 @@ std::string toml_string(const std::string& text) {
     return written;
 }
 
+std::string toml_value(const std::string& text) {
+    return text == std::to_string(number_from<s64>(text).value_or(0)) || text == "true" || text == "false"
+               ? text
+               : toml_string(text);
+}
+
 std::string toml_key(const std::string& key) {
     const bool bare = !key.empty() && std::ranges::all_of(key, is_word_character);
     return bare ? key : toml_string(replace_all(key, "\n", " "));

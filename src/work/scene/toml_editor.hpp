@@ -4,9 +4,18 @@
 #include "base/text.hpp"
 #include "work/scene/parse_toml.hpp"
 
+#include <algorithm>
+
 namespace threadmap {
 
 std::string toml_string(const std::string& text);
+/// Whole numbers and switches lose their quotes, as they read back to the same text.
+std::string toml_value(const std::string& text);
+template <typename Items, typename Format> std::string toml_list(const Items& items, Format format) {
+    std::vector<std::string> pieces(items.size());
+    std::ranges::transform(items, pieces.begin(), format);
+    return "[" + join(pieces, ", ") + "]";
+}
 /// In quotes if it needs them.
 std::string toml_key(const std::string& key);
 

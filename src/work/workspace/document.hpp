@@ -27,6 +27,10 @@ struct Document {
     static Document of(Scene scene, const std::string& input);
 
     std::string title() const;
+    /// What its task is remembered by.
+    std::string task_name() const {
+        return lesson.empty() ? scene.lesson.title + ": " + scene.course.task.ask : lesson;
+    }
     bool has_unsaved_code() const { return !scene.formula && scene.job.source.text != saved_code; }
     /// Whether something that took effort is in no file: code, formulas of one's own, or changes to a scene file
     /// other than its view.

@@ -86,6 +86,9 @@ private:
         for (std::size_t i = recent != nullptr ? std::min(recent->size(), most_recent_files) : 0; i-- > 0;)
             if (const std::string file = path_in(std::as_const(table_)["recent"][i]); !file.empty())
                 state_.preferences.add_recent(file);
+        if (const toml::array* const done = table_["tasks_done"].as_array())
+            for (const toml::node& name : *done)
+                if (name.is_string()) state_.preferences.tasks_done.insert(percent_decoded(name.value_or("")));
     }
 
     std::optional<Scene> scene_in(const std::string& toml, const std::string& path) {
@@ -184,10 +187,13 @@ std::string write_state_file(StateFile& state, const fs::path& path) {
     without_code.source_is_file = false;
     toml::array recent;
     for (const std::string& file : state.preferences.recent_files) recent.push_back(percent_encoded(file));
+    toml::array done;
+    for (const std::string& name : state.preferences.tasks_done) done.push_back(percent_encoded(name));
     const toml::table table{{"version", state_version},
                             {"work_id", state.work_id},
                             {"zoom", state.preferences.zoom},
                             {"recent", recent},
+                            {"tasks_done", done},
                             {"scene", to_toml(without_code, path)},
                             {"scene_path", percent_encoded(document.scene_path)},
                             {"lesson", document.lesson},

@@ -4,6 +4,8 @@
 
 #include "work/workspace/document.hpp"
 
+#include <set>
+
 namespace threadmap::workspace {
 
 struct Preferences {
@@ -12,6 +14,7 @@ struct Preferences {
 
     double zoom = 1;
     std::vector<std::string> recent_files; ///< newest first
+    std::set<std::string> tasks_done;      ///< by Document::task_name()
     bool operator==(const Preferences&) const = default;
 
     void add_recent(const std::string& path);

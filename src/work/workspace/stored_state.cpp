@@ -96,6 +96,7 @@ void StoredState::store(Preferences& preferences, const Document& document) {
         std::string ignored_problem;
         old = read(toml, ignored_problem);
         add_new_recents(preferences, old.preferences, seen_.preferences);
+        preferences.tasks_done.insert(old.preferences.tasks_done.begin(), old.preferences.tasks_done.end());
         if (old.document && old.document != document && old.document->has_unsaved_work())
             preferences.add_recent(keep_as(*old.document, old.work_id.empty() ? new_id() : old.work_id));
     }
