@@ -18,6 +18,7 @@ void report(const std::string& what, const std::string& figure);
 
 void measure_cpu();
 void measure_programs();
+void measure_teaching();
 /// Of the programs whose names hold `only`.
 void measure_slips(const std::string& only);
 void measure_gpu();

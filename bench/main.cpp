@@ -120,6 +120,7 @@ int main(int argc, char** argv) {
     }
     for (const auto& [part, measure] : {std::pair{"cpu", bench::measure_cpu},
                                         {"programs", bench::measure_programs},
+                                        {"teaching", bench::measure_teaching},
                                         {"gpu", bench::measure_gpu},
                                         {"drawing", bench::measure_drawing}}) {
         try {

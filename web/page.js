@@ -63,7 +63,7 @@ function runsPanel(page, title) {
   }).element));
   caption.ariaLive = "polite";
   runView.picture.prepend(controls, caption);
-  if (page.task) runView.beside.prepend(taskPanel(page, page.task, runView, show));
+  if (page.task) runView.code.before(taskPanel(page, page.task, runView, show));
   show();
   return element("div", "runs", runView.picture, runView.beside);
 }
@@ -75,7 +75,7 @@ function partsOfPage(page) {
   return [
     element("header", "",
       element("nav", "", element("span", "dim", page.chapter), contents ? link("All lessons", contents) : "",
-        previous ? link("Back", previous) : "", next ? link("Next lesson", next) : ""),
+        previous ? link("Back", previous) : "", next ? link("Next", next) : ""),
       title, element("p", "", page.isLecture ? "" : page.text)),
     page.marks ? marksPanel(page.marks) : "",
     page.tabs.length > 0 ? runsPanel(page, title) : "",

@@ -11,7 +11,7 @@ class RunView {
     this.code = element("div", "source");
     this.details = element("div", "details");
     this.picture = element("section", "picture", this.verdict, this.views, this.viewer.element);
-    this.beside = element("section", "beside", this.code, this.details);
+    this.beside = element("section", "beside", this.viewer.words, this.code, this.details);
     Object.assign(this.code, { tabIndex: 0, role: "region", ariaLabel: "Source" });
     this.code.addEventListener("pointerleave", () => this.viewer.pointAtLine(0));
   }

@@ -13,6 +13,21 @@ function taskPanel(page, task, runView, showLesson) {
   const buttons = element("div", "choices");
   hints.ariaLive = reply.ariaLive = "polite";
 
+  const back = button("Back to the lesson", () => {
+    reply.textContent = "";
+    back.hidden = true;
+    showLesson();
+  });
+  back.hidden = true;
+  /**
+   * @param {string} text
+   * @param {() => void} act shows something in place of the lesson's picture
+   */
+  const addDetour = (text, act) => buttons.append(button(text, () => {
+    back.hidden = false;
+    act();
+  }));
+
   const { cells, question, answer, start, solution } = task;
   if (cells && question && answer) {
     const judge = (/** @type {number} */ spot) => {
@@ -24,20 +39,20 @@ function taskPanel(page, task, runView, showLesson) {
       runView.viewer.show(answer, "The thread's cells are lit.");
       runView.viewer.choose(answer.cubes.findIndex((cube) => cube.cell === question.cubes[spot].cell));
     };
-    buttons.append(button("Predict", () => {
+    addDetour("Predict", () => {
       showLesson();
       reply.textContent = "Click your answer in the empty array.";
       runView.viewer.show(question, task.ask);
       runView.viewer.onChoice = judge;
       runView.viewer.draw();
       runView.viewer.canvas.focus();
-    }));
+    });
   }
   if (start) {
-    buttons.append(button("Show the start", () => {
+    addDetour("Show the start", () => {
       runView.show(start);
       reply.textContent = "A browser cannot run CUDA. threadmap checks your own code, or you can compare it with the solution.";
-    }));
+    });
   }
   const hint = button("A hint", () => {
     hints.append(element("p", "", `Hint ${hints.children.length + 1}: ${task.hints[hints.children.length]}`));
@@ -46,14 +61,11 @@ function taskPanel(page, task, runView, showLesson) {
   });
   if (task.hints.length > 0) buttons.append(hint);
   if (solution) {
-    buttons.append(button("Show the solution", () => {
+    addDetour("Show the solution", () => {
       runView.show(solution);
       reply.textContent = task.why;
-    }));
+    });
   }
-  buttons.append(button("Back to the lesson", () => {
-    reply.textContent = "";
-    showLesson();
-  }));
+  buttons.append(back);
   return element("section", "task", heading, element("p", "", task.ask), hints, reply, buttons);
 }

@@ -14,8 +14,9 @@ class Viewer {
     this.lightLines = lightLines;
     this.canvas = element("canvas", "");
     this.controls = element("div", "controls");
+    /** Its owner gives it a place. */
     this.words = element("div", "words");
-    this.element = element("div", "viewer", this.canvas, this.controls, this.words);
+    this.element = element("div", "viewer", this.canvas, this.controls);
     /** @type {Painter | undefined} */
     this.painter = undefined;
     /** @type {((spot: number) => void) | undefined} in place of holding what is clicked */
@@ -99,7 +100,9 @@ class Viewer {
     const room = this.element.clientWidth;
     if (!this.painter || !context || room === 0) return;
     const [width, height] = this.painter.fit(room);
-    this.scale = Math.min(room / width, Math.max(0.72 * innerHeight / height, 0.8), 1.5);
+    // Its controls should be in sight too, unless that makes it small.
+    const roomBelow = innerHeight - (this.element.getBoundingClientRect().top + scrollY) - this.controls.offsetHeight - 20;
+    this.scale = Math.min(room / width, Math.max(roomBelow / height, width > 600 ? 0.7 : 1), 1.5);
     const density = this.scale * devicePixelRatio;
     Object.assign(this.canvas, { width: Math.round(width * density), height: Math.round(height * density) });
     this.canvas.style.width = `${width * this.scale}px`;

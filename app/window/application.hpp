@@ -18,6 +18,7 @@ public:
     void draw_frame(float monitor_scale);
     /// Whether the next frame will differ even with no input.
     bool is_animating() const;
+    bool is_checking_a_task() const { return side_.is_checking_a_task(); }
     Desk& desk() { return desk_; }
     const PicturePane& picture_pane() const { return pictures_.pane(); }
 

@@ -17,7 +17,8 @@ public:
     void draw();
     /// It stands under the source while this column is folded.
     Inspector& inspector() { return inspector_; }
-    bool is_busy() const { return sweep_.is_busy() || lesson_.is_busy(); }
+    bool is_busy() const { return sweep_.is_busy(); }
+    bool is_checking_a_task() const { return lesson_.is_busy(); }
     void follow_task() { lesson_.follow_task(); }
 
 private:

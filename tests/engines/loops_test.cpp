@@ -102,6 +102,21 @@ TEST(Loops, ThatAllWaitAreFoundOnAnyNumberOfCores) {
                 << body;
 }
 
+TEST(Loops, ALockThatIsNeverGivenBackIsFoundOnTheGpu) {
+    SKIP_WITHOUT_GPU();
+    const auto errors_with = [](const std::string& release, const std::string& grid) {
+        return test::errors_of(test::run(
+            {.source = {"k.cu", "__device__ int lock; __global__ void k(int* y) { if (threadIdx.x % 32 != 0) return; "
+                                "while (atomicCAS(&lock, 0, 1) != 0) {} __threadfence(); *y += 1; " +
+                                    release + " }"},
+             .launch = {.grid = grid, .block = "256", .arrays = {{"y", "1"}}}},
+            BackendChoice::Cuda, Depth::Map));
+    };
+    for (const char* const grid : {"2", "400", "4096"})
+        EXPECT_TRUE(errors_with("", grid).contains("no_progress")) << grid;
+    EXPECT_FALSE(errors_with("__threadfence(); atomicExch(&lock, 0);", "64").contains("no_progress"));
+}
+
 TEST(Loops, ThatWaitForASlowWriterEnd) {
     for (const char* body : {
              "if (blockIdx.x == 39 && t == 0) { while (++i < 9 * n) y[1] = i; atomicExch(&lock, 1); }"

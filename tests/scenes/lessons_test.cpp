@@ -2,63 +2,21 @@
 #include "judge/analysis/inspect.hpp"
 #include "judge/analysis/requests.hpp"
 #include "judge/diagnose/diagnose.hpp"
-#include "support/runs.hpp"
-#include "work/scene/scene.hpp"
+#include "try_lesson.hpp"
 
 #include <gtest/gtest.h>
-
-#include <map>
 
 namespace threadmap {
 namespace {
 
-using Kinds = std::set<std::string>;
-
-/// A lesson being worked through.
-class Try {
-public:
-    explicit Try(const std::string& name) : scene_(open_input(name)) { rerun(); }
-
-    Try& set(const std::function<void(Formula&)>& change) { return change(*scene_.formula), rerun(); }
-    Try& arg(const std::string& name, int value) {
-        return put_setting(scene_.job.launch.args, name, std::to_string(value)), rerun();
-    }
-    Try& edit(const std::string& from, const std::string& to) {
-        EXPECT_TRUE(scene_.job.source.text.contains(from)) << from;
-        return scene_.job.source.text = replace_all(scene_.job.source.text, from, to), rerun();
-    }
-
-    const Plan& plan() const { return *outcome.plan; }
-    const Launch& launch() const { return plan().launches[0]; }
-    const Cost& cost() const { return *outcome.analysis.cost; }
-    Kinds errors() const { return test::errors_of(outcome); }
-    const Plane& writes(const char* array = "out") const { return *test::record_of(outcome, array).writes; }
-    const Plane& reads(const char* array) const { return *test::record_of(outcome, array).reads; }
-    u64 unwritten() const { return plan().arrays[0].cells() - writes().totals.touched; }
-    ThreadPlace writer(s64 cell) const { return plan().place_of(writes().at(cell).lowest); }
-    bool is_exact() const { return errors().empty() && unwritten() == 0 && writes().totals.max_count == 1; }
-    static u64 each(const Traffic& traffic) {
-        return traffic.units % traffic.requests == 0 ? traffic.units / traffic.requests : 0;
-    }
-    u64 store_sectors() const { return each(cost().total.global_store); }
-    u64 load_sectors() const { return each(cost().total.global_load); }
-    u64 load_turns() const { return each(cost().total.shared_load); }
-
-    Outcome outcome;
-
-private:
-    Try& rerun() { return outcome = test::run(job_of(scene_)), *this; }
-
-    Scene scene_;
-};
+using test::Kinds;
+using test::Try;
 
 void standard(Formula& formula) {
     formula.indexing = Indexing::Standard;
 }
 
-#define CLAIM(...) EXPECT_TRUE((__VA_ARGS__))
-
-const std::map<std::string, void (*)(Try&)> first_steps{
+const test::Claims first_steps{
     {"first-steps",
      [](Try& t) {
          CLAIM(t.launch().grid.x == 2 && t.launch().block.x == 5 && t.writes().totals.touched == 8 &&
@@ -144,7 +102,7 @@ const std::map<std::string, void (*)(Try&)> first_steps{
                t.writer(4 * 48).launch == 2);
      }}};
 
-const std::map<std::string, void (*)(Try&)> puzzles_and_costs{
+const test::Claims puzzles_and_costs{
     {"puzzle-corner",
      [](Try& t) {
          CLAIM(t.plan().threads() == 4096 && t.unwritten() == 3096 && t.writes().totals.several_threads == 936);
@@ -229,12 +187,15 @@ const std::map<std::string, void (*)(Try&)> puzzles_and_costs{
      }}};
 
 TEST(Lessons, SayWhatIsSo) {
-    ASSERT_GE(lessons().size(), 20U);
+    test::Claims claims = test::claims_of_patterns();
+    claims.insert(first_steps.begin(), first_steps.end());
+    claims.insert(puzzles_and_costs.begin(), puzzles_and_costs.end());
+    ASSERT_EQ(lessons().size(), claims.size());
     for (const Lesson& lesson : lessons()) {
         SCOPED_TRACE(lesson.name);
         Try tried(lesson.name);
         EXPECT_EQ(tried.errors().empty(), lesson.scene.lesson.solved.empty()) << "only puzzles start with an error";
-        (first_steps.contains(lesson.name) ? first_steps : puzzles_and_costs).at(lesson.name)(tried);
+        claims.at(lesson.name)(tried);
     }
 }
 

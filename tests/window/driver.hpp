@@ -49,7 +49,8 @@ public:
     }
     /// Until the run, its analyses and the layout are done.
     void settle() {
-        for (int calm = 0; calm < 6; calm = desk().run.progress() == nullptr ? calm + 1 : 0) {
+        for (int calm = 0; calm < 6;
+             calm = desk().run.progress() == nullptr && !application_->is_checking_a_task() ? calm + 1 : 0) {
             frame();
             std::this_thread::sleep_for(std::chrono::milliseconds(3));
         }

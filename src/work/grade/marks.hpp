@@ -1,6 +1,8 @@
 // What an attempt at an assignment has earned.
 #pragma once
 
+#include "base/text.hpp"
+
 #include <algorithm>
 #include <functional>
 #include <string>
@@ -31,7 +33,7 @@ struct Marks {
     std::string summary() const {
         if (!problem.empty()) return problem;
         const auto unmet = std::ranges::find(each, false, &Mark::is_met);
-        return unmet == each.end() ? "All is right." : unmet->name + ": not met. " + unmet->detail;
+        return unmet == each.end() ? "All is right." : "Not met: " + uncapitalised(unmet->name) + ". " + unmet->detail;
     }
 
 private:

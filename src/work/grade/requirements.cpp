@@ -105,6 +105,7 @@ Amount limit_of(const std::string& expression, const std::vector<Setting>& args)
 }
 
 std::string limits_text(Amount least, Amount most) {
+    if (least == most) return fmt::format("exactly {:g}", *least);
     if (least && most) return fmt::format("from {:g} to {:g}", *least, *most);
     return least ? fmt::format("at least {:g}", *least) : fmt::format("at most {:g}", *most);
 }

@@ -76,17 +76,18 @@ std::string output_of(const Outcome& outcome) {
 
 } // namespace
 
-bool fits_a_page(const Plan& plan) {
+bool fits_a_page(const Plan& plan, u64 most_cells) {
     u64 cells = 0;
     for (const Array& array : plan.arrays) cells += array.is_internal ? 0 : array.cells();
-    return cells <= most_cells_of_a_page && plan.threads() <= most_threads_of_a_page;
+    return cells <= most_cells && plan.threads() <= most_threads_of_a_page;
 }
 
 Json RunWriter::picture(const Outcome& outcome, View view) const {
     // The page has these as text, where they can wrap.
     view.show_title = view.show_launch = view.show_source = view.transparent = false;
     view.camera = {.yaw = view.camera.yaw, .pitch = view.camera.pitch};
-    const web::Shown shown{picture_of(outcome, view, runner, options, progress), view, !fits_a_page(*outcome.plan)};
+    const web::Shown shown{picture_of(outcome, view, runner, options, progress), view,
+                           !fits_a_page(*outcome.plan, most_cells)};
     progress.begin("Drawing");
     return shown.picture->diagram ? web::plate_of(shown, stock, runner, progress)
                                   : web::cubes_of(shown, stock, progress);
@@ -100,7 +101,7 @@ Json RunWriter::run(const Outcome& outcome, const View& view) const {
     // Only an array that stands alone can be turned and sliced.
     const bool is_a_diagram = !views.empty() && views[0]["picture"]["kind"] == "plate";
     for (const Array& array : plan.arrays)
-        if (is_a_diagram && fits_a_page(plan) && !array.is_internal && render::rank_of(array) > 2)
+        if (is_a_diagram && fits_a_page(plan, most_cells) && !array.is_internal && render::rank_of(array) > 2)
             views.push_back(
                 {{"name", array.name}, {"picture", picture(outcome, {.array = array.name, .theme = view.theme})}});
     return {{"status", name_of(outcome.analysis.status())},

@@ -17,6 +17,8 @@ namespace {
 using web::Json;
 
 constexpr std::size_t most_runs = 200;
+/// A class may need hundreds of these pages.
+constexpr u64 most_cells_of_live_feedback = 2500;
 
 struct Tab {
     std::string title;
@@ -119,14 +121,17 @@ public:
         if (!marking.failure) return with_stock(page);
         const auto first = std::ranges::find(marks.each, false, &Mark::is_met);
         const View view{.layout = Layout::Auto, .theme = assignment.view.theme};
-        page["tabs"].push_back({{"title", ""},
-                                {"caption", "The first that is not met: " + uncapitalised(first->name) + "."},
-                                {"runs", Json::array({writer().run(*marking.failure, view)})}});
+        page["tabs"].push_back(
+            {{"title", ""},
+             {"caption", "The first that is not met: " + uncapitalised(first->name) + "."},
+             {"runs", Json::array({writer(most_cells_of_live_feedback).run(*marking.failure, view)})}});
         return with_stock(page);
     }
 
 private:
-    RunWriter writer() { return {stock_, runner_, options_, progress_}; }
+    RunWriter writer(u64 most_cells = most_cells_of_a_page) {
+        return {stock_, runner_, options_, progress_, most_cells};
+    }
 
     Json with_stock(Json page) {
         page["items"] = std::move(stock_.items);

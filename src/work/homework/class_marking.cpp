@@ -23,7 +23,7 @@ using namespace std::chrono_literals;
 constexpr const char* marks_name = "/marks.json";
 constexpr const char* page_name = "/feedback.html";
 /// A cause is a help and earns nothing, so it may not hold the class up.
-constexpr auto time_for_a_cause = 3s;
+constexpr auto time_for_a_cause = 2s;
 constexpr std::size_t longest_folder_name = 120;
 
 std::string folder_name_of(const Submission& submission, std::size_t number) {
