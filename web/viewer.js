@@ -109,16 +109,19 @@ class Viewer {
     context.scale(density, density);
     const spot = this.pointed >= 0 ? this.pointed : this.held;
     this.painter.paint(context, spot, this.step);
-    this.say(this.painter.words(spot, this.step));
+    this.say(this.painter.words(spot, this.step), spot < 0);
   }
 
-  /** @param {Words} words */
-  say({ caption, lines, tip }) {
+  /**
+   * @param {Words} words
+   * @param {boolean} isAtRest
+   */
+  say({ caption, lines, tip }, isAtRest) {
     // A plate paints its own caption.
     const said = [element("p", this.painter instanceof PlatePainter ? "unseen" : "", this.stock.texts[caption] ?? "")];
     for (let i = 0; i < (this.onChoice ? Math.min(tip.length, 2) : tip.length); i += 2)
       said.push(element("p", tones[tip[i + 1]], this.stock.texts[tip[i]]));
-    if (tip.length === 0 && !this.onChoice && this.painter?.centres().length)
+    if (isAtRest && tip.length === 0 && !this.onChoice && this.painter?.centres().length)
       said.push(element("p", "dim", `Point at a cell, or tap it, to see who touched it and why.${this.volume() ? " Drag to turn." : ""}`));
     const text = (/** @type {Element[]} */ parts) => parts.map((part) => part.textContent).join("\n");
     if (text(said) !== text([...this.words.children])) this.words.replaceChildren(...said);

@@ -124,33 +124,26 @@ TEST(WarmPrograms, AnEditInAKernelGivesWhatANewBuildWould) {
     EXPECT_TRUE(output_of(rebuilt).starts_with("128 "));
 }
 
-TEST(WarmPrograms, AnotherSizeNeedsNoBuildUnlessItMustBeAConstant) {
+TEST(WarmPrograms, ASizeIsGivenToOneBuildUnlessItMustBeAConstant) {
     const std::string program = R"(#include <cstdio>
-#include <sys/stat.h>
 #define N 8
 __global__ void fill(int* y, int n) { if (threadIdx.x < BOUND) y[threadIdx.x] = 1; }
 int main() {
   int* y;
   cudaMalloc(&y, N * sizeof(int));
   fill<<<1, 64>>>(y, N);
-  printf("%d ", N);
-  struct stat own;
-  if (stat("/proc/self/exe", &own) == 0) printf("%ld.%ld", own.st_mtim.tv_sec, own.st_mtim.tv_nsec);
+  printf("%d %s", N, __builtin_constant_p(N) ? "built in" : "given");
 })";
     for (const std::string bound : {"n", "N"}) {
-        std::set<std::string> builds;
         for (const u64 size : {20, 30}) {
             Progress progress;
             const Outcome outcome = test::runner().run(
                 {.source = {"sized.cu", replace_all(program, "BOUND", bound)},
                  .launch = {.args = {{"N", std::to_string(size)}}}},
                 {.backend = BackendChoice::Cpu, .depth = Depth::Map, .expects_other_sizes = true}, progress);
-            const std::string& output = outcome.plan->program->output;
-            EXPECT_TRUE(output.starts_with(std::to_string(size) + " ")) << output;
+            EXPECT_EQ(outcome.plan->program->output, std::to_string(size) + (bound == "n" ? " given" : " built in"));
             EXPECT_EQ(outcome.record->arrays[*outcome.plan->find_array("y")].writes->totals.touched, size);
-            builds.insert(output.substr(3));
         }
-        EXPECT_EQ(builds.size(), bound == "n" ? 1U : 2U);
     }
 }
 

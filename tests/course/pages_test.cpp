@@ -38,8 +38,8 @@ TEST_F(Pages, ACellLightsItsSourcesAndShowsItsArithmetic) {
     test::Browser& page = open("naive-multiply");
     const std::string at_rest = page.pixels();
     page.focus("canvas");
-    page.press("ArrowRight", 12); // along a row of a, and on into c
-    page.press("ArrowDown", 2);
+    page.press("ArrowRight", 4);
+    page.press("ArrowDown", 10); // down a column of b, and on into c
     EXPECT_TRUE(
         page.text_of(".words").contains("c[2][3] was computed from 8 cells of a (row 2) and 8 cells of b (column 3)"))
         << page.text_of(".words");
@@ -68,7 +68,7 @@ TEST_F(Pages, AVolumeTurnsIsSlicedAndFills) {
     page.focus("[aria-label='Step']");
     page.press("ArrowRight", 3);
     pictures.insert(page.pixels());
-    EXPECT_TRUE(page.text_of(".words").contains("Block (1,0,0)")) << page.text_of(".words");
+    EXPECT_TRUE(page.text_of(".words").contains("After block (1,0,0)")) << page.text_of(".words");
     EXPECT_EQ(pictures.size(), 4U);
 }
 

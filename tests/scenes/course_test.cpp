@@ -116,7 +116,7 @@ TEST_P(Tasks, CanBeDoneAndAreNotDoneAtTheStart) {
                                                                   {"grid-of-1d-blocks", {43}},
                                                                   {"grid-stride", {10, 34, 58, 82}},
                                                                   {"pitched", {64}},
-                                                                  {"split-between-gpus", {3 * 48}},
+                                                                  {"split-between-gpus", {3 * 48, 4 * 48}},
                                                                   {"coalescing", {36}},
                                                                   {"array-of-structs", {20}},
                                                                   {"transpose-naive", {3 * 64}},

@@ -195,7 +195,7 @@ TEST(Lessons, SayWhatIsSo) {
         SCOPED_TRACE(lesson.name);
         Try tried(lesson.name);
         EXPECT_EQ(tried.errors().empty(), lesson.scene.lesson.solved.empty()) << "only puzzles start with an error";
-        claims.at(lesson.name)(tried);
+        EXPECT_NO_THROW(claims.at(lesson.name)(tried));
     }
 }
 
