@@ -95,6 +95,7 @@ LessonButton LessonPanel::draw_task() {
     for (std::size_t i = 0; i < std::min(attempt_.hints_shown, task.hints.size()); ++i)
         paragraph(fmt::format("Hint {}: {}", i + 1, task.hints[i]), look().dim);
     if (!attempt_.reply.empty()) paragraph(attempt_.reply, look().warning);
+    if (attempt_.is_predicting) paragraph("Click your answer in the picture.", look().dim);
     const bool is_waiting = task.is_a_prediction() ? !attempt_.is_predicting : task.start != Change{};
     if (is_waiting && accent_button(task.is_a_prediction() ? "Predict" : "Start the task",
                                     task.is_a_prediction() ? "Empty the array, to click your answer in it"

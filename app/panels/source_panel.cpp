@@ -116,7 +116,7 @@ int SourcePanel::line_to_show(std::span<const LineStep> steps) {
     return asked != 0 ? asked : wanted;
 }
 
-void SourcePanel::draw(bool has_header, bool& shows_launch) {
+void SourcePanel::draw(bool is_presenting, bool& shows_launch) {
     const render::Diagram* const diagram = run_.picture() ? run_.picture()->diagram.get() : nullptr;
     const std::span<const LineStep> steps = diagram != nullptr ? diagram->steps_shown() : std::span<const LineStep>{};
     const int wanted_line = line_to_show(steps);
@@ -127,15 +127,15 @@ void SourcePanel::draw(bool has_header, bool& shows_launch) {
     const bool is_read_only = formula || shown > 0;
     std::string copy = formula ? with_launch_code(*formula) : "";
     if (shown > 0) copy = other_sources()[shown - 1].text;
-    if (has_header) draw_header(is_read_only ? copy : editing_.code(), shows_launch);
+    if (!is_presenting) draw_header(is_read_only ? copy : editing_.code(), shows_launch);
 
     const WithId scope(shown);
 
     ImGui::BeginChild("editor",
                       {0, steps.empty() ? 0 : -std::min(variables_height_, ImGui::GetContentRegionAvail().y / 2)});
-    const EditorEvents events =
-        draw_editor(is_read_only ? copy : editing_.code(), is_read_only,
-                    marks_within(marks_of(editing_.scene(), run_, focus_), shown), line_within(wanted_line));
+    const EditorEvents events = draw_editor(is_read_only ? copy : editing_.code(), is_read_only,
+                                            marks_within(marks_of(editing_.scene(), run_, focus_), shown),
+                                            line_within(wanted_line), is_presenting ? 0.7F : 1);
     ImGui::EndChild();
     if (!steps.empty()) draw_variables(*diagram);
     focus_.pointed_line = events.pointed_line == 0 ? 0 : static_cast<int>(shown) * lines_a_source + events.pointed_line;

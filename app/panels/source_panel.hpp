@@ -13,7 +13,7 @@ public:
         : run_(run), editing_(editing), focus_(focus), notices_(notices) {}
 
     /// The header folds and unfolds what stands above it.
-    void draw(bool has_header, bool& shows_launch);
+    void draw(bool is_presenting, bool& shows_launch);
 
 private:
     /// Empty but for a program with several.

@@ -71,10 +71,17 @@ void keep_cursor_within(const std::string& text) {
     if (std::max(state->GetCursorPos(), last) > std::ssize(text)) state->SetSelection(0, 0);
 }
 
+float scale_that_fits(const std::string& text) {
+    const WithFont font(look().code, code_size);
+    const float margins = ImGui::CalcTextSize("0000").x + scaled(10) + ImGui::GetStyle().ScrollbarSize;
+    return ImGui::GetContentRegionAvail().x / (ImGui::CalcTextSize(text.c_str()).x * 1.04F + margins);
+}
+
 } // namespace
 
-EditorEvents draw_editor(std::string& text, bool is_read_only, const std::vector<LineMark>& marks, int line_to_show) {
-    const WithFont font(look().code, code_size);
+EditorEvents draw_editor(std::string& text, bool is_read_only, const std::vector<LineMark>& marks, int line_to_show,
+                         float least_scale) {
+    const WithFont font(look().code, code_size * std::clamp(scale_that_fits(text), least_scale, 1.0F));
     const ImGuiStyle& style = ImGui::GetStyle();
     const ImVec2 corner = ImGui::GetCursorScreenPos();
     const ImVec2 size = ImMax(ImGui::GetContentRegionAvail(), {scaled(80), scaled(40)});

@@ -24,7 +24,9 @@ struct EditorEvents {
     int clicked_line = 0; ///< on its number or, if the text is read-only, anywhere
 };
 
-/// Fills the room that is left. Scrolls to `line_to_show` unless it is 0.
-EditorEvents draw_editor(std::string& text, bool is_read_only, const std::vector<LineMark>& marks, int line_to_show);
+/// Fills the room that is left. Scrolls to `line_to_show` unless it is 0. The type shrinks as far as `least_scale` of
+/// its size before a line wraps.
+EditorEvents draw_editor(std::string& text, bool is_read_only, const std::vector<LineMark>& marks, int line_to_show,
+                         float least_scale);
 
 } // namespace threadmap::window

@@ -142,7 +142,7 @@ void Application::draw_code_column() {
     const bool inspects = !is_presenting && !desk_.arrangement.shows_side && side_.inspector().has_a_subject();
     if (!is_presenting && desk_.arrangement.shows_launch) draw_controls();
     ImGui::BeginChild("source", {0, inspects ? ImGui::GetContentRegionAvail().y * 0.55F : 0});
-    source_.draw(!is_presenting, desk_.arrangement.shows_launch);
+    source_.draw(is_presenting, desk_.arrangement.shows_launch);
     ImGui::EndChild();
     if (!inspects) return;
     ImGui::BeginChild("inspector");

@@ -127,21 +127,20 @@ TEST(WarmPrograms, AnEditInAKernelGivesWhatANewBuildWould) {
 TEST(WarmPrograms, ASizeIsGivenToOneBuildUnlessItMustBeAConstant) {
     const std::string program = R"(#include <cstdio>
 #define N 8
-__global__ void fill(int* y, int n) { if (threadIdx.x < BOUND) y[threadIdx.x] = 1; }
+__global__ void fill(int* y, int n) { if (threadIdx.x < n) y[threadIdx.x] = 1; }
 int main() {
   int* y;
   cudaMalloc(&y, N * sizeof(int));
   fill<<<1, 64>>>(y, N);
   printf("%d %s", N, __builtin_constant_p(N) ? "built in" : "given");
 })";
-    for (const std::string bound : {"n", "N"}) {
+    for (const std::string more : {"", "static_assert(N > 0);"}) {
         for (const u64 size : {20, 30}) {
             Progress progress;
             const Outcome outcome = test::runner().run(
-                {.source = {"sized.cu", replace_all(program, "BOUND", bound)},
-                 .launch = {.args = {{"N", std::to_string(size)}}}},
+                {.source = {"sized.cu", program + more}, .launch = {.args = {{"N", std::to_string(size)}}}},
                 {.backend = BackendChoice::Cpu, .depth = Depth::Map, .expects_other_sizes = true}, progress);
-            EXPECT_EQ(outcome.plan->program->output, std::to_string(size) + (bound == "n" ? " given" : " built in"));
+            EXPECT_EQ(outcome.plan->program->output, std::to_string(size) + (more.empty() ? " given" : " built in"));
             EXPECT_EQ(outcome.record->arrays[*outcome.plan->find_array("y")].writes->totals.touched, size);
         }
     }

@@ -31,7 +31,8 @@ Tip tip_for_a_cell(const Picture& picture, s64 index) {
     const Cell cell = picture.shown->at(index);
     Tip tip{{cell_text(array, index)}};
     if (!is_inside) tip.push_back({"Out of bounds", TipLine::Tone::Fault});
-    std::string counts = cell.count == 0 ? (picture.subject.reads ? "never read" : "never written")
+    std::string counts = cell.count == 0 ? fmt::format("{} {}", picture.playback ? "not yet" : "never",
+                                                       picture.subject.reads ? "read" : "written")
                                          : counted(cell.count, picture.subject.reads ? "read" : "write");
     const bool is_filled = overlaps(picture.filled, index, index);
     if (cell.count == 0 && picture.subject.contents) counts = is_filled ? "set by no thread" : "not set";
