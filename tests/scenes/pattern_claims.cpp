@@ -18,7 +18,8 @@ std::size_t runs_in(const Cells& cells) {
 const std::vector<float> sparse_product{2, 5, 27, 18};
 
 const Claims multiplies_and_stencils{
-    {"channels", [](Try& t) { CLAIM(t.sources("grey[0][1]", "rgb") == Cells{3, 4, 5} && t.writes("grey").totals.touched == 35); }},
+    {"channels",
+     [](Try& t) { CLAIM(t.sources("grey[0][1]", "rgb") == Cells{3, 4, 5} && t.writes("grey").totals.touched == 35); }},
     {"divergent-warps", [](Try& t) { CLAIM(t.cost().warps == 2 && t.cost().divergent_warps == 2); }},
     {"naive-multiply",
      [](Try& t) {

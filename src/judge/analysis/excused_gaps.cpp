@@ -101,6 +101,8 @@ std::string excuse_for(const Plan& plan, const Record& record, u32 index) {
     if (missing.read == 0 && holds_a_result_a_block(plan, writes) && !leaves_inputs_unread(plan, record))
         return "each block leaves one result, and no kernel reads the rest";
     const std::optional<u64> taken = bytes_taken_out(plan, index);
+    if (missing.read_by_its_writers > 0 && missing.read == missing.cells && taken == 0)
+        return "a kernel works in place on a part, the rest is read, and none of it is copied back";
     const u64 written_bytes = ceil_div<u64>(writes.totals.touched, array.fields.size()) * array.element_size;
     if (missing.read == 0 && taken && *taken <= written_bytes && !leaves_inputs_unread(plan, record))
         return "nothing reads them or copies them back";

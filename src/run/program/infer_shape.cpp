@@ -52,7 +52,16 @@ std::vector<u64> integer_arguments(const Plan& plan, const Launch& launch) {
     return values;
 }
 
-void add_strides(const Plan& plan, u32 index, const Offsets& offsets, std::set<u64>& strides) {
+/// Whether the array is a volume of three sizes, and two of them make `step`.
+bool is_a_layer(u64 step, const std::vector<u64>& sizes, u64 elements) {
+    const auto times_a_size_is = [&](u64 part, u64 whole) {
+        return part > 1 && whole > part && whole % part == 0 && std::ranges::contains(sizes, whole / part);
+    };
+    return times_a_size_is(step, elements) &&
+           std::ranges::any_of(sizes, [&](u64 size) { return times_a_size_is(size, step); });
+}
+
+void add_strides(const Plan& plan, u32 index, u64 elements, const Offsets& offsets, std::set<u64>& strides) {
     const Launch& launch = plan.launches[index];
     const ThreadId first = launch.first_thread;
     const ThreadId end = first + launch.block.volume();
@@ -60,7 +69,7 @@ void add_strides(const Plan& plan, u32 index, const Offsets& offsets, std::set<u
     if (seen == offsets.end() || seen->first >= end) return;
     const std::vector<u64> sizes = integer_arguments(plan, launch);
     const auto add_if_a_size = [&](u64 step) {
-        if (std::ranges::contains(sizes, step)) strides.insert(step);
+        if (std::ranges::contains(sizes, step) || is_a_layer(step, sizes, elements)) strides.insert(step);
     };
     u64 threads_apart = 1;
     u64 blocks_apart = launch.block.volume();
@@ -123,7 +132,7 @@ void infer_shapes(Plan& plan, Progress& progress) {
             for (u32 launch = 0;
                  site.first == index && launch < std::min<std::size_t>(plan.launches.size(), launches_watched);
                  ++launch)
-                add_strides(plan, launch, offsets, strides);
+                add_strides(plan, launch, array.elements(), offsets, strides);
         std::vector<Axis> axes = axes_from(strides, array.elements());
         if (axes.size() == 1)
             axes = axes_from(strides_from_sizes(integer_arguments(plan, plan.launches.front()), array.elements()),
