@@ -3,6 +3,7 @@
 #include "base/files.hpp"
 #include "code/compile/kernel_types.hpp"
 #include "code/compile/unit.hpp"
+#include "code/lower/lower.hpp"
 #include "code/source/damage.hpp"
 
 #include <algorithm>
@@ -23,8 +24,8 @@ bool is_ptx(const Source& source) {
 std::shared_ptr<Compiled> from_ptx(const CompileRequest& request) {
     if (!request.probe.empty()) throw Refusal("--probe needs CUDA C++, and this is PTX");
     try {
-        auto code =
-            std::make_shared<Compiled>(Compiled{.request = request, .module = ptx::parse(request.source.text, "")});
+        auto code = std::make_shared<Compiled>(
+            Compiled{.request = request, .module = ptx::parse_and_lower(request.source.text, "")});
         code->debug = debug::read_debug_info(code->module);
         describe_kernels(*code, nullptr);
         return code;
@@ -95,7 +96,7 @@ std::shared_ptr<const Compiled> Compiler::compile(const CompileRequest& request,
     unit.require_defines_to_hold(messages_in(result.log));
     auto code =
         std::make_shared<Compiled>(Compiled{.request = request,
-                                            .module = ptx::parse(std::move(result.ptx), main_file_name),
+                                            .module = ptx::parse_and_lower(std::move(result.ptx), main_file_name),
                                             .warnings = unit.warnings(),
                                             .unused_defines = unit.unused_defines(),
                                             .has_main = unit.main_file().outline.function_named("main") != nullptr});

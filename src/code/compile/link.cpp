@@ -2,6 +2,7 @@
 
 #include "code/compile/kernel_types.hpp"
 #include "code/debug/symbols.hpp"
+#include "code/lower/lower.hpp"
 
 #include <algorithm>
 #include <map>
@@ -17,7 +18,7 @@ bool have_the_same_code(const ptx::Function& a, const ptx::Function& b) {
 class PartAdder {
 public:
     PartAdder(Compiled& code, const LinkedPart& part, std::size_t number)
-        : code_(code), part_(ptx::parse(part.ptx, part.file)), debug_(debug::read_debug_info(part_)),
+        : code_(code), part_(ptx::parse_and_lower(part.ptx, part.file)), debug_(debug::read_debug_info(part_)),
           first_line_(part.first_line), suffix_(std::string(repeated_name_mark) + std::to_string(number)),
           types_before_(static_cast<int>(code.debug.types.size()) - 1) {}
 

@@ -1,5 +1,6 @@
 #include "judge/analysis/cost.hpp"
 
+#include "code/ptx/marks.hpp"
 #include "judge/analysis/requests.hpp"
 #include "judge/analysis/sample.hpp"
 #include "judge/analysis/screening.hpp"
@@ -39,6 +40,7 @@ public:
         if (!is_a_request(array, access)) return;
         Site& site = site_of(step);
         if (site.use == nullptr || site.array != access.array) {
+            if (step.instruction->has(ptx::mark::awaits)) return; // a GPU waits without asking again and again
             site.array = access.array;
             site.use = &counts.uses[{step.line, access.array, access.kind == cpu::AccessKind::Read}];
             site.lanes = 0;

@@ -1,5 +1,7 @@
 #include "judge/analysis/map_findings.hpp"
 
+#include "code/module/compiled.hpp"
+#include "code/ptx/marks.hpp"
 #include "judge/analysis/region.hpp"
 #include "run/launch/slots.hpp"
 #include "run/record/cell_ranges.hpp"
@@ -173,7 +175,10 @@ Finding fault_finding(const Plan& plan, const Fault& fault) {
         return finding(OutOfBounds, fmt::format("{} indexes outside its local variables.{}", thread, times));
     case Kind::Misaligned:
         return finding(Misaligned,
-                       fmt::format("{} uses an address that is not a multiple of the access's size.{}", thread, times));
+                       fmt::format("{} uses an address that is not a multiple of the access's size.{}{}", thread, times,
+                                   plan.code->module.text.contains(ptx::mark::whole_warp)
+                                       ? " Each row of a matrix instruction must start at a multiple of 16 bytes."
+                                       : ""));
     case Kind::Assertion:
         return finding(Assertion, fault.text.empty()
                                       ? fmt::format("{} traps.{}", thread, times)

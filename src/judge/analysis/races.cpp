@@ -90,6 +90,26 @@ u16 RaceFinder::site_of(const cpu::WarpStep& step, const cpu::Access& access) {
 
 void RaceFinder::access(const cpu::WarpStep& step, const cpu::Access& access) {
     const u16 number = site_of(step, access);
+    touch_cells(step, access, number);
+    const Array& array = plan_.arrays[access.array];
+    if (array.space != Space::Shared) return;
+    if (const auto copy = blocks_[step.block].copies.access(plan_, step, access, number)) {
+        Conflict& conflict = conflicts_[{access.array, copy->site, number, false}];
+        if (conflict.count++ == 0)
+            conflict = {1,
+                        array.cell_at(access.offsets[copy->lane]),
+                        {plan_.thread_at(step.launch, step.block, copy->thread), sites_[copy->site].line, true},
+                        {step.first_thread + copy->lane, step.line, access.kind != AccessKind::Read},
+                        copy->what_is_missing};
+    }
+}
+
+void RaceFinder::copy_step(const cpu::WarpStep& step) {
+    blocks_[step.block].copies.step(step,
+                                    [&](const cpu::Access& landed, u16 site) { touch_cells(step, landed, site); });
+}
+
+void RaceFinder::touch_cells(const cpu::WarpStep& step, const cpu::Access& access, u16 number) {
     AccessSite& site = sites_[number];
     const bool may_synchronise = site.is_strong || site.is_volatile;
     if (!is_watched_[access.array] && !may_synchronise) return;
@@ -153,6 +173,8 @@ std::string RaceFinder::what_is_missing(const Touch& earlier, const Touch& now) 
     const AccessSite& b = sites_[now.site];
     if (ordering_.is_of_an_earlier_launch(earlier.time))
         return " Their launches are in different streams, and neither waits for the other.";
+    if (a.is_a_copy != b.is_a_copy)
+        return " An asynchronous copy needs a barrier between the last read and its start, and another after its wait.";
     if (a.is_strong && b.is_strong) return " An atomic of block scope is atomic only among the threads of one block.";
     return {};
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "judge/analysis/access_site.hpp"
+#include "judge/analysis/copies_in_flight.hpp"
 #include "judge/analysis/finding.hpp"
 
 #include <memory>
@@ -29,9 +30,11 @@ public:
     void access(const cpu::WarpStep& step, const cpu::Access& access) override;
     void barrier(u32 launch, u64 block, std::span<const cpu::LaneMask> arrived, int /*line*/) override {
         ordering_.barrier(launch, block, arrived);
+        blocks_[block].copies.barrier();
     }
     void warp_call(const cpu::WarpStep& step, const cpu::WarpCall& call) override;
     void fence(const cpu::WarpStep& step) override;
+    void copy_step(const cpu::WarpStep& step) override;
     void exit(const cpu::WarpStep& step) override { ordering_.exit(step); }
 
 private:
@@ -62,9 +65,11 @@ private:
     struct BlockState {
         std::map<u32, Shadows> shared;
         std::map<std::pair<u32, s64>, Touch> unwritten_reads;
+        CopiesInFlight copies;
     };
 
     u16 site_of(const cpu::WarpStep& step, const cpu::Access& access);
+    void touch_cells(const cpu::WarpStep& step, const cpu::Access& access, u16 number);
     void touch(u32 array, s64 cell, Shadow& shadow, Touch now, u32 value, BlockState* block);
     /// Whether they are made to meet unordered, as atomics are.
     bool may_meet(const Touch& earlier, const Touch& now) const;

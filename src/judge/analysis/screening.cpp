@@ -1,6 +1,8 @@
 #include "judge/analysis/screening.hpp"
 
 #include "code/module/compiled.hpp"
+#include "code/ptx/marks.hpp"
+#include "judge/analysis/copies_in_flight.hpp"
 #include "judge/analysis/races.hpp"
 #include "judge/analysis/sample.hpp"
 #include "judge/analysis/shadows.hpp"
@@ -31,6 +33,10 @@ bool synchronises_in_other_ways(const Plan& plan) {
     return false;
 }
 
+bool copies_asynchronously(const Plan& plan) {
+    return plan.code->module.text.contains(ptx::mark::in_flight);
+}
+
 /// Of the earliest launch that may still be running beside this one.
 ThreadId first_running_thread(const Plan& plan, u32 index) {
     const Launch& launch = plan.launches[index];
@@ -43,7 +49,9 @@ ThreadId first_running_thread(const Plan& plan, u32 index) {
 class Screener final : public cpu::Observer {
 public:
     Screener(const Plan& plan, std::span<const std::unique_ptr<ArrayShadow>> arrays)
-        : plan_(plan), arrays_(arrays), tiles_(plan.arrays.size()), warp_calls_(plan) {}
+        : plan_(plan), arrays_(arrays), tiles_(plan.arrays.size()), warp_calls_(plan) {
+        if (copies_asynchronously(plan)) copies_.emplace();
+    }
 
     std::set<ThreadId> suspects;
 
@@ -60,6 +68,7 @@ public:
         clock_ = {};
         working_ = {};
         tiles_in_use_.clear();
+        if (copies_) copies_.emplace();
     }
 
     void end_block(u32 /*launch*/, u64 /*block*/) override { is_in_a_block_ = false; }
@@ -72,9 +81,17 @@ public:
                     shadow->access(step, access, first_running_, first_running_ == launch_->first_thread))
                 suspects = {*other, step.first_thread};
         } else if (plan_.arrays[access.array].space == Space::Shared &&
-                   !tile(access.array).access(clock_, step.warp, access)) {
+                   (!tile(access.array).access(clock_, step.warp, access) ||
+                    (copies_ && copies_->access(plan_, step, access, 0)))) {
             suspect(step.first_thread);
         }
+    }
+
+    void copy_step(const cpu::WarpStep& step) override {
+        if (has_seen_enough() || !copies_) return;
+        copies_->step(step, [&](const cpu::Access& landed, u16 /*site*/) {
+            if (!tile(landed.array).access(clock_, step.warp, landed)) suspect(step.first_thread);
+        });
     }
 
     void barrier(u32 /*launch*/, u64 /*block*/, std::span<const cpu::LaneMask> arrived, int /*line*/) override {
@@ -119,6 +136,7 @@ private:
     std::span<const std::unique_ptr<ArrayShadow>> arrays_; ///< null for those that need no watching
     std::vector<TileShadow> tiles_;                        ///< by array
     WarpCallChecker warp_calls_;
+    std::optional<CopiesInFlight> copies_;
     const Launch* launch_ = nullptr;
     ThreadId first_running_ = 0;
 
@@ -166,7 +184,9 @@ Screening screen(const Plan& plan, const Record& record, const AnalysisOptions& 
     for (u32 i = 0; i < plan.arrays.size(); ++i) watched[i] = needs_a_shadow(plan, record, i);
     if (options.are_blocks_clear && !std::ranges::contains(watched, true)) return {.is_clear = true};
     Screening screening;
-    if (Surveyor* const gpu = gpu_for_a_survey(plan, record, options))
+    // The GPU follows neither copies in flight, nor which lanes come to a matrix instruction.
+    if (Surveyor* const gpu = gpu_for_a_survey(plan, record, options);
+        gpu != nullptr && !plan.code->module.text.contains(ptx::mark::prefix))
         screening = gpu->screen(plan, watched, options.limits, progress);
     return screening.is_clear || !can_survey(plan, record, options.replay_budget)
                ? screening

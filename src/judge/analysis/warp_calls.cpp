@@ -1,5 +1,7 @@
 #include "judge/analysis/warp_calls.hpp"
 
+#include "code/ptx/marks.hpp"
+
 #include <fmt/format.h>
 
 #include <ranges>
@@ -77,7 +79,27 @@ private:
 
 } // namespace
 
+void WarpCallChecker::require_the_whole_warp(const cpu::WarpStep& step, const cpu::WarpCall& call) {
+    const std::pair site(step.instruction, step.call_chain);
+    const bool is_split = gathered_ != 0 && site != gathering_site_;
+    gathering_site_ = site;
+    gathered_ = (gathered_ | step.lanes) == call.present ? 0 : gathered_ | step.lanes;
+    if (!step.instruction->has(ptx::mark::whole_warp) || (call.present == ~cpu::LaneMask{0} && !is_split)) return;
+    const ThreadId thread = step.first_thread + std::countr_zero(step.lanes);
+    const auto [entry, is_new] = by_line_.try_emplace(step.line);
+    if (is_new)
+        entry->second = {.kind = FindingKind::WarpSync,
+                         .line = step.line,
+                         .message = fmt::format("All 32 lanes of a warp must execute a matrix instruction together. "
+                                                "{} comes to this one in a group of only {}.",
+                                                capitalised(thread_text(plan_, thread)),
+                                                std::popcount(is_split ? step.lanes : call.present)),
+                         .witnesses = {{thread, step.line}}};
+    ++entry->second.count;
+}
+
 void WarpCallChecker::warp_call(const cpu::WarpStep& step, const cpu::WarpCall& call) {
+    if (step.lanes != ~cpu::LaneMask{0}) require_the_whole_warp(step, call);
     reads_absent_lanes_ |= call.undefined != 0;
     const auto report = [&](u32 lane, const auto& words) {
         const auto [entry, is_new] = by_line_.try_emplace(step.line);

@@ -19,7 +19,12 @@ public:
     void warp_call(const cpu::WarpStep& step, const cpu::WarpCall& call) override;
 
 private:
+    void require_the_whole_warp(const cpu::WarpStep& step, const cpu::WarpCall& call);
+
     const Plan& plan_;
+    /// Of the call that is being reported, group by group.
+    cpu::LaneMask gathered_ = 0;
+    std::pair<const ptx::Instruction*, u32> gathering_site_;
     std::map<int, Finding> by_line_;
     bool reads_absent_lanes_ = false;
 };

@@ -233,10 +233,33 @@ Outcome prepared(Job job, const RunOptions& options, const Workshop& workshop, P
     return !again.empty() && again.front().threads() == launch.threads() ? second.outcome : first.outcome;
 }
 
+/// The default architecture serves wherever it compiles, so that a kernel with a fallback runs on any GPU.
+Outcome prepared_for_what_it_needs(Job job, const RunOptions& options, const Workshop& workshop, Progress& progress) {
+    static const std::array signs{"wmma", "__reduce_", "cuda::ptx", "cuda/ptx", "__mbarrier_", "asm"};
+    std::vector<std::string> newer;
+    if (job.compiler.arch.empty() && job.program.executable.empty() && !has_ending(job.source.path, ".ptx") &&
+        std::ranges::any_of(signs, [&](const char* sign) { return job.source.text.contains(sign); }))
+        newer = {"sm_90", "sm_80"};
+    for (const std::string given = job.compiler.arch;; newer.pop_back()) {
+        try {
+            Outcome outcome = prepared(job, options, workshop, progress);
+            if (job.compiler.arch == given) return outcome;
+            Plan plan = *outcome.plan;
+            plan.notes.push_back("Compiled for " + job.compiler.arch +
+                                 ", as it does not compile for the default, sm_75.");
+            outcome.plan = std::make_shared<const Plan>(std::move(plan));
+            return outcome;
+        } catch (const Refusal& refusal) {
+            if (newer.empty() || refusal.diagnostics().front().column == 0) throw;
+        }
+        job.compiler.arch = newer.back();
+    }
+}
+
 Outcome prepared_once_tidied(Job job, const TidiedPaste& paste, const RunOptions& options, const Workshop& workshop,
                              Progress& progress) {
     const std::string given = std::exchange(job.source.text, paste.text);
-    Outcome outcome = prepared(job, options, workshop, progress);
+    Outcome outcome = prepared_for_what_it_needs(job, options, workshop, progress);
     for (Diagnostic& warning : outcome.warnings) warning.remedy = {};
     outcome.text_as_given = given;
     outcome.warnings.insert(
@@ -266,7 +289,7 @@ Outcome prepare_job(const Job& job, const RunOptions& options, const Workshop& w
     std::optional<Outcome> as_given;
     std::optional<Refusal> refusal;
     try {
-        as_given = prepared(job, options, workshop, progress);
+        as_given = prepared_for_what_it_needs(job, options, workshop, progress);
         if (!guess || ran_as_written(*as_given)) return *as_given;
     } catch (const Refusal& first) {
         refusal = first;

@@ -44,7 +44,8 @@ public:
 private:
     /// The value that the ops before `branch` in its block give a predicate, if that is a constant.
     std::optional<bool> known_before(u32 branch, Register predicate) const {
-        for (u32 i = branch; i-- > 0 && ops_[i].control == Control::None;) {
+        for (u32 i = branch; i > 0 && ops_[i - 1].control == Control::None;) {
+            --i;
             if (!writes(ops_[i], predicate)) continue;
             const auto constant = constants_.find(ops_[i].inputs[0].offset);
             return is_a_copy(ops_[i]) && constant != constants_.end() ? std::optional(constant->second != 0)

@@ -1,4 +1,6 @@
+#include "code/ptx/marks.hpp"
 #include "run/cpu/decoder.hpp"
+#include "run/cpu/matrix_product.hpp"
 #include "run/cpu/specials.hpp"
 #include "run/launch/address.hpp"
 
@@ -141,6 +143,11 @@ void Decoder::decode_unguarded() {
     case Opcode::Vote:
     case Opcode::Match:
     case Opcode::Redux: decode_warp_sync(); break;
+    case Opcode::Mma: decode_product(); break;
+    case Opcode::Cp:
+        if (!is_a_copy_step(*instruction_)) refuse();
+        emit(report_copy_step);
+        break;
     case Opcode::Activemask: emit(read_active_mask, output(operand(0), B32)); break;
     case Opcode::Fence:
     case Opcode::Membar: emit(report_fence); break;
@@ -287,6 +294,25 @@ void Decoder::decode_calculation() {
     op.second_result = second;
     op.is_pure = !is_pair && !calculation->sets_carry;
     op.calculation = *calculation;
+}
+
+void Decoder::decode_product() {
+    const std::optional<ProductForm> form = product_form_of(*instruction_);
+    if (!form) refuse();
+    const ptx::Type type = form->sum == ProductForm::Element::F64 ? F64 : B32;
+    const std::array counts{form->registers_of_sum(), form->registers_of_first(), form->registers_of_second(),
+                            form->registers_of_sum()};
+    std::vector<Register> values;
+    for (std::size_t i = 0; i < counts.size(); ++i) {
+        if (operand(i).kind != Kind::Vector || operand(i).parts.size() != counts[i]) refuse();
+        for (const Operand& part : operand(i).parts)
+            if (i > 0) values.push_back(input(part, type));
+    }
+    const Register made = new_register(false); // it only shows what depends on what
+    Op& product = emit(multiply_matrices, made);
+    product.values = std::move(values);
+    product.offset = as_offset(*form);
+    for (s64 i = 0; const Operand& part : operand(0).parts) emit(take_product, output(part, type), {made}).offset = i++;
 }
 
 void Decoder::decode_move() {

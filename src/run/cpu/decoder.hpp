@@ -51,6 +51,7 @@ private:
     void call(int callee, const Call& call);
     void decode_barrier();
     void decode_warp_sync();
+    void decode_product();
     void jump_to(const Operand& label, Control control, Register condition, bool is_negated);
 
     const Plan& plan_;

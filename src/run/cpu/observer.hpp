@@ -109,6 +109,8 @@ public:
     virtual void barrier(u32 /*launch*/, u64 /*block*/, std::span<const LaneMask> /*arrived*/, int /*line*/) {}
     virtual void warp_call(const WarpStep& /*step*/, const WarpCall& /*call*/) {}
     virtual void fence(const WarpStep& /*step*/) {}
+    /// Of cp.async: a commit, a wait, or a signal to an mbarrier.
+    virtual void copy_step(const WarpStep& /*step*/) {}
     /// A conditional branch, which the lanes `taken` took.
     virtual void branch(const WarpStep& /*step*/, LaneMask /*taken*/) {}
     virtual void exit(const WarpStep& /*step*/) {}

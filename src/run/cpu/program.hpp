@@ -163,6 +163,7 @@ void restore_registers(const Op& op, Warp& warp);
 void read_active_mask(const Op& op, Warp& warp);
 void read_clock(const Op& op, Warp& warp);
 void report_fence(const Op& op, Warp& warp);
+void report_copy_step(const Op& op, Warp& warp);
 void report_instruction(const Op& op, Warp& warp);
 /// Runs Op::followed, and moves the taints as it moves values.
 void follow_values(const Op& op, Warp& warp);

@@ -97,6 +97,10 @@ void report_fence(const Op& op, Warp& warp) {
     for (Observer* const observer : warp.observe(op, warp.active())) observer->fence(warp);
 }
 
+void report_copy_step(const Op& op, Warp& warp) {
+    for (Observer* const observer : warp.observe(op, warp.active())) observer->copy_step(warp);
+}
+
 void report_instruction(const Op& op, Warp& warp) {
     for (Observer* const observer : warp.observe(op, warp.active())) observer->instruction(warp);
 }

@@ -1,5 +1,6 @@
 #include "run/cpu/taints.hpp"
 
+#include "run/cpu/matrix_product.hpp"
 #include "run/cpu/warp.hpp"
 
 namespace threadmap::cpu {
@@ -57,6 +58,11 @@ public:
                     taints_.set(op_.values[part], lane, cargo.parts[lane][part]);
                 else
                     taints_.set(op_.values[part / 2], part % 2, lane, cargo.parts[lane][part]);
+    }
+
+    void through_product() {
+        follow_product(op_, warp_);
+        op_.followed(op_, warp_);
     }
 
     void through_recursion() {
@@ -158,6 +164,8 @@ void follow_values(const Op& op, Warp& warp) {
         carrier.through_memory();
     else if (op.followed == save_registers || op.followed == restore_registers)
         carrier.through_recursion();
+    else if (op.followed == multiply_matrices || op.followed == take_product)
+        carrier.through_product();
     else
         carrier.through_calculation();
 }

@@ -44,6 +44,9 @@ struct Interpreter {
     bool has_stirred = false; ///< it has changed memory or started a block, in this stretch of a Standstill
     Access seen;
     std::unique_ptr<Cargo> cargo; ///< if values are followed
+    /// The last mma's result, by register and lane.
+    std::array<std::array<u64, warp_size>, 4> product{};
+    std::array<std::array<Taint, warp_size>, 4> product_taints{};
 };
 
 /// What a block's usual accesses need to know of an array that it has used. Until then, its limit is 0.

@@ -1,6 +1,7 @@
 // How a FunctionWriter sends memory instructions through the recorder.
 #include "run/gpu/function_writer.hpp"
 
+#include "code/ptx/marks.hpp"
 #include "recorder/layout.h"
 
 #include <set>
@@ -113,7 +114,8 @@ void FunctionWriter::write_memory() {
 
     std::string spelling =
         instruction.opcode == Opcode::Ldu ? "ld" : instruction.spelling.substr(0, instruction.spelling.find('.'));
-    for (const std::string& modifier : instruction.modifiers) spelling += is_cache_hint(modifier) ? "" : "." + modifier;
+    for (const std::string& modifier : instruction.modifiers)
+        spelling += is_cache_hint(modifier) || modifier.starts_with(ptx::mark::prefix) ? "" : "." + modifier;
     if (instruction.vector_width > 1) spelling += fmt::format(".v{}", instruction.vector_width);
     std::vector<std::string> operands;
     for (const Operand& operand : std::span(instruction.operands)

@@ -1,5 +1,6 @@
 #include "run/gpu/function_writer.hpp"
 
+#include "code/ptx/marks.hpp"
 #include "recorder/layout.h"
 #include "run/launch/address.hpp"
 
@@ -167,6 +168,9 @@ void FunctionWriter::write_unguarded() {
         return line("setp.eq.u32 %always, 0, 0; vote.sync.ballot.b32 {}, %always, {};",
                     operand_text(instruction.operands[0]), lanes_here());
     case Opcode::Exit: return write_exit();
+    case Opcode::Cp:
+        if (!is_a_copy_step(instruction)) break;
+        return;
     case Opcode::Prefetch: return; // it has no effect on results
     case Opcode::Brx:
         for (std::size_t i = 0; i < instruction.operands[1].parts.size(); ++i) {
@@ -189,7 +193,8 @@ void FunctionWriter::write_plain() {
     std::vector<std::string> operands;
     operands.reserve(instruction.operands.size());
     for (const Operand& operand : instruction.operands) operands.push_back(operand_text(operand));
-    std::string spelling = instruction.spelling;
+    std::string spelling =
+        instruction.spelling.substr(0, instruction.spelling.find(fmt::format(".{}", ptx::mark::prefix)));
     // At any but an aligned barrier, an H100 lets a warp that the recorder has split through early.
     if (instruction.opcode == Opcode::Barrier) spelling = "bar" + replace_all(spelling, ".aligned", "").substr(7);
     // The driver's optimiser can turn the 1.0 of this form into an integer 1.

@@ -37,7 +37,8 @@ std::string instrument(const Plan& plan, int kernel, const RecorderCode& recorde
         if (function != kernel) prototypes += writer.signature() + ";\n";
         bodies += writer.write();
     }
-    return ptx_header(plan.code->module.target) + recorder.declarations() + prototypes + bodies;
+    return ptx_header(plan.code->module.target, bodies.contains(".e4m3") || bodies.contains(".e5m2")) +
+           recorder.declarations() + prototypes + bodies;
 }
 
 } // namespace threadmap::gpu

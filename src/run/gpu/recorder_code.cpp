@@ -64,11 +64,11 @@ std::string compile_totals(const RecorderCompiler& compiler, Progress& progress)
     return ptx_header(0) + compile(compiler, "totals.cu", {}, progress);
 }
 
-std::string ptx_header(int target) {
+std::string ptx_header(int target, bool has_byte_floats) {
     const char* version = "9.0"; // the oldest that knows the target, for the sake of old drivers
     if (target <= 90) version = "7.8";
     if (target == 100 || target == 101) version = "8.6";
-    if (target == 120) version = "8.7";
+    if (target == 120 || (target <= 101 && has_byte_floats)) version = "8.7";
     return fmt::format(".version {}\n.target sm_{}\n.address_size 64\n", version, std::max(target, 75));
 }
 

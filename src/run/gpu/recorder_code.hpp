@@ -32,6 +32,6 @@ private:
 std::string compile_totals(const RecorderCompiler& compiler, Progress& progress);
 
 /// The oldest version of PTX that serves a target, so that older drivers take it.
-std::string ptx_header(int target);
+std::string ptx_header(int target, bool has_byte_floats = false);
 
 } // namespace threadmap::gpu
