@@ -34,6 +34,23 @@ constexpr const char* multiply_kernel = R"(__global__ void multiply(float* c, co
 }
 )";
 
+constexpr const char* tensor_kernel = R"(#include <mma.h>
+using namespace nvcuda::wmma;
+__global__ void product(const half* a, const half* b, float* c, int n) {
+  int row = blockIdx.y * 32 + threadIdx.y / 2 * 16, column = blockIdx.x * 32 + threadIdx.y % 2 * 16;
+  fragment<matrix_a, 16, 16, 16, half, row_major> fa;
+  fragment<matrix_b, 16, 16, 16, half, row_major> fb;
+  fragment<accumulator, 16, 16, 16, float> sum;
+  fill_fragment(sum, 0);
+  for (int k = 0; k < n; k += 16) {
+    load_matrix_sync(fa, a + row * n + k, n);
+    load_matrix_sync(fb, b + k * n + column, n);
+    mma_sync(sum, fa, fb, sum);
+  }
+  store_matrix_sync(c + row * n + column, sum, n, mem_row_major);
+}
+)";
+
 /// For compute-sanitizer to wrap: prints the milliseconds that the launch takes.
 void time_plain_launch(const std::string& name, s64 n) {
     Runner runner;
@@ -53,6 +70,12 @@ Job job_named(const std::string& name, s64 n) {
         return {.source = {"multiply.cu", multiply_kernel},
                 .launch = {.grid = "n/32,n/32",
                            .block = "32,32",
+                           .args = args,
+                           .arrays = {{"c", "n,n"}, {"a", "n,n"}, {"b", "n,n"}}}};
+    if (name == "tensor")
+        return {.source = {"tensor.cu", tensor_kernel},
+                .launch = {.grid = "n/32,n/32",
+                           .block = "32,4",
                            .args = args,
                            .arrays = {{"c", "n,n"}, {"a", "n,n"}, {"b", "n,n"}}}};
     const std::vector<Setting> statements{

@@ -124,6 +124,7 @@ TEST_P(Tasks, CanBeDoneAndAreNotDoneAtTheStart) {
                                                                   {"coarsened-multiply", {17, 21}},
                                                                   {"interleaved-sum", {8}},
                                                                   {"sparse-coo", {2}},
+                                                                  {"fragments", {50, 51, 58, 59, 178, 179, 186, 187}},
                                                                   {"sparse-ell", {2, 6, 10, 14}}};
         EXPECT_EQ(cells_to_predict(task, test::run(job_of(scene)), progress), answers.at(lessons()[GetParam()].name));
         return;

@@ -127,11 +127,30 @@ const Claims on_the_host{
                t.plan().place_of(t.writes("part_2").at(0).lowest).thread == 0);
      }}};
 
+const Claims tensor_cores{{"fragments",
+                           [](Try& t) {
+                               CLAIM(t.writes("c").at(16 * 11 + 10) == Cell{1, 13, 13} &&
+                                     t.sources("c[2][3]", "a").size() == 16 && t.sources("c[2][3]", "b").size() == 16);
+                           }},
+                          {"swizzle",
+                           [](Try& t) {
+                               const Ints swizzled = t.values<int>("out");
+                               CLAIM(t.load_turns() == 1 && t.edit("chunk ^ row", "chunk").load_turns() == 8 &&
+                                     t.values<int>("out") == swizzled);
+                               CLAIM(t.edit("return chunk", "return (chunk + row) % 8").load_turns() == 1);
+                           }},
+                          {"copy-pipeline", [](Try& t) {
+                               CLAIM(t.values<int>("out")[0] == 76 &&
+                                     t.edit("wait_group 1", "wait_group 2").errors() == Kinds{"race"});
+                               CLAIM(t.edit("wait_group 2", "wait_group 0").errors().empty());
+                           }}};
+
 } // namespace
 
 Claims claims_of_patterns() {
     Claims all;
-    for (const Claims* const some : {&multiplies_and_stencils, &sums_and_scans, &sparse_and_deep, &on_the_host})
+    for (const Claims* const some :
+         {&multiplies_and_stencils, &sums_and_scans, &sparse_and_deep, &on_the_host, &tensor_cores})
         all.insert(some->begin(), some->end());
     return all;
 }

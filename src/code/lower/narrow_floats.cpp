@@ -30,8 +30,8 @@ void to_tf32(Rewrite& r) {
     std::string bits = value;
     if (r.has("rn")) bits = ready_to_cut(r, value, 13);
     if (r.has("rna")) bits = r.make("b32", "add.u32", {value, "0x1000"});
-    const std::string kept =
-        r.make("b32", "selp.b32", {bits, "0x7FFFFFFF", r.make("pred", "setp.num.f32", {value, value})});
+    const std::string kept = r.make(
+        "b32", "selp.b32", {bits, r.has("rna") ? value : "0x7FFFFFFF", r.make("pred", "setp.num.f32", {value, value})});
     r.add("and.b32 {}, {}, 0xFFFFE000;", r.text_of(0), kept);
 }
 
