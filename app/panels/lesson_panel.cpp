@@ -19,6 +19,12 @@ std::ptrdiff_t number_of(const workspace::Document& document) {
     return std::ranges::find(lessons(), document.lesson, &Lesson::name) - lessons().begin() + 1;
 }
 
+/// The task has said what is required, so a requirement's name would only repeat it.
+std::string reply_to(const Marks& marks, std::ptrdiff_t requirements) {
+    const auto unmet = std::ranges::find(marks.each, false, &Mark::is_met);
+    return marks.problem.empty() && marks.each.end() - unmet <= requirements ? unmet->detail : marks.summary();
+}
+
 } // namespace
 
 void LessonPanel::follow_task() {
@@ -77,7 +83,8 @@ void LessonPanel::follow_code() {
     });
     is_checking_ = marks == nullptr && marks_.error().empty();
     attempt_.is_done = marks != nullptr && marks->are_all_met();
-    if (marks != nullptr && !attempt_.is_done) attempt_.reply = marks->summary();
+    if (marks != nullptr && !attempt_.is_done)
+        attempt_.reply = reply_to(*marks, std::ssize(document_.scene.course.requirements));
     if (!marks_.error().empty()) attempt_.reply = "This cannot be checked: " + marks_.error();
 }
 

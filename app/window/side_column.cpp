@@ -53,7 +53,9 @@ void SideColumn::draw() {
     // A refusal needs to be seen whatever was open, but for a lesson that the user is reading.
     const Tab tab = desk_.run.refusal() && desk_.run.outcome() == nullptr ? Tab::Findings : desk_.arrangement.tab;
     ImGui::PushID(static_cast<int>(tab));
-    ImGui::BeginChild("tab", {0, inspects ? room * 0.45F : room - 2.6F * ImGui::GetTextLineHeight()});
+    // A lesson may open on a selection, which must not push its task out of sight.
+    const float beside_inspector = std::clamp(tab == Tab::Lesson ? tab_height_ : 0, room * 0.45F, room * 0.75F);
+    ImGui::BeginChild("tab", {0, inspects ? beside_inspector : room - 2.6F * ImGui::GetTextLineHeight()});
     switch (tab) {
     case Tab::Lesson: act_on(lesson_.draw(), desk_); break;
     case Tab::Findings: findings_.draw(); break;
@@ -61,6 +63,7 @@ void SideColumn::draw() {
     case Tab::Sizes: sweep_.draw(); break;
     case Tab::Output: output_.draw(*desk_.run.outcome(), desk_.focus); break;
     }
+    tab_height_ = ImGui::GetCursorPosY();
     ImGui::EndChild();
     ImGui::PopID();
     ImGui::Separator();

@@ -28,6 +28,7 @@ private:
     SweepPanel sweep_;
     OutputPanel output_;
     Inspector inspector_;
+    float tab_height_ = 0; ///< of its contents, in the last frame
 };
 
 } // namespace threadmap::window
