@@ -79,7 +79,7 @@ void measure_cpu() {
                        median_of(3, [] { return seconds_to_check(job_named("multiply", 1024), "--strict"); })));
 
     report(
-        "A 512^3 product of halves on tensor cores, checked in full",
+        "A 512^3 product on tensor cores, in full",
         fmt::format("{:.1f} s", median_of(3, [] { return seconds_to_check(job_named("tensor", 512), "--strict"); })));
 
     for (const auto& [name, job] : endless_kernels())

@@ -28,6 +28,16 @@ TEST(CpuPlanes, AddUpRunsAtAnyShift) {
                         std::max(cell.highest, highest + i)};
             }
         }
+        for (u64 rows = seed % 2 * (random() % 60); rows > 0; --rows) {
+            const u64 cells = 2 + random() % 14, thread = random() % 5;
+            const u64 first = std::min<u64>(page_cells - 100 + random() % 120, size - cells);
+            CpuPlane::Pen(plane).add_row_of_reads(static_cast<s64>(first), cells, mark_of(thread, false));
+            for (u64 i = 0; i < cells; ++i) {
+                Cell& cell = wanted[first + i];
+                cell = {cell.count + 1, cell.count == 0 ? thread + i : std::min(cell.lowest, thread + i),
+                        std::max(cell.highest, thread + i)};
+            }
+        }
 
         Totals totals;
         u64 digest = 0;

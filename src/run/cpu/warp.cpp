@@ -123,7 +123,7 @@ void Warp::run_group() {
 Warp::Status Warp::run(u32 turn_length) {
     turn_length_ = turn_length;
     bool only_polled = true;
-    while (take_next_group() || (release_warp_syncs() && take_next_group())) {
+    while (take_next_group() || (!groups.empty() && release_warp_syncs() && take_next_group())) {
         run_group();
         if (current_.lanes != 0) groups.push_back(current_);
         if (current_.state == State::Yielded) only_polled &= std::exchange(has_polled, false);

@@ -22,7 +22,8 @@ CpuPlane::Entries::Entries(u64 count, bool is_dense)
 CpuPlane::CpuPlane(u64 cells, bool is_dense)
     : cells_(cells), margin_(stray_margin(cells)),
       layers_{Entries(pages() * page_cells, false), Entries(pages() * page_cells / run_cells, is_dense)},
-      states_(pages()), shifts_(pages() * sizeof(u16)) {}
+      states_(pages()), shifts_(pages() * sizeof(u16)), short_rows_(pages() * most_short_rows * sizeof(ShortRow)),
+      short_row_counts_(pages()) {}
 
 CpuPlane::Reads& CpuPlane::shifted_run(u64 first) const {
     return shifted_runs_
@@ -48,6 +49,7 @@ void CpuPlane::Pen::release() {
         for (const Layer layer : {Cells, Runs})
             plane_.bytes_used_ +=
                 (added >> (2U * layer) & 3U) * sizeof(u64) * page_cells / (layer == Runs ? run_cells : 1);
+        if ((added & has_short_rows) != 0) plane_.bytes_used_ += most_short_rows * sizeof(ShortRow);
         kept = state_;
     }
     std::exchange(lock_, nullptr)->store(false, std::memory_order_release);

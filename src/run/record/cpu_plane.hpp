@@ -1,7 +1,7 @@
 // A plane in the host's memory, in layers that add up. An entry of the first is one cell. An entry of the second is
 // a run: sixteen aligned cells that consecutive threads touched together, as most do. An entry that was touched once
 // takes 8 bytes, and any other 24. Runs of reads that are not aligned, as a stencil's are not, have a layer for each
-// shift.
+// shift. The first few shorter rows of reads in a page, as at an edge, are only listed.
 #pragma once
 
 #include "base/zeroed_memory.hpp"
@@ -71,6 +71,7 @@ public:
         void add_reads(Layer layer, s64 first_cell, const Reads& reads);
         /// By consecutive threads, of fewer cells than a run.
         void add_row_of_reads(s64 first_cell, u64 count, u64 first_mark) {
+            if (list_short_row(turn_to(first_cell), count, first_mark)) return;
             while (count > 0) {
                 const u64 first = turn_to(first_cell);
                 const u64 here = std::min(count, page_cells - first % page_cells);
@@ -115,6 +116,15 @@ public:
             state_ |= has_repeats(layer);
         }
         void add_shifted_run(u64 index, const Reads& reads);
+        bool list_short_row(u64 index, u64 count, u64 first_mark) {
+            if ((state_ & is_full_of_rows) != 0 || index % page_cells + count > page_cells) return false;
+            u8& listed = plane_.short_row_counts_.data()[page_];
+            if ((state_ & has_short_rows) == 0) listed = 0; // a write first, or the page would be faulted in twice
+            plane_.short_rows_.data<ShortRow>()[page_ * most_short_rows + listed] = {
+                thread_of_mark(first_mark), static_cast<u32>(index % page_cells), static_cast<u32>(count)};
+            state_ |= has_short_rows | (++listed == most_short_rows ? is_full_of_rows : 0);
+            return true;
+        }
         void hold(u64 page);
         void release();
 
@@ -129,6 +139,12 @@ private:
         u64 count;
         u64 inverted_lowest;
     };
+    struct ShortRow {
+        ThreadId first_thread;
+        u32 first_cell; ///< in its page
+        u32 count;
+    };
+    static constexpr u32 most_short_rows = 16;
     struct Entries {
         Entries(u64 count, bool is_dense);
         ZeroedMemory marks;
@@ -138,6 +154,8 @@ private:
     // The bits of a page's state.
     static constexpr u32 has_marks(Layer layer) { return 1U << (2U * layer); }
     static constexpr u32 has_repeats(Layer layer) { return 2U << (2U * layer); }
+    static constexpr u32 has_short_rows = 16;
+    static constexpr u32 is_full_of_rows = 32;
 
     u64 pages() const { return pages_of(cells_); }
     Cell entry_at(Layer layer, u64 entry, u32 state) const;
@@ -155,6 +173,8 @@ private:
     std::array<Entries, 2> layers_;
     ZeroedMemory states_; ///< a byte a page
     ZeroedMemory shifts_;
+    ZeroedMemory short_rows_;
+    ZeroedMemory short_row_counts_;
     std::once_flag has_shifted_runs_;
     std::optional<ZeroedMemory> shifted_runs_;
     std::atomic<u64> bytes_used_ = 0;

@@ -90,6 +90,12 @@ void CpuPlane::sum_layers(u64 begin, u64 end, PageSums& sums) const {
         const Cell cell = entry_at(Cells, index, state);
         sums.add<1>(index, cell.count, cell.lowest, cell.highest);
     }
+    const u64 page = begin / page_cells;
+    for (const ShortRow& row : std::span(short_rows_.data<ShortRow>() + page * most_short_rows,
+                                         (state & has_short_rows) != 0 ? short_row_counts_.data()[page] : 0))
+        for (u64 i = 0; i < row.count; ++i)
+            if (const u64 index = page * page_cells + row.first_cell + i; index >= begin && index < end)
+                sums.add<1>(index, 1, row.first_thread + i, row.first_thread + i);
     // A shifted run reaches into the next sixteen cells, which may be on the next page.
     for (u64 aligned = std::max<u64>(begin / run_cells, 1) * run_cells - run_cells; aligned < end;
          aligned += run_cells) {
@@ -142,7 +148,7 @@ u64 CpuPlane::digest() const {
 void CpuPlane::add_page_to(Totals& sum, u64 page, PageSums& sums) const {
     const u64 begin = page * page_cells, end = std::min(begin + page_cells, margin_ + cells_);
     const u32 state = states_.data()[page];
-    if ((state & has_marks(Cells)) == 0 && shifts_in(page) == 0 && shifts_in(page - 1) == 0) {
+    if ((state & (has_marks(Cells) | has_short_rows)) == 0 && shifts_in(page) == 0 && shifts_in(page - 1) == 0) {
         for (u64 entry = begin / run_cells; entry < end / run_cells; ++entry)
             if (const Cell run = entry_at(Runs, entry, state); run.count != 0)
                 sum = joined(sum,
