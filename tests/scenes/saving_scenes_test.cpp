@@ -102,6 +102,9 @@ TEST_F(SavingScenes, AnySceneCanBeSavedOverAnyOther) {
         "version = 1\n[formula]\nsize = [4, 4, 4, 4]\nrank = 2\n"};
     for (const std::string name : {"file", "formula", "inline"})
         texts.push_back(read_text_file(test::source_path("tests/version-1/" + name + ".toml")));
+    for (const char* const file :
+         {"kernels/lessons/62-swizzle.toml", "examples/course/tiling.toml", "examples/course/homework.toml"})
+        texts.push_back(read_text_file(test::source_path(file)));
     for (std::size_t i = 0; i < lessons().size(); i += 6) texts.push_back(to_toml(lessons()[i].scene, path));
     for (const std::string& old : texts)
         for (const std::string& other : texts) {

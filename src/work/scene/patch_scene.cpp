@@ -20,6 +20,8 @@ std::string patched(const std::string& toml, const Keys& wanted, const std::stri
     const bool has_formula = std::ranges::contains(wanted, "formula", &SceneKey::table);
     for (const char* const table : has_formula ? std::vector{"source", "launch"} : std::vector{"formula"})
         editor.erase("", table);
+    if (const SceneKey* const ask = find_key(wanted, {"task", "ask"}); ask == nullptr || ask->is_implied)
+        editor.erase("", "task"); // an empty one would be refused
     // One key can imply another, as `grid` does `grid_rule`, so a second look writes out what that has upset.
     for (const bool is_second_look : {false, true}) {
         const Keys held = keys_of(read_scene_text(editor.text(), path).scene, path);

@@ -76,7 +76,7 @@ TomlEditor::TomlEditor(TomlFile file) : file_(std::move(file)), root_(file_.pars
 
 void TomlEditor::set(const std::string& table, const std::string& key, const std::string& value) {
     const toml::node* const old = find(table, key).node;
-    if (old == nullptr || old->is_array_of_tables()) {
+    if (old == nullptr || old->is_array_of_tables() || (old->is_table() && !old->as_table()->is_inline())) {
         erase(table, key);
         return insert(table, key, value);
     }
