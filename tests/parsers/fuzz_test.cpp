@@ -127,6 +127,31 @@ void run_ptx(const std::string& ptx) {
                        progress);
 }
 
+TEST(Fuzz, InstructionsThatAreLowered) {
+    const std::string start = R"(.version 8.7
+.target sm_90
+.address_size 64
+.visible .entry k(.param .u64 p, .param .u64 out, .param .u32 count) {
+.reg .b32 r<9>; .reg .b64 d<2>; .reg .b16 h; .reg .pred q; .shared .align 16 .b8 tile[1024];
+ld.param.u64 d0, [out];
+)";
+    const std::string body = R"(mbarrier.init.shared.b64 [tile+512], 1;
+cp.async.cg.shared.global [tile], [d0], 16, r8;
+cp.async.commit_group;
+cp.async.wait_group 0;
+mbarrier.arrive.expect_tx.shared.b64 d1, [tile+512], 16;
+cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [d0], 16, [tile+512];
+mbarrier.try_wait.shared.b64 q, [tile+512], d1;
+@!q ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16 {r0, r1}, [tile];
+wmma.load.a.sync.aligned.col.m8n32k16.shared.s8 {r2}, [tile], 16;
+wmma.mma.sync.aligned.row.col.m8n32k16.s32.s8.s8.s32 {r0,r1,r2,r3,r4,r5,r6,r7}, {r2}, {r0,r1,r2,r3}, {r0,r1,r2,r3,r4,r5,r6,r7};
+mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {r0, r1}, {r2, r3}, {r4}, {r0, r1};
+cvt.rn.satfinite.e4m3x2.f32 h, r0, r1;
+wmma.store.d.sync.aligned.row.m32n8k16.shared.f16 [tile], {r0, r1, r2, r3};
+)";
+    fuzz(body, 200, [&](const std::string& code) { run_ptx(start + code + "}"); });
+}
+
 TEST(Fuzz, PtxAndItsDebugInformation) {
     Progress progress;
     for (const bool optimized : {true, false}) {

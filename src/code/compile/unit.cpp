@@ -21,8 +21,12 @@ constexpr std::string_view stand_in_folder = "kernels/include/";
 
 /// CUDA's other headers are for the host, or are built into NVRTC.
 bool is_device_header(std::string_view name) {
-    static const Names whole{"cuda_fp16.h", "cuda_bf16.h", "cuda_fp8.h",       "mma.h",          "curand_kernel.h",
-                             "curand.h",    "cuComplex.h", "math_constants.h", "cuda_pipeline.h"};
+    static const Names whole{"cuda_fp16.h",      "cuda_bf16.h",
+                             "cuda_fp8.h",       "mma.h",
+                             "curand_kernel.h",  "curand.h",
+                             "cuComplex.h",      "math_constants.h",
+                             "cuda_pipeline.h",  "cuda_pipeline_primitives.h",
+                             "cuda_awbarrier.h", "cuda_awbarrier_primitives.h"};
     return whole.contains(name) || name.starts_with("cooperative_groups") || name.starts_with("cuda/") ||
            name.starts_with("cub/block/") || name.starts_with("cub/warp/") || name == "cub/cub.cuh";
 }

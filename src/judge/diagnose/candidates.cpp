@@ -1,5 +1,7 @@
 #include "judge/diagnose/candidates.hpp"
 
+#include "code/ptx/marks.hpp"
+
 #include <algorithm>
 
 namespace threadmap {
@@ -85,6 +87,15 @@ std::vector<Candidate> candidates_for(const Outcome& outcome) {
         propose_full_masks(suspect);
         return std::move(suspect.candidates);
     }
+    // Copies are made at once here, so the values would not show that another change only hides such a race.
+    if (has(Race) && !has(Gap) && !has(OutOfBounds) &&
+        suspect.plan.arrays[*suspect.error(Race)->array].space == Space::Shared &&
+        suspect.plan.code->module.text.contains(ptx::mark::in_flight)) {
+        propose_waits(suspect);
+        propose_barriers(suspect);
+        return std::move(suspect.candidates);
+    }
+    propose_leading_dimensions(suspect);
     propose_changes_to_the_mapping(suspect);
     return std::move(suspect.candidates);
 }

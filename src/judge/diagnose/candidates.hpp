@@ -57,6 +57,9 @@ void propose_vector_tails(Suspect& suspect);
 void propose_scalar_tails(Suspect& suspect);
 // barrier_candidates.cpp
 void propose_barriers(Suspect& suspect);
+// matrix_candidates.cpp
+void propose_waits(Suspect& suspect);
+void propose_leading_dimensions(Suspect& suspect);
 // atomic_candidates.cpp
 void propose_atomics(Suspect& suspect);
 // unset_candidates.cpp
