@@ -30,9 +30,10 @@ public:
                                 "only_faults", "play_by", "play_step", "shared_interval"})
             idle_if(diagram.panes.empty(), key, "this layout draws no whole array");
         const bool is_of_a_warp = diagram.layout > Layout::Flow;
-        idle_if(diagram.panes.empty() && diagram.layout != Layout::Sectors, "reads",
+        idle_if(diagram.panes.empty() && diagram.layout != Layout::Sectors && diagram.layout != Layout::Lanes, "reads",
                 "this layout shows reads and writes alike");
-        idle_if(diagram.layout == Layout::Branches, "show", "this layout draws no array");
+        idle_if(diagram.layout == Layout::Branches || diagram.layout == Layout::Fragments, "show",
+                "this layout draws no array of your choice");
         idle_if(diagram.layout == Layout::Banks, "play_step", "this layout shows one request");
         idle_if(is_of_a_warp && diagram.panes.empty(), "color", "this layout has colours of its own");
         idle_if(is_of_a_warp && diagram.panes.empty() && view_.labels != CellLabel::None, "labels",
@@ -41,18 +42,16 @@ public:
                     (diagram.thread_row && diagram.thread_row->has_all_threads) ||
                     (diagram.flow && !diagram.flow->is_of_one_block),
                 "shared_block", "it does not choose what is drawn here");
-        idle_if(view_.line != 0 && diagram.layout != Layout::Branches &&
+        idle_if(view_.line != 0 && diagram.layout != Layout::Branches && !diagram.sheet &&
                     !std::ranges::contains(diagram.log->touches, view_.line, &Touch::line),
                 "line", "that line reads or writes nothing");
         if (view_.block_step >= 0) beyond("block_step", view_.block_step, diagram.block_steps(), "the last step");
         for (const char* key : {"trace", "line"})
             idle_if(view_.block_step >= 0 && (diagram.requests.empty() || key == std::string_view("trace")), key,
                     "--block-step takes its place");
-        if (!diagram.requests.empty())
-            beyond(
-                "iteration", view_.iteration,
-                static_cast<s64>(std::ranges::max(diagram.requests, {}, &render::RequestShown::iterations).iterations),
-                "the last request");
+        if (diagram.iterations() > 0)
+            beyond("iteration", view_.iteration, static_cast<s64>(diagram.iterations()),
+                   diagram.sheet ? "the last" : "the last request");
     }
 
     void check_axes() {

@@ -97,7 +97,7 @@ void draw_focus_sliders(View& view, const render::Diagram& diagram, bool& is_fir
     View unlit = view;
     unlit.line = 0;
     Selection at = render::valid_selection(plan, unlit).value_or(diagram.focus);
-    const bool is_of_a_warp = diagram.layout > Layout::Flow;
+    const bool is_of_a_warp = diagram.shows_one_warp();
     u32 warp = at.warp.value_or(at.thread ? *at.thread / warp_size : diagram.focus.warp.value_or(0));
     const Launch& launch = plan.launches[at.launch];
     const bool has_launch = moved("Launch", at.launch, plan.launches.size(), "Which launch is in focus");
@@ -111,10 +111,8 @@ void draw_focus_sliders(View& view, const render::Diagram& diagram, bool& is_fir
         view.shared_block = view.selection->block;
         view.trace.clear();
     }
-    if (!diagram.requests.empty())
-        moved("Iteration", view.iteration,
-              std::ranges::max(diagram.requests, {}, &render::RequestShown::iterations).iterations,
-              "Which of the warp's requests at a line");
+    moved(diagram.layout == Layout::Stages ? "Page" : "Iteration", view.iteration, diagram.iterations(),
+          "Which time round is drawn");
 }
 
 } // namespace

@@ -19,7 +19,7 @@ constexpr std::array<Choice, 11> colors{{{"", "Block", "Colour each cell by the 
                                          {"", "Device", "By the GPU that the launch ran on"},
                                          {"", "Bank", "By the bank of shared memory that holds the cell"},
                                          {"", "Sector", "By the 32-byte sector that holds the cell"}}};
-constexpr std::array<Choice, 8> layouts{
+constexpr std::array<Choice, 12> layouts{
     {{"", "Arrays", "Each array in its own shape"},
      {"", "Memory", "Each array as it lies in flat memory"},
      {"", "Threads", "The launch itself: its blocks, and which threads work, idle or stray"},
@@ -27,7 +27,13 @@ constexpr std::array<Choice, 8> layouts{
      {"", "Flow", "Where values go, from barrier to barrier and launch to launch"},
      {"", "Sectors", "One warp's requests to global memory"},
      {"", "Banks", "One warp's requests to shared memory"},
-     {"", "Branches", "One warp's lanes against the lines that it runs"}}};
+     {"", "Branches", "One warp's lanes against the lines that it runs"},
+     {"", "Lanes", "Which lane gets each element of a block's tile, and what is masked off"},
+     {"", "Fragments", "A tensor-core product by lane and register, and where its elements come from"},
+     {"", "Tile", "A shared array as it lies, and as the matrix that it holds"},
+     {"", "Stages", "Shared buffers over time: being filled, ready, being read"}}};
+/// Only these have room in a row; the rest are in a menu beside it.
+constexpr std::size_t layouts_in_a_row = 8;
 constexpr std::array<Choice, 2> directions{
     {{"", "Writes", "Who wrote each cell"}, {"", "Reads", "Who read each cell"}}};
 constexpr std::array<Choice, 7> numbers{{{"", "Automatic", "Numbers that suit the colouring, where there is room"},
@@ -135,6 +141,24 @@ void draw_array_choice(View& view, const Outcome& outcome, const std::vector<u32
     }
 }
 
+bool choose_layout_in_a_row(Layout& layout) {
+    bool has_changed = row_of("layout", layout, std::span(layouts).first(layouts_in_a_row));
+    const std::size_t chosen = std::to_underlying(layout);
+    ImGui::SameLine(0, scaled(2));
+    const std::string name = chosen < layouts_in_a_row ? "More" : std::string(layouts[chosen].label);
+    if (chip((name + " ▾"), chosen >= layouts_in_a_row, "Lanes, fragments, tiles and stages")) ImGui::OpenPopup("more");
+    if (!ImGui::BeginPopup("more")) return has_changed;
+    for (std::size_t i = layouts_in_a_row; i < layouts.size(); ++i) {
+        if (ImGui::Selectable(std::string(layouts[i].label).c_str(), i == chosen)) {
+            layout = static_cast<Layout>(i);
+            has_changed = true;
+        }
+        tip(layouts[i].help);
+    }
+    ImGui::EndPopup();
+    return has_changed;
+}
+
 void draw_layout_choice(View& view, const render::Picture* picture, bool as_a_row) {
     const bool is_automatic = view.layout == Layout::Auto;
     Layout layout = !is_automatic ? view.layout
@@ -146,7 +170,7 @@ void draw_layout_choice(View& view, const render::Picture* picture, bool as_a_ro
     }
     ImGui::SameLine(0, scaled(2));
     ImGui::SetNextItemWidth(scaled(104));
-    if (!(as_a_row ? row_of("layout", layout, layouts) : menu_of("##layout", layout, layouts))) return;
+    if (!(as_a_row ? choose_layout_in_a_row(layout) : menu_of("##layout", layout, layouts))) return;
     const bool had_several = picture != nullptr && picture->diagram && picture->diagram->arrays.size() > 1;
     if (layout > Layout::Launch || had_several) view.array = layout < Layout::Launch ? "all" : "";
     view.layout = layout;
@@ -178,7 +202,8 @@ void draw_view_toolbar(View& view, const workspace::LiveRun& run) {
     const float at_the_right = button_width("Colour") + scaled(92) + button_width("View ▾") +
                                (is_of_one_array ? row_width(directions) + space : 0);
     draw_layout_choice(view, picture,
-                       ImGui::GetContentRegionAvail().x > row_width(layouts) + at_the_right + scaled(270));
+                       ImGui::GetContentRegionAvail().x >
+                           row_width(std::span(layouts).first(layouts_in_a_row)) + at_the_right + scaled(310));
     ImGui::SameLine(0, scaled(12));
     draw_array_choice(view, *run.outcome(), arrays_shown(picture),
                       std::max(ImGui::GetContentRegionAvail().x - at_the_right, scaled(150)));

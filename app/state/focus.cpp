@@ -63,6 +63,14 @@ void Focus::choose(const render::Spot& spot) {
     const bool is_of_a_warp = diagram.layout > Layout::Flow;
     let_go_of_cell();
     if (spot.kind == Kind::Line) return light_line(line() == spot.line ? 0 : spot.line);
+    if (spot.kind == Kind::Square) {
+        if (const std::vector<CellRef>& cells = diagram.sheet->items[spot.version].cells; !cells.empty()) {
+            pick({diagram.plan().arrays[cells.front().array].name, cells.front().cell});
+            view_.selection = diagram.focus;
+            trace(cells.front().array, cells.front().cell);
+        }
+        return;
+    }
     if (spot.kind == Kind::Value && !diagram.values->versions()[spot.version].is_last) {
         held_ = {diagram.values, spot};
         return;
@@ -80,7 +88,7 @@ void Focus::choose(const render::Spot& spot) {
     const ThreadPlace place = diagram.plan().place_of(spot.thread);
     select({place.launch, place.block, std::nullopt,
             spot.kind == Kind::Thread ? std::optional(place.thread) : std::nullopt});
-    if (diagram.requests.empty()) light_line(0);
+    if (diagram.iterations() == 0) light_line(0);
 }
 
 std::optional<Note> Focus::subject_of_note() const {

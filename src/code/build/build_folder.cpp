@@ -116,7 +116,7 @@ void BuildFolder::write_source(std::size_t source, const Supplements& supplement
 bool BuildFolder::is_relocatable() const {
     for (std::size_t source = 1; source < text_.sources.size(); ++source)
         if (text_.is_cuda(source)) return true;
-    return false;
+    return text_.launches_from_the_device;
 }
 
 std::vector<std::string> BuildFolder::nvcc_words(std::size_t source, const Supplements& supplements, Goal goal) const {

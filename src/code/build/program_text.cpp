@@ -46,7 +46,9 @@ void ProgramText::add_includes(const Source& file, const Source& source, const C
         has_computed_include |=
             words.size() > 1 && words[0].text == "include" && words[1].kind == Token::Kind::Identifier;
     }
-    for (const Include& include : Outline(file.text).includes) {
+    const Outline outline(file.text);
+    launches_from_the_device |= outline.launches_from_the_device();
+    for (const Include& include : outline.includes) {
         const std::optional<std::string> path = find_header(include, file.path, source, options);
         if (!path) unfound_includes.insert(include.name);
         if (!path || !seen.insert(real_path(*path)).second) continue;

@@ -27,6 +27,7 @@ struct ProgramText {
     Names unfound_includes; ///< the toolchain's, and missing ones
     /// Whether a macro names a header, which is then not among `headers`.
     bool has_computed_include = false;
+    bool launches_from_the_device = false;
 
 private:
     void add_includes(const Source& file, const Source& source, const CompileOptions& options, Names& seen);

@@ -3,6 +3,7 @@
 #include "code/compile/kernel_types.hpp"
 #include "code/debug/symbols.hpp"
 #include "code/lower/lower.hpp"
+#include "code/ptx/marks.hpp"
 
 #include <algorithm>
 #include <map>
@@ -57,6 +58,7 @@ private:
         const int known = code_.module.find_variable(variable.name);
         if (known >= 0 && (variable.is_extern || code_.module.variables[known].is_extern))
             return {known, !variable.is_extern};
+        if (known >= 0 && variable.name.starts_with(ptx::runtime_prefix)) return {known, false};
         if (known >= 0) rename(variable.name);
         code_.module.variables.emplace_back();
         code_.debug.variables.emplace_back();

@@ -224,6 +224,8 @@ NvrtcJob Unit::job() const {
     else
         job.flags.insert(job.flags.end(), {"-G", "--fmad=false"});
     for (const std::string& header : extra_headers_) job.flags.push_back("--pre-include=" + header);
+    if (std::ranges::any_of(files_, [](const UnitFile& file) { return file.outline.launches_from_the_device(); }))
+        job.flags.insert(job.flags.end(), {"-rdc=true", "--pre-include=cuda_device_runtime_api.h"});
     if (!request_.sizes.empty()) {
         std::string declarations;
         for (const auto& [name, value] : request_.sizes)

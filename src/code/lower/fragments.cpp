@@ -2,6 +2,9 @@
 // ldmatrix. For wmma it does not, and the order of the pieces here is the one that an H200 has.
 #include "base/text.hpp"
 #include "code/lower/rewrite.hpp"
+#include "code/ptx/marks.hpp"
+
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <functional>
@@ -199,12 +202,23 @@ void multiply_fragments(Rewrite& r, const WmmaShape& shape) {
     for (const std::string& start : r.parts_of(3))
         sums.push_back(r.make(fmt::format("b{}", bits), fmt::format("mov.b{}", bits), {start}));
     const u32 down = shape.rows / (8 * pieces), of_first = pieces * pieces / steps, of_second = pieces / steps;
-    for (u64 tile = 0; tile < down * shape.columns / 8; ++tile)
-        for (u64 step = 0; step < steps; ++step)
-            r.add("{0} {1}, {2}, {3}, {1};", spelling,
-                  in_braces(part_of(sums, tile * pieces * each, u64{pieces} * each)),
-                  in_braces(part_of(r.parts_of(first), (tile % down * steps + step) * of_first, of_first)),
-                  in_braces(part_of(r.parts_of(second), (tile / down * steps + step) * of_second, of_second)));
+    for (u32 tile = 0; tile < down * shape.columns / 8; ++tile)
+        for (u32 step = 0; step < steps; ++step) {
+            const ProductPart at{tile % down * 8 * pieces,
+                                 tile / down * 8,
+                                 step * shape.depth / steps,
+                                 (tile % down * steps + step) * of_first,
+                                 (tile / down * steps + step) * of_second,
+                                 tile * pieces * each,
+                                 shape.is_swapped ? 1U : 0U};
+            r.add(
+                "{0}.{1}{2} {3}, {4}, {5}, {3};", spelling, mark::part,
+                fmt::join(std::array{at.row, at.column, at.depth, at.of_first, at.of_second, at.of_sum, at.is_swapped},
+                          "_"),
+                in_braces(part_of(sums, at.of_sum, u64{pieces} * each)),
+                in_braces(part_of(r.parts_of(first), at.of_first, of_first)),
+                in_braces(part_of(r.parts_of(second), at.of_second, of_second)));
+        }
     const Registers results = r.parts_of(0);
     require(results.size() == sums.size());
     for (std::size_t i = 0; i < sums.size(); ++i) r.add("mov.b{} {}, {};", bits, results[i], sums[i]);

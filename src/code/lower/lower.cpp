@@ -1,9 +1,11 @@
 #include "code/lower/lower.hpp"
 
+#include "base/resources.hpp"
 #include "code/lower/rewrite.hpp"
 
 #include <algorithm>
 #include <array>
+#include <functional>
 
 namespace threadmap::ptx {
 namespace {
@@ -30,6 +32,57 @@ bool reads_reserved_memory(const Instruction& instruction) {
            instruction.operands[1].name == "%reserved_smem_offset_1";
 }
 
+/// The registers that point into the function's own frame.
+std::vector<bool> local_pointers_of(const Function& function) {
+    std::vector<bool> is_local(function.registers.size());
+    const auto points_there = [&](const Operand& operand) {
+        return operand.kind == Operand::Kind::Local ||
+               (operand.kind == Operand::Kind::Register && is_local[operand.index]);
+    };
+    for (const Instruction& instruction : function.body)
+        if (std::ranges::contains(std::array{Opcode::Mov, Opcode::Cvta, Opcode::Add}, instruction.opcode) &&
+            !instruction.operands.empty() && instruction.operands[0].kind == Operand::Kind::Register &&
+            std::ranges::any_of(instruction.operands, points_there))
+            is_local[instruction.operands[0].index] = true;
+    return is_local;
+}
+
+/// `*(float4*)&local[0]`: optimised code keeps such an array in registers, so nobody aligns it, and only -G would mind.
+bool is_a_local_vector(const Instruction& instruction, const std::vector<bool>& local_pointers) {
+    if (instruction.vector_width == 1 || instruction.space != Space::Generic || instruction.operands.size() != 2 ||
+        (instruction.opcode != Opcode::Ld && instruction.opcode != Opcode::St))
+        return false;
+    const Operand& address = instruction.operands[instruction.opcode == Opcode::Ld ? 1 : 0];
+    return address.kind == Operand::Kind::Address && address.parts[0].kind == Operand::Kind::Register &&
+           local_pointers[address.parts[0].index];
+}
+
+void split_vector(Rewrite& r) {
+    const bool loads = r.instruction.opcode == Opcode::Ld;
+    const Type type = r.instruction.type();
+    const std::string address = r.address_in(loads ? 1 : 0);
+    for (u32 i = 0; const std::string& value : r.parts_of(loads ? 0 : 1)) {
+        const std::string place = fmt::format("[{}+{}]", address, size_of(type) * i++);
+        if (value != "_")
+            r.add("{}.{} {}, {};", r.words.front(), name_of(type), loads ? value : place, loads ? place : value);
+    }
+}
+
+/// The definitions of what it calls in CUDA's device runtime.
+std::string runtime_for(const Module& module) {
+    const auto calls = [&](const std::function<bool(const std::string&)>& is_named) {
+        return std::ranges::any_of(module.functions, [&](const Function& function) {
+            return !function.is_defined && is_named(function.name);
+        });
+    };
+    std::string text;
+    if (calls([](const std::string& name) { return name == "malloc" || name == "free"; }))
+        text += resource("kernels/device_runtime/heap.ptx");
+    if (calls([](const std::string& name) { return name.starts_with("__cudaCDP2"); }))
+        text += resource("kernels/device_runtime/launches.ptx");
+    return text;
+}
+
 bool may_be_lowered(const Instruction& instruction) {
     using enum Opcode;
     return std::ranges::contains(std::array{Unknown, Ldmatrix, Wmma, Mma, Cp, Mbarrier}, instruction.opcode) ||
@@ -45,6 +98,7 @@ struct ModuleFacts {
 
 void lower(Rewrite& r, const ModuleFacts& facts) {
     const std::string_view name = r.words.front();
+    if (name == "ld" || name == "st") return split_vector(r);
     if (name == "ldmatrix" || name == "stmatrix") return lower_matrix_rows(r, facts.is_optimized);
     if (name == "movmatrix") return lower_movmatrix(r);
     if (name == "wmma") return lower_wmma(r, facts.is_optimized);
@@ -65,9 +119,10 @@ Module parse_and_lower(std::string text, std::string_view main_file) {
     std::vector<std::pair<Span, std::string>> changes;
     std::optional<ModuleFacts> facts;
     int target = module.target;
-    for (const Function& function : module.functions)
+    for (const Function& function : module.functions) {
+        const std::vector<bool> local_pointers = local_pointers_of(function);
         for (const Instruction& instruction : function.body) {
-            if (!may_be_lowered(instruction)) continue;
+            if (!may_be_lowered(instruction) && !is_a_local_vector(instruction, local_pointers)) continue;
             if (!facts)
                 facts = {!module.text.contains(", debug"), module.text.contains("__multi_warp_thread_block_tileIL")};
             Rewrite rewrite(module, function, instruction);
@@ -79,7 +134,9 @@ Module parse_and_lower(std::string text, std::string_view main_file) {
             changes.emplace_back(instruction.span, rewrite.finish());
             target = std::max(target, rewrite.target);
         }
-    if (changes.empty()) return module;
+    }
+    const std::string runtime = runtime_for(module);
+    if (changes.empty() && runtime.empty()) return module;
 
     std::ranges::sort(changes, {}, [](const auto& change) { return change.first.begin; });
     std::string lowered;
@@ -89,7 +146,7 @@ Module parse_and_lower(std::string text, std::string_view main_file) {
         lowered += replacement;
         done = span.end;
     }
-    lowered.append(module.text, done);
+    lowered.append(module.text, done).append("\n").append(runtime);
     module = parse(std::move(lowered), main_file);
     module.target = target;
     return module;

@@ -1,5 +1,5 @@
 // What moves a matrix or a copy becomes loads, stores and shuffles, and an mbarrier becomes atomics. Of all these
-// instructions, an engine meets only mma, and the commits and waits of cp.async.
+// instructions, an engine meets only mma, and the commits and waits of cp.async. The device runtime is added as PTX.
 #pragma once
 
 #include "code/ptx/module.hpp"

@@ -36,7 +36,11 @@ public:
         add_function(function);
         while (!new_functions_.empty() || !new_variables_.empty()) {
             for (const int index : std::exchange(new_functions_, {}))
-                for (const Instruction& instruction : module_.functions[index].body) visit(instruction.operands);
+                for (const Instruction& instruction : module_.functions[index].body) {
+                    visit(instruction.operands);
+                    if (instruction.opcode == Opcode::Call && std::ranges::contains(instruction.operands, Operand::Kind::Register, &Operand::kind))
+                        add_targets_of_pointers();
+                }
             for (const int index : std::exchange(new_variables_, {}))
                 for (const Relocation& relocation : module_.variables[index].relocations) {
                     add_variable(module_.find_variable(relocation.symbol));
@@ -47,6 +51,20 @@ public:
     }
 
 private:
+    /// The pointer may have been made by another kernel, as an object's is by the one that constructs it.
+    void add_targets_of_pointers() {
+        if (std::exchange(has_targets_of_pointers_, true)) return;
+        const auto add = [&](int index) {
+            if (index >= 0 && !module_.functions[index].is_kernel) add_function(index);
+        };
+        for (const Variable& variable : module_.variables)
+            for (const Relocation& relocation : variable.relocations) add(module_.find_function(relocation.symbol));
+        for (const Function& function : module_.functions)
+            for (const Instruction& instruction : function.body)
+                for (const Operand& operand : instruction.operands)
+                    if (instruction.opcode != Opcode::Call && operand.kind == Operand::Kind::Function) add(operand.index);
+    }
+
     void add_function(int index) {
         if (index >= 0 && functions_.insert(index).second) new_functions_.push_back(index);
     }
@@ -64,6 +82,7 @@ private:
     const Module& module_;
     std::set<int> functions_, variables_;
     std::vector<int> new_functions_, new_variables_;
+    bool has_targets_of_pointers_ = false;
 };
 
 } // namespace

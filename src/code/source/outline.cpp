@@ -190,6 +190,14 @@ const Declaration* Outline::declaration_at(std::size_t offset) const {
     return innermost;
 }
 
+bool Outline::launches_from_the_device() const {
+    for (const Declaration& function : declarations)
+        if (function.body != 0 && is_marked(function, {"__global__", "__device__"}))
+            for (std::size_t i = function.body; i < function.end; ++i)
+                if ((*this)[i] == "<<<" || ((*this)[i] == "<<" && (*this)[i + 1] == "<")) return true;
+    return false;
+}
+
 bool Outline::is_marked(const Declaration& declaration, const Names& words) const {
     for (std::size_t i = declaration.begin; i < declaration.end && tokens[i].text != "{"; ++i)
         if (words.contains(tokens[i].text)) return true;

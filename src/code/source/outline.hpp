@@ -60,6 +60,8 @@ struct Outline {
     const Declaration* declaration_at(std::size_t offset) const;
     /// Whether one of `words` stands before the declaration's body or initialiser.
     bool is_marked(const Declaration& declaration, const Names& words) const;
+    /// Whether a kernel or a device function holds a launch.
+    bool launches_from_the_device() const;
     /// The token's text, or nothing beyond the ends.
     std::string_view operator[](std::size_t index) const { return index < tokens.size() ? tokens[index].text : ""; }
     bool is_identifier(std::size_t index) const {

@@ -21,6 +21,10 @@ struct CompileOptions {
     std::vector<std::string> include_dirs;
     std::string arch; ///< "sm_80"; empty for the default
     bool optimized = false;
+    /// A file with the PTX that another compiler made of the source, which may then be in any language.
+    std::string ptx;
+    /// For PTX, which has no names or types: each parameter as NAME=TYPE, such as "out=float*".
+    std::vector<Setting> parameters;
     bool operator==(const CompileOptions&) const = default;
 };
 

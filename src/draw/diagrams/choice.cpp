@@ -196,7 +196,7 @@ Selection focus_of(const Outcome& outcome, const View& view, Layout layout) {
     const u32 launch = launch_with_line(plan, line).value_or(telling_launch(outcome));
     const Dim3 grid = plan.launches[launch].grid;
     if (view.shared_block > 0) return {launch, std::min(view.shared_block, grid.volume() - 1)};
-    if (layout == Layout::Mapping) return {launch, grid.volume() - 1};
+    if (layout == Layout::Mapping || layout == Layout::Lanes) return {launch, grid.volume() - 1};
     // One with neighbours on every side has a whole halo.
     const auto inner = [](u64 extent) { return extent > 2 ? u64{1} : 0; };
     return {launch, layout == Layout::Array ? grid.flatten({inner(grid.x), inner(grid.y), inner(grid.z)}) : 0};

@@ -55,6 +55,7 @@ public:
         }
         if (diagram_.layout == Layout::Sectors || diagram_.layout == Layout::Banks)
             diagram_.requests = requests_to_show(diagram_, runner_, progress_);
+        if (diagram_.layout >= Layout::Lanes) diagram_.sheet = std::make_shared<const Sheet>(sheet());
         if (has_same_block_ && diagram_.layout != Layout::Banks &&
             panes_part_of(earlier_->view) == panes_part_of(view_) && earlier_->arrays == diagram_.arrays &&
             (!earlier_->is_cut_to_its_focus ||
@@ -72,6 +73,15 @@ public:
 private:
     bool has_selection() const { return view_.selection && view_.selection == diagram_.focus; }
 
+    Sheet sheet() const {
+        switch (diagram_.layout) {
+        case Layout::Lanes: return sheet_of_lanes(diagram_, progress_);
+        case Layout::Fragments: return sheet_of_fragments(diagram_, progress_);
+        case Layout::Tile: return sheet_of_a_tile(diagram_, progress_);
+        default: return sheet_of_stages(diagram_, progress_);
+        }
+    }
+
     void follow_trace() {
         const CellRef cell = cell_named(plan_, view_.trace, "--trace");
         const bool is_shared = plan_.arrays[cell.array].space == Space::Shared;
@@ -83,6 +93,8 @@ private:
         if (!thread) return;
         const ThreadPlace place = plan_.place_of(*thread);
         if (!has_selection()) diagram_.focus = {place.launch, place.block};
+        if (!has_selection() && diagram_.layout == Layout::Fragments && diagram_.trace->writer)
+            diagram_.focus.warp = place.warp();
         // The shared arrays that are drawn are another block's.
         if (*thread - place.thread != diagram_.first_of_block())
             std::erase_if(diagram_.trace->through,
@@ -107,7 +119,7 @@ private:
     }
 
     void keep_touches_and_values() {
-        if (earlier_ != nullptr && (is_small_ || has_same_block_)) {
+        if (earlier_ != nullptr && (has_same_block_ || (is_small_ && !earlier_->sheet))) {
             std::tie(diagram_.log, diagram_.values, diagram_.has_all_values) =
                 std::tie(earlier_->log, earlier_->values, earlier_->has_all_values);
             return;
@@ -124,7 +136,7 @@ private:
         }
         diagram_.log = std::make_shared<const TouchLog>(log_touches(
             plan_, is_small_ ? own : blocks_in_their_setting(plan_, record_, blocks), diagram_.thread(), progress_));
-        if (!is_small_ && diagram_.layout != Layout::Flow) return;
+        if ((!is_small_ && diagram_.layout != Layout::Flow) || diagram_.layout >= Layout::Lanes) return;
         try {
             diagram_.values = std::make_shared<const ValueGraph>(plan_, own, progress_);
             diagram_.has_all_values = is_small_;
@@ -151,7 +163,7 @@ private:
         if (arrays.empty() && diagram_.layout != Layout::Branches)
             throw Refusal("the launch touches no array", "The layout `launch` shows its threads.");
         std::ranges::stable_sort(arrays, {}, [&](u32 array) { return use_of(diagram_.outcome, array); });
-        if (arrays.size() <= most_panes) return;
+        if (arrays.size() <= most_panes || diagram_.layout >= Layout::Lanes) return;
         diagram_.notes.push_back(fmt::format("{} of {} arrays are shown.", most_panes, arrays.size()));
         arrays.erase(arrays.begin(), arrays.end() - most_panes);
     }
@@ -204,6 +216,11 @@ private:
 };
 
 } // namespace
+
+u64 Diagram::iterations() const {
+    if (sheet) return sheet->iterations;
+    return requests.empty() ? 0 : std::ranges::max(requests, {}, &RequestShown::iterations).iterations;
+}
 
 s64 Diagram::block_steps() const {
     if (!course) return 0;

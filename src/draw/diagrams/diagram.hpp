@@ -5,6 +5,7 @@
 #include "draw/diagrams/cell_pane.hpp"
 #include "draw/diagrams/flow.hpp"
 #include "draw/diagrams/light.hpp"
+#include "draw/diagrams/sheet.hpp"
 #include "draw/diagrams/thread_row.hpp"
 #include "judge/analysis/requests.hpp"
 #include "judge/trace/block_course.hpp"
@@ -45,6 +46,7 @@ struct Diagram {
     std::shared_ptr<const BlockCourse> course;
     std::vector<RequestShown> requests;
     std::optional<Flow> flow;
+    std::shared_ptr<const Sheet> sheet;
     std::optional<ThreadRow> thread_row;
     std::optional<Trace> trace;  ///< the view's
     std::optional<Trace> sample; ///< of some output of the focus's block
@@ -58,6 +60,10 @@ struct Diagram {
     /// The first of the focus.
     ThreadId thread() const { return Spot::of(plan(), focus).thread; }
     ThreadId first_of_block() const { return plan().thread_at(focus.launch, focus.block, 0); }
+    /// Whether choosing a warp changes what is drawn.
+    bool shows_one_warp() const { return layout > Layout::Flow && layout != Layout::Lanes && layout != Layout::Stages; }
+    /// How many values View::iteration can have; 0 if it has no meaning here.
+    u64 iterations() const;
     /// How many values View::block_step can have; 0 without a course.
     s64 block_steps() const;
     /// The steps of the course that View::block_step stands for.

@@ -94,6 +94,33 @@ public:
                                : std::nullopt;
     }
 
+    void add_item(u32 index) {
+        const SheetItem& item = diagram_.sheet->items[index];
+        light = {.lines = item.lines,
+                 .versions = {item.related.begin(), item.related.end()},
+                 .caption = item.caption,
+                 .is_on = true};
+        light.versions.insert(index);
+    }
+
+    /// On a sheet, the item that holds the traced cell, or else those of the lit threads, line or cells.
+    Light finish() {
+        if (!diagram_.sheet || !light.is_on || !light.versions.empty()) return std::move(light);
+        for (u32 i = 0; const SheetItem& item : diagram_.sheet->items) {
+            if (light.trace && std::ranges::contains(item.cells, light.trace->cell)) {
+                add_item(i);
+                break;
+            }
+            const bool has_a_lit_cell =
+                std::ranges::any_of(item.cells, [&](CellRef cell) { return light.cells.contains(cell); });
+            if (item.thread && !light.trace && light.line == 0 ? light.threads.contains(*item.thread)
+                                                               : has_a_lit_cell || item.lines.contains(light.line))
+                light.versions.insert(i);
+            ++i;
+        }
+        return std::move(light);
+    }
+
     void add_step() {
         const std::span<const LineStep> steps = diagram_.steps_shown();
         if (steps.empty()) return;
@@ -208,6 +235,7 @@ Light light_of(const Diagram& diagram, const Spot& spot) {
     switch (spot.kind) {
     case Kind::Cell: lighter.add_cell(spot.cell); break;
     case Kind::Line: lighter.add_line(spot.line); break;
+    case Kind::Square: lighter.add_item(spot.version); break;
     case Kind::Value:
         lighter.add_family(spot.version);
         lighter.add_trace(trace_in(diagram.plan(), *diagram.values, spot.version));
@@ -215,7 +243,7 @@ Light light_of(const Diagram& diagram, const Spot& spot) {
         break;
     default: lighter.add_threads(spot, false);
     }
-    return std::move(lighter.light);
+    return lighter.finish();
 }
 
 Light standing_light(const Diagram& diagram) {
@@ -246,7 +274,7 @@ Light standing_light(const Diagram& diagram) {
         if (diagram.launch().grid.volume() > 1) lighter.add_threads(focus, true);
         lighter.add_trace(*diagram.sample);
     }
-    return std::move(lighter.light);
+    return lighter.finish();
 }
 
 } // namespace threadmap::render

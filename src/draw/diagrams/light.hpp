@@ -10,12 +10,12 @@ namespace threadmap::render {
 struct Diagram;
 
 struct Spot {
-    enum class Kind : u8 { Cell, Thread, Warp, Block, Line, Value };
+    enum class Kind : u8 { Cell, Thread, Warp, Block, Line, Value, Square };
     Kind kind = Kind::Cell;
     CellRef cell;
     ThreadId thread = 0; ///< the first, of a warp or a block
     int line = 0;
-    u32 version = 0; ///< of a Value, into Diagram::values; among branches, the step of the course
+    u32 version = 0; ///< of a Value, into Diagram::values; among branches, the step of the course; or the item of a Square
     bool operator==(const Spot&) const = default;
 
     static Spot of(CellRef cell) { return {Kind::Cell, cell}; }
@@ -31,7 +31,7 @@ struct Light {
     std::map<CellRef, Glow> cells;
     std::set<ThreadId> threads;
     std::set<int> lines;
-    std::set<u32> versions;
+    std::set<u32> versions; ///< or a sheet's items
     /// Who touched which cell, and whether by writing; only where the layout draws that as a line.
     std::set<std::tuple<ThreadId, CellRef, bool>> touches;
     // What it is the light of, where that is one of these.

@@ -92,6 +92,10 @@ Tip tip_for(const Diagram& diagram, const Spot& spot) {
     case Spot::Kind::Line: return {};
     case Spot::Kind::Cell: return tip_for_a_cell(diagram, spot.cell);
     case Spot::Kind::Value: return tip_for_a_value(plan, diagram.values->versions()[spot.version]);
+    case Spot::Kind::Square: {
+        const SheetItem& item = diagram.sheet->items[spot.version];
+        return item.thread ? tip_for_a_thread(plan, *item.thread) : Tip{};
+    }
     case Spot::Kind::Thread: return tip_for_a_thread(plan, spot.thread);
     default: return {{"blockIdx " + to_string(plan.place_of(spot.thread).block_index)}};
     }

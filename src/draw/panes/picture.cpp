@@ -1,5 +1,6 @@
 #include "draw/panes/picture.hpp"
 
+#include "judge/analysis/heap.hpp"
 #include "judge/analysis/values.hpp"
 
 #include <fmt/format.h>
@@ -166,7 +167,8 @@ std::optional<u32> array_that_matters(const Outcome& outcome) {
         if (finding.is_error() && finding.array) return finding.array;
     std::optional<u32> best;
     const auto weight = [&](u32 i) {
-        return std::tuple(plan.arrays[i].space == Space::Global && outcome.record->arrays[i].writes->totals.touched > 0,
+        return std::tuple(!is_the_heap(plan.arrays[i]),
+                          plan.arrays[i].space == Space::Global && outcome.record->arrays[i].writes->totals.touched > 0,
                           outcome.record->arrays[i].writes->totals.touched,
                           outcome.record->arrays[i].reads->totals.touched);
     };

@@ -96,6 +96,7 @@ private:
         }
         switch (spot.kind) {
         case Kind::Cell: return light_.cells.contains(spot.cell);
+        case Kind::Square:
         case Kind::Value: return light_.versions.contains(spot.version);
         case Kind::Line: return light_.lines.contains(spot.line);
         case Kind::Thread: return light_.threads.contains(spot.thread);

@@ -13,6 +13,7 @@ namespace {
 constexpr std::size_t variables_a_line = 4;
 
 void lay_out_body(Sketch& sketch) {
+    if (sketch.diagram.sheet) return lay_out_sheet(sketch);
     switch (sketch.diagram.layout) {
     case Layout::Flow: return lay_out_flow(sketch);
     case Layout::Sectors: return lay_out_sectors(sketch);
@@ -129,7 +130,9 @@ std::optional<Box> Plate::place_of(const Spot& spot) const {
         const bool is_the_same =
             spot.kind == mark.spot.kind &&
             (spot.kind == Spot::Kind::Thread ? spot.thread == mark.spot.thread : spot == mark.spot);
-        if (is_the_same || is_its_cell || is_its_thread) return mark.box;
+        const bool is_its_item = spot.kind == Spot::Kind::Cell && mark.spot.kind == Spot::Kind::Square &&
+                                 std::ranges::contains(diagram->sheet->items[mark.spot.version].cells, spot.cell);
+        if (is_the_same || is_its_item || is_its_cell || is_its_thread) return mark.box;
     }
     for (const PlacedPane& placed : panes | std::views::reverse)
         if (const std::optional<Voxel> voxel = placed.voxel_of(spot)) return placed.box_of(*voxel);

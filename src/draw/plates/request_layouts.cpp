@@ -18,11 +18,6 @@ ThreadId first_of_warp(const Diagram& diagram) {
     return diagram.thread() - diagram.plan().place_of(diagram.thread()).lane();
 }
 
-std::string warp_name(const Diagram& diagram) {
-    return fmt::format("warp {} of {}", diagram.plan().place_of(diagram.thread()).warp(),
-                       block_text(diagram.plan(), diagram.focus.launch, diagram.focus.block));
-}
-
 /// Where the array is of pieces, each starts a sector, so its offsets do not name cells.
 Spot cell_of(const Sketch& sketch, const Request& request, u32 lane) {
     const Array& array = sketch.plan.arrays[request.array];
@@ -36,8 +31,7 @@ void add_heading(Sketch& sketch, const RequestShown& shown, const std::string& c
     const bool is_wasteful = request.units > (sketch.diagram.layout == Layout::Banks ? 1 : 2) * request.ideal_units;
     const std::string what =
         fmt::format("{} {}{}:", request.kind == cpu::AccessKind::Read ? "Reading" : "Writing",
-                    sketch.plan.arrays[request.array].name,
-                    shown.iterations > 1 ? fmt::format(", {} of {}", shown.iteration + 1, shown.iterations) : "");
+                    sketch.plan.arrays[request.array].name, turn_text(shown.iteration, shown.iterations));
     const double whole = Text{what + "  " + cost, {}, sketch.px(name_size), {}, 0, Font::Medium}.width();
     const double size = name_size * std::min(1.0, box.width() / whole);
     const Box first =

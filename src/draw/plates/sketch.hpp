@@ -72,5 +72,6 @@ void lay_out_flow(Sketch& sketch);
 void lay_out_sectors(Sketch& sketch);
 void lay_out_banks(Sketch& sketch);
 void lay_out_branches(Sketch& sketch);
+void lay_out_sheet(Sketch& sketch);
 
 } // namespace threadmap::render

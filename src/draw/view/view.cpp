@@ -19,7 +19,7 @@ constexpr std::string_view names_of(ColorBy /*type*/) {
     return "block,thread,warp,lane,launch,writes,value,origin,device,bank,sector,auto";
 }
 constexpr std::string_view names_of(Layout /*type*/) {
-    return "array,memory,launch,mapping,flow,sectors,banks,branches,auto";
+    return "array,memory,launch,mapping,flow,sectors,banks,branches,lanes,fragments,tile,stages,auto";
 }
 constexpr std::string_view names_of(StepBy /*type*/) {
     return "barrier,line";
@@ -179,7 +179,9 @@ void set_notes(View& view, std::string_view text) {
 constexpr std::array settings{
     words<&View::array>("show", "The array to draw, several with commas, or all"),
     choice<&View::reads>("reads", "Draw the reads in place of the writes"),
-    choice<&View::layout>("layout", "auto, array, memory, launch, mapping, flow, sectors, banks or branches"),
+    choice<&View::layout>(
+        "layout",
+        "auto, array, memory, launch, mapping, flow, sectors, banks, branches, lanes, fragments, tile or stages"),
     choice<&View::color>("color",
                          "auto, block, thread, warp, lane, launch, device, writes, value, origin, bank or sector"),
     choice<&View::labels>("labels", "Numbers in cells: auto, none, thread, block, offset, count or value"),
@@ -201,7 +203,7 @@ constexpr std::array settings{
                 set_selection},
     number<&View::line>("line", "Light the cells that this source line touches"),
     words<&View::trace>("trace", "Light what this cell was computed from, and what it feeds: c[2][3]"),
-    number<&View::iteration>("iteration", "In sectors and banks, which of the warp's requests at a line"),
+    number<&View::iteration>("iteration", "Which of the warp's requests, products or tiles at a line"),
     number<&View::block_step, -1>("block_step", "Light this step of the selected block; -1 for none"),
     choice<&View::block_step_by>("block_step_by", "What that step is: barrier or line"),
     number<&View::shared_block>("shared_block", "Whose copy of a shared array"),

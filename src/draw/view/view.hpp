@@ -14,15 +14,19 @@ namespace threadmap {
 /// Auto is by block, or by device where the launches use several.
 enum class ColorBy : u8 { Block, Thread, Warp, Lane, Launch, Count, Value, Origin, Device, Bank, Sector, Auto };
 enum class Layout : u8 {
-    Array,    ///< a wrapped strip, a flat grid or a volume
-    Memory,   ///< flat memory, wrapped
-    Launch,   ///< the grid's blocks and threads: working, idle or stray
-    Mapping,  ///< threads joined to their cells, or the grid laid over its array
-    Flow,     ///< where values go, with a row for each barrier interval or launch
-    Sectors,  ///< a warp's requests to global memory
-    Banks,    ///< and to shared memory
-    Branches, ///< a warp's lanes against the lines that it runs
-    Auto,     ///< chosen from the findings and the accesses
+    Array,     ///< a wrapped strip, a flat grid or a volume
+    Memory,    ///< flat memory, wrapped
+    Launch,    ///< the grid's blocks and threads: working, idle or stray
+    Mapping,   ///< threads joined to their cells, or the grid laid over its array
+    Flow,      ///< where values go, with a row for each barrier interval or launch
+    Sectors,   ///< a warp's requests to global memory
+    Banks,     ///< and to shared memory
+    Branches,  ///< a warp's lanes against the lines that it runs
+    Lanes,     ///< a block's threads over the tile that one line touches, with what a mask leaves out
+    Fragments, ///< a warp's matrix product, by lane and register
+    Tile,      ///< a shared array as it lies, and as the matrix that it holds
+    Stages,    ///< shared buffers over time: being filled, ready, being read
+    Auto,      ///< chosen from the findings and the accesses
 };
 enum class StepBy : u8 { Barrier, Line };
 enum class Theme : u8 { Dark, Light, Print };

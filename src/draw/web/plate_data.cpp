@@ -46,7 +46,8 @@ public:
         view.block_step = 0;
         view.block_step_by = view.layout == Layout::Branches ? StepBy::Line : StepBy::Barrier;
         if (view.layout == Layout::Auto) view.layout = diagram_.layout;
-        if (view.layout == Layout::Sectors || view.layout == Layout::Banks || diagram_.outcome.record->ended_early)
+        if (view.layout == Layout::Sectors || view.layout == Layout::Banks || diagram_.sheet ||
+            diagram_.outcome.record->ended_early)
             return;
         PicturePtr picture = shown_.picture;
         const auto gather = [&] {

@@ -2,6 +2,7 @@
 
 #include "code/module/compiled.hpp"
 #include "judge/analysis/cost.hpp"
+#include "judge/analysis/heap.hpp"
 #include "judge/analysis/map_findings.hpp"
 #include "judge/analysis/races.hpp"
 #include "judge/analysis/sample.hpp"
@@ -73,15 +74,17 @@ bool is_worth_screening(const Plan& plan, const Record& record, u64 replay_budge
 
 void add_replayed_findings(const Plan& plan, const Record& record, const AnalysisOptions& options, Analysis& analysis,
                            Progress& progress) {
-    bool needs_replay = synchronises(plan);
+    HeapChecker heap(plan);
+    bool needs_replay = synchronises(plan) || heap.has_a_heap();
     for (u32 i = 0; i < plan.arrays.size(); ++i) needs_replay |= !is_free_of_races(plan, record, i);
     UnsetReadFinder unset_reads(plan, record);
     std::set<ThreadId> witnesses = witnesses_in(plan, record);
     witnesses.insert(unset_reads.suspects().begin(), unset_reads.suspects().end());
     const bool wants_many = needs_replay && !options.map_only;
-    const Screening screening = wants_many && is_worth_screening(plan, record, options.replay_budget)
-                                    ? screen(plan, record, options, progress)
-                                    : Screening{};
+    const Screening screening =
+        wants_many && !heap.has_a_heap() && is_worth_screening(plan, record, options.replay_budget)
+            ? screen(plan, record, options, progress)
+            : Screening{};
     witnesses.insert(screening.suspects.begin(), screening.suspects.end());
     const Sample sample = sample_blocks(
         plan, record, wants_many && !screening.is_clear ? options.replay_budget : options.replay_budget / 64,
@@ -94,7 +97,7 @@ void add_replayed_findings(const Plan& plan, const Record& record, const Analysi
     SkippedBarrierFinder skipped_barriers(plan);
     unset_reads.sees_every_block = sample.is_whole();
     std::vector<Fault> faults = record.faults;
-    std::vector<cpu::Observer*> observers{&sites, &unset_reads};
+    std::vector<cpu::Observer*> observers{&sites, &unset_reads, &heap};
     if (!screening.is_clear) observers.insert(observers.end(), {&races, &warp_calls, &skipped_barriers});
     if (replays)
         for (Fault& fault : sample.replay(plan, observers, options.limits, progress))
@@ -106,6 +109,7 @@ void add_replayed_findings(const Plan& plan, const Record& record, const Analysi
 
     analysis.findings = map_findings(plan, record, faults, sites);
     const auto add = [&](std::vector<Finding> more) { std::ranges::move(more, std::back_inserter(analysis.findings)); };
+    add(heap.findings());
     add(races.findings());
     if (!analysis.has_errors()) add(races_in_reverse(plan, record, sample, races, options.limits, progress));
     add(warp_calls.findings());
@@ -211,6 +215,7 @@ std::vector<std::string> remarks_on(const Analysis& analysis) {
 }
 
 Analysis analyse(const Plan& plan, const Record& record, const AnalysisOptions& options, Progress& progress) {
+    require_room_in_the_heap(plan, record);
     Analysis analysis{.why_no_cost = options.why_no_optimized};
     add_replayed_findings(plan, record, options, analysis, progress);
     if (!plan.probed_indices.empty() && !options.judges_probe)

@@ -30,7 +30,7 @@ void ExcerptRecorder::access(const cpu::WarpStep& step, const cpu::Access& acces
     for (const u32 lane : cpu::each_lane(access.lanes & keeps_(step, array, intervals_[step.block])))
         each_cell(array, access.offsets[lane], access.bytes, [&](s64 cell, u8 /*bytes*/) {
             const bool is_outside = static_cast<u64>(cell) >= array.cells();
-            const bool is_only_counted = access.memory[lane] == nullptr && (array.segments > 1 || array.is_texture);
+            const bool is_only_counted = access.memory[lane] == nullptr && array.only_counts_strays();
             if (is_outside || is_only_counted) add_stray(plane.totals, step.first_thread + lane, cell);
             if (plane.holds(cell) && !is_only_counted) pen.add(cell, mark_of(step.first_thread + lane, false));
         });

@@ -50,6 +50,8 @@ std::string thread_text(const Plan& plan, ThreadId thread) {
 }
 
 std::string cell_text(const Array& array, s64 cell) {
+    if (array.is_a_view() && static_cast<u64>(cell) >= array.cells())
+        return fmt::format("{} at byte {}", array.name, array.byte_offset_of(cell) - array.byte_offset_of(0));
     std::string text = array.name;
     const std::vector<s64> coordinates = array.coordinates_of(cell);
     for (std::size_t axis = 0; axis < array.axes.size(); ++axis) text += fmt::format("[{}]", coordinates[axis]);

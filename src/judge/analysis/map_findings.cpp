@@ -2,6 +2,7 @@
 
 #include "code/module/compiled.hpp"
 #include "code/ptx/marks.hpp"
+#include "judge/analysis/heap.hpp"
 #include "judge/analysis/region.hpp"
 #include "run/launch/slots.hpp"
 #include "run/record/cell_ranges.hpp"
@@ -33,8 +34,9 @@ Finding stray_finding(const Plan& plan, u32 index, const Totals& totals, bool wr
                                          ? fmt::format("cell {}", totals.lowest_stray)
                                          : fmt::format("cells {} to {}", totals.lowest_stray, totals.highest_stray),
                                      grouped(cells));
-    if (array.segments > 1 || array.is_texture) extent.clear();
+    if (array.only_counts_strays()) extent.clear();
     if (array.is_texture) where = "outside";
+    if (array.is_a_view()) where = "outside the view";
     finding.message = fmt::format("{} {} {} {}{}", counted(totals.strays, writes ? "write" : "read"),
                                   totals.strays == 1 ? "lands" : "land", where, array.name, extent);
     if (const auto seen = sites.first_strays.find({index, writes}); seen != sites.first_strays.end()) {
@@ -234,7 +236,7 @@ std::vector<Finding> map_findings(const Plan& plan, const Record& record, const 
         if (seen.reads->totals.strays > 0)
             found.push_back(stray_finding(plan, index, seen.reads->totals, false, sites));
         if (ran_whole && array.space == Space::Global && !array.is_internal && !array.has_unrecorded_writes &&
-            seen.has_plain_writes && seen.writes->totals.touched < array.cells())
+            !is_the_heap(array) && seen.has_plain_writes && seen.writes->totals.touched < array.cells())
             add_gap(plan, index, *seen.writes, sites.write_lines.contains(index) ? sites.write_lines.at(index) : 0,
                     found);
         if (ran_whole && is_a_partly_read_input(plan, array, seen))

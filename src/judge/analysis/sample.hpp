@@ -34,9 +34,10 @@ Sample blocks_in_their_setting(const Plan& plan, const Record& record, const std
 /// Calls `visit(cell, byte_bits)` for each cell that one lane's access touches.
 template <typename Visit> void each_cell(const Array& array, s64 offset, u32 bytes, const Visit& visit) {
     if (array.fields.size() == 1 && bytes == array.element_size && bytes == size_of(array.fields[0].type) &&
-        offset >= 0)
+        offset >= 0 && !array.is_a_view())
         return visit(offset >> std::countr_zero(bytes), static_cast<u8>((1U << bytes) - 1));
-    for (s64 cell = array.cell_at(offset), start = 0; (start = array.byte_offset_of(cell)) < offset + bytes; ++cell) {
+    for (s64 cell = array.cell_at(offset), start = 0; (start = array.byte_offset_of(cell)) < offset + bytes;
+         cell = array.cell_after(cell)) {
         const s64 from = std::max(start, offset);
         const s64 to = std::min<s64>(start + size_of(array.field_of(cell).type), offset + bytes);
         if (from < to) visit(cell, static_cast<u8>(((1U << (to - from)) - 1) << (from - start)));

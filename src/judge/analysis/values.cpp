@@ -92,7 +92,8 @@ void check_values(const Plan& plan, const Record& record, const Expectation& exp
         progress.throw_if_cancelled();
         const u64 count = std::min(elements_a_batch, array.elements() - first);
         got.resize(count * array.element_size);
-        record.arrays[expectation.array].contents->read(first * array.element_size, got);
+        const FinalContents& contents = *record.arrays[expectation.array].contents;
+        if (!array.is_a_view()) contents.read(first * array.element_size, got);
         for (u64 within = 0; within < count * array.fields.size(); ++within) {
             const auto cell = static_cast<s64>(first * array.fields.size() + within);
             if (array.used_row_length != 0 &&
@@ -100,7 +101,7 @@ void check_values(const Plan& plan, const Record& record, const Expectation& exp
                 continue;
             const Scalar type = array.field_of(cell).type;
             const s64 offset = array.byte_offset_of(static_cast<s64>(within));
-            const u64 have = load_bits(type, &got[offset]);
+            const u64 have = array.is_a_view() ? value_of(array, contents, cell) : load_bits(type, &got[offset]);
             const Value want =
                 formula ? formula->at(cell) : Value{expectation.cells->type, expectation.cells->bits_at(cell)};
             if (agree(type, have, want, tolerance)) continue;

@@ -4,6 +4,7 @@
 #include "judge/analysis/severities.hpp"
 #include "judge/analysis/unchecked.hpp"
 #include "judge/analysis/verdict.hpp"
+#include "judge/diagnose/bank_fixes.hpp"
 #include "judge/diagnose/diff.hpp"
 #include "judge/diagnose/evidence.hpp"
 #include "judge/diagnose/other_sizes.hpp"
@@ -230,6 +231,7 @@ void diagnose(Outcome& outcome, Runner& runner, Progress& progress) {
             if (std::ranges::none_of(findings, is_a_fault)) look_for_a_slip_in_tiles(outcome, search, progress);
             if (std::ranges::none_of(findings, is_a_fault) && !outcome.is_fitted)
                 look_at_other_sizes(outcome, search, progress);
+            if (std::ranges::none_of(findings, is_a_fault)) offer_bank_fixes(outcome, runner, progress);
         }
     }
     const auto has_a_cause = [](const Finding& finding) { return !finding.cause.empty(); };

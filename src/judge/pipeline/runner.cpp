@@ -11,6 +11,7 @@
 #include "judge/pipeline/prepare.hpp"
 #include "judge/pipeline/unasked_probe.hpp"
 #include "judge/pipeline/unused_flags.hpp"
+#include "judge/pipeline/with_children.hpp"
 #include "run/gpu/rehearsal.hpp"
 #include <functional>
 #include <mutex>
@@ -94,6 +95,7 @@ Outcome Runner::prepare(const Job& job, const RunOptions& options, Progress& pro
 
 void Runner::record(Outcome& outcome, const RunOptions& options, Progress& progress) {
     progress.begin("Running");
+    outcome.plan = with_children(outcome.plan, outcome.job.launch, options.limits, progress);
     outcome.engine = "CPU";
     if (options.backend != BackendChoice::Cpu) {
         try {

@@ -42,6 +42,13 @@ template <typename T, typename Change> u64 change_atomically(u8* at, const Chang
     return old;
 }
 
+/// How many of the bytes come before the first that lies between a view's elements.
+u32 bytes_in_view(const Array& view, s64 offset, u32 bytes) {
+    for (u32 byte = 0; byte < bytes; byte += view.element_size)
+        if (static_cast<u64>(view.cell_at(offset + byte)) >= view.cells()) return byte;
+    return bytes;
+}
+
 /// One instruction of one warp.
 class Accessor {
 public:
@@ -133,8 +140,9 @@ private:
                 start = segment * static_cast<s64>(array_->limit);
                 offset += start - segment * stride;
             }
-            const u32 inside =
+            u32 inside =
                 offset < start ? 0 : std::clamp<s64>(start + static_cast<s64>(array_->limit) - offset, 0, bytes_);
+            if (array.is_a_view()) inside = bytes_in_view(array, offset, inside);
             if (inside != bytes_) seen.strays |= lane_bits[lane];
             if (inside == bytes_ && fills_cells) {
                 for (u32 i = 0; pen && i < bytes_ >> array_->storage.cell_shift; ++i)
@@ -207,7 +215,8 @@ private:
     void record_cell_by_cell(std::optional<CpuPlane::Pen>& pen, u32 lane, s64 offset, u32 inside) {
         const Array& array = array_->storage.array;
         const s64 end = offset + bytes_;
-        for (s64 cell = array.cell_at(offset), start = 0; (start = array.byte_offset_of(cell)) < end; ++cell) {
+        for (s64 cell = array.cell_at(offset), start = 0; (start = array.byte_offset_of(cell)) < end;
+             cell = array.cell_after(cell)) {
             const s64 size = size_of(array.field_of(cell).type);
             const s64 from = std::max(start, offset);
             const s64 to = std::min(start + size, end);
@@ -220,7 +229,7 @@ private:
             }
             add_stray(reads_only() ? array_->tally.stray_reads : array_->tally.stray_writes, warp_.first_thread + lane,
                       cell);
-            if (pen && array.segments == 1 && !array.is_texture && static_cast<u64>(cell) >= array.cells() &&
+            if (pen && !array.only_counts_strays() && static_cast<u64>(cell) >= array.cells() &&
                 array_->plane->holds(cell))
                 pen->add(cell, array_->mark(lane));
         }

@@ -11,6 +11,8 @@ using ptx::Opcode;
 using Kind = ptx::Operand::Kind;
 using enum ptx::Type;
 
+constexpr std::string_view runtime_prefix = "__cudaCDP2";
+
 } // namespace
 
 void Decoder::jump_to(const Operand& label, Control control, Register condition, bool is_negated) {
@@ -142,8 +144,8 @@ void Decoder::call(int index, const Call& parts) {
         parts.results.empty() ? std::vector<Register>{} : own.words[parts.results.front().index];
     if (!callee.is_defined) {
         if (callee.name != "vprintf" && callee.name != "__assertfail")
-            throw Unsupported(callee.name == "malloc" || callee.name == "free"
-                                  ? callee.name + " in a kernel is not supported"
+            throw Unsupported(callee.name.starts_with(runtime_prefix)
+                                  ? "cuda" + callee.name.substr(runtime_prefix.size()) + " in a kernel is not supported"
                                   : "the function " + debug::qualified_name(callee.name) +
                                         " is called, but is not defined here");
         Op& op = emit(call_external, results.empty() ? Register{} : results[0]);

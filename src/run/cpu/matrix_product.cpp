@@ -1,6 +1,7 @@
 #include "run/cpu/matrix_product.hpp"
 
 #include "base/text.hpp"
+#include "code/ptx/marks.hpp"
 #include "run/cpu/warp.hpp"
 
 #include <cmath>
@@ -85,6 +86,36 @@ std::pair<u32, u32> place_in_sum(u32 lane, u32 index) {
     return {lane / 4 + index / 2 * 8, lane % 4 * 2 + index % 2};
 }
 
+/// Of the `part`th element in a lane's register `word`: the row or column that it lies in, and how far along that.
+std::pair<u32, u32> place_in_factor(u32 lane, u32 word, u32 part, u32 parts, u32 pieces_down) {
+    return {word % pieces_down * 8 + lane / 4, (word / pieces_down * 4 + lane % 4) * parts + part};
+}
+
+Product product_in(const Op& op, Warp& warp) {
+    const ProductForm form = form_in(op);
+    const u32 parts = count_in_a_register(form.first), packed = count_in_a_register(form.sum);
+    const u32 size = bits_of(form.first), words_of_first = form.registers_of_first();
+    Product product;
+    for (u32 lane = 0; lane < warp_size; ++lane) {
+        for (u32 i = 0; i < (words_of_first + form.registers_of_second()) * parts; ++i) {
+            const Register place = op.values[i / parts];
+            const bool is_first = i / parts < words_of_first;
+            const u32 word = i / parts - (is_first ? 0 : words_of_first);
+            const auto [line, along] = place_in_factor(lane, word, i % parts, parts, is_first ? form.rows / 8 : 1);
+            product[is_first ? 0 : 1].push_back({is_first ? line : along, is_first ? along : line, lane, word,
+                                                 i % parts, parts,
+                                                 warp.get(place, lane) >> (i % parts * size) & ~u64{0} >> (64 - size),
+                                                 warp.taints->mixed(*warp.interpreter.machine.follower, place, lane)});
+        }
+        for (u32 i = 0; i < form.rows / 4U; ++i) {
+            const auto [row, column] = place_in_sum(lane, i);
+            product[2].push_back({row, column, lane, i / packed, i % packed, packed, 0, 0,
+                                  &warp.interpreter.product_taints[i / packed][lane]});
+        }
+    }
+    return product;
+}
+
 } // namespace
 
 u32 ProductForm::registers_of_first() const {
@@ -113,7 +144,7 @@ std::optional<ProductForm> product_form_of(const ptx::Instruction& mma) {
         } else if (depth != std::string_view::npos && (word.starts_with("m8n") || word.starts_with("m16n"))) {
             form.rows = word[1] == '8' ? 8 : most_rows;
             form.depth = number_from<u8>(word.substr(depth + 3)).value_or(0);
-        } else if (!plain_words.contains(word)) {
+        } else if (!plain_words.contains(word) && !word.starts_with(ptx::mark::part)) {
             return std::nullopt;
         }
     }
@@ -144,8 +175,10 @@ void multiply_matrices(const Op& op, Warp& warp) {
         for (u32 piece = 0; piece < registers; ++piece, ++place)
             for (u32 i = 0; i < count; ++i) {
                 const Lanes values = values_in(warp, *place, element, i);
-                for (u32 lane = 0; lane < warp_size; ++lane)
-                    matrix[(piece / down * 4 + lane % 4) * count + i][piece % down * 8 + lane / 4] = values[lane];
+                for (u32 lane = 0; lane < warp_size; ++lane) {
+                    const auto [line, along] = place_in_factor(lane, piece, i, count, down);
+                    matrix[along][line] = values[lane];
+                }
             }
     };
     spread(first, form.first, form.registers_of_first(), pieces_down);
@@ -213,6 +246,8 @@ void follow_product(const Op& op, Warp& warp) {
             taint = taints.mixed(follower, place[i / packed], lane,
                                  follower.mixed(taint, follower.mixed(of_rows[row], of_columns[column])));
         }
+    if (!warp.observe(op, warp.active()).empty() && follower.wants_product(warp))
+        follower.multiplied(warp, product_in(op, warp));
 }
 
 } // namespace threadmap::cpu

@@ -122,6 +122,19 @@ public:
     virtual bool has_seen_enough() const { return false; }
 };
 
+/// One element of an mma's matrices, and the register that holds it.
+struct HeldElement {
+    u32 row = 0, column = 0, lane = 0;
+    u32 word = 0;            ///< which of the lane's registers for this matrix
+    u32 part = 0;            ///< of that register, from its lowest bits
+    u32 parts = 1;           ///< that it has
+    u64 bits = 0;            ///< of a factor
+    Taint taint = 0;         ///< of a factor's whole register
+    Taint* result = nullptr; ///< of the result's whole register, which a follower may replace
+};
+/// The two factors and the result.
+using Product = std::array<std::vector<HeldElement>, 3>;
+
 /// The engine carries taints through registers, stacks and shuffles; this carries them through arrays, in access().
 /// Addresses and conditions pass none on.
 class ValueFollower : public Observer {
@@ -132,6 +145,9 @@ public:
     virtual Taint shuffled(const WarpStep& step, u32 lane, Taint taint, u64 bits) = 0;
     /// What this lane gets from a shuffle that reads a lane which takes no part.
     virtual Taint undefined(const WarpStep& /*step*/, u32 /*lane*/, u32 /*source*/) { return 0; }
+    /// Asked before each mma.
+    virtual bool wants_product(const WarpStep& /*step*/) { return false; }
+    virtual void multiplied(const WarpStep& /*step*/, const Product& /*product*/) {}
 
     Taint mixed(Taint first, Taint second) {
         first &= ~unmixed;

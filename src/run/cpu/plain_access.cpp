@@ -157,7 +157,8 @@ template <typename Element, AccessKind kind> struct Plain {
         const u32 bytes = size * op.values.size();
         const u64 base = op.is_shared ? generic_to_shared(storage.array.base) : storage.array.base;
         Offsets offsets;
-        if (!access.is_allowed() || storage.array.segments > 1 || !offsets.find(op, warp, base, access.limit, bytes))
+        if (!access.is_allowed() || storage.array.segments > 1 || storage.array.is_a_view() ||
+            !offsets.find(op, warp, base, access.limit, bytes))
             return false;
         if (access.plane != nullptr && storage.cell_shift < 0) {
             if (!record_field(warp, access, offsets, bytes)) return false;

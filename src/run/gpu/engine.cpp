@@ -149,6 +149,11 @@ Record Engine::run(const std::shared_ptr<const Plan>& plan, const RunLimits& lim
         record.backend = Backend::Cuda; // what ran unrecorded ran there
         return record;
     }
+    if (std::ranges::any_of(plan->arrays, &Array::is_a_view)) {
+        Record record = cpu::run(plan, limits, progress);
+        record.why_not_on_gpu = "only the CPU records an array with strides";
+        return record;
+    }
     const std::scoped_lock lock(state_->mutex);
     state_->device->enter();
     const recorder::Variant variant = variant_for(*plan);

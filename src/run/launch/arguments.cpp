@@ -173,6 +173,8 @@ std::vector<u64> ArgumentBinder::add(const Slot& slot, const std::string& name, 
     Array array{.name = name};
     const Pointee pointee = set_element(array, *plan_.code, slot);
     set_shape(array, shape, pointee.inner_extents, sizes);
+    if (array.is_a_view() && (slot.kind != Slot::Kind::Pointer || pointee.tables > 0))
+        throw Refusal(fmt::format("--array {}: only a plain pointer can have strides", name));
     const u64 width = array.used_row_length != 0 ? array.used_row_length : array.axes.back().extent;
     if (slot.kind == Slot::Kind::Pitched && !shape.contains(" of ")) {
         while (array.axes.back().extent * array.element_size % pitch_alignment != 0) ++array.axes.back().extent;
@@ -189,7 +191,7 @@ std::vector<u64> ArgumentBinder::add(const Slot& slot, const std::string& name, 
         return {add_table(plan_, name,
                           {base, array.element_size, extent_from_end(array, 0), extent_from_end(array, 1),
                            extent_from_end(array, 2), extent_from_end(array, 0) * array.element_size, 0})};
-    return {pointee.tables > 0 ? add_pointer_tables(plan_, index, pointee.tables) : base};
+    return {pointee.tables > 0 ? add_pointer_tables(plan_, index, pointee.tables) : base + array.byte_offset_of(0)};
 }
 
 u64 ArgumentBinder::address_within(const Slot& slot, std::string_view place, const Sizes& sizes) const {
@@ -203,7 +205,8 @@ u64 ArgumentBinder::address_within(const Slot& slot, std::string_view place, con
     if (offset > static_cast<s64>(max_cells) || offset < -static_cast<s64>(max_cells))
         throw Refusal(flag + ": the offset is larger than any array");
     plan_.arrays[*index].is_read_only &= plan_.code->debug.types[plan_.code->debug.types[slot.type].element].is_const;
-    return plan_.arrays[*index].base + static_cast<u64>(offset) * plan_.arrays[*index].element_size;
+    return plan_.arrays[*index].base + plan_.arrays[*index].byte_offset_of(0) +
+           static_cast<u64>(offset) * plan_.arrays[*index].element_size;
 }
 
 std::vector<std::vector<u8>> ArgumentBinder::arguments(const Sizes& sizes) const {

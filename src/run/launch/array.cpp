@@ -1,7 +1,13 @@
 #include "run/launch/array.hpp"
 
+#include "base/open_file.hpp"
+#include "run/launch/shape.hpp"
+
 #include <algorithm>
+#include <array>
 #include <cstring>
+#include <limits>
+#include <optional>
 
 namespace threadmap {
 namespace {
@@ -35,7 +41,55 @@ u64 random_value(Scalar type, u64 seed) {
     return hash % (type == Scalar::Bool ? 2 : 100);
 }
 
+/// A view's element at this place in its memory. The places between and after its own are numbered past its end.
+s64 element_in_view(const Array& view, s64 place) {
+    if (place < 0) return place;
+    std::array<s64, max_axes> coordinates{};
+    s64 left = place;
+    for (s64 above = std::numeric_limits<s64>::max(); left > 0;) {
+        std::optional<std::size_t> widest;
+        for (std::size_t axis = 0; axis < view.axes.size(); ++axis)
+            if (const s64 step = std::abs(view.strides[axis]);
+                view.axes[axis].extent > 1 && step < above && (!widest || step > std::abs(view.strides[*widest])))
+                widest = axis;
+        if (!widest) return static_cast<s64>(view.elements()) + place;
+        above = std::abs(view.strides[*widest]);
+        coordinates[*widest] = std::min(left / above, static_cast<s64>(view.axes[*widest].extent) - 1);
+        left -= coordinates[*widest] * above;
+    }
+    s64 element = 0;
+    for (std::size_t axis = 0; axis < view.axes.size(); ++axis) {
+        const auto extent = static_cast<s64>(view.axes[axis].extent);
+        element = element * extent + (view.strides[axis] < 0 ? extent - 1 - coordinates[axis] : coordinates[axis]);
+    }
+    return element;
+}
+
+s64 place_in_view(const Array& view, s64 element) {
+    if (element < 0) return element;
+    if (static_cast<u64>(element) >= view.elements()) return element - static_cast<s64>(view.elements());
+    s64 place = 0;
+    for (std::size_t axis = view.axes.size(); axis-- > 0;) {
+        const auto extent = static_cast<s64>(view.axes[axis].extent);
+        place += (element % extent - (view.strides[axis] < 0 ? extent - 1 : 0)) * view.strides[axis];
+        element /= extent;
+    }
+    return place;
+}
+
 } // namespace
+
+u64 Array::elements_spanned() const {
+    u64 span = 1;
+    for (std::size_t axis = 0; axis < axes.size(); ++axis) span += (axes[axis].extent - 1) * std::abs(strides[axis]);
+    return span;
+}
+
+s64 Array::cell_after_in_a_view(s64 cell) const {
+    const auto [element, field] = divide(cell, fields.size());
+    if (field + 1 < fields.size()) return cell + 1;
+    return combine(element_in_view(*this, place_in_view(*this, element) + 1), fields.size(), 0);
+}
 
 u64 Array::elements() const {
     u64 count = 1;
@@ -60,18 +114,19 @@ std::vector<u64> Array::shape() const {
 u32 Array::even_cell_size() const {
     const u32 size = size_of(fields.front().type);
     const bool are_alike = std::ranges::all_of(fields, [&](const Field& field) { return size_of(field.type) == size; });
-    return are_alike && fields.size() * size == element_size ? size : 0;
+    return are_alike && !is_a_view() && fields.size() * size == element_size ? size : 0;
 }
 
 s64 Array::cell_at(s64 byte_offset) const {
     const auto [element, within] = divide(byte_offset, element_size);
     const auto after = std::ranges::upper_bound(fields, within, {}, &Field::offset);
-    return combine(element, fields.size(), static_cast<u64>(after - fields.begin() - 1));
+    return combine(is_a_view() ? element_in_view(*this, element) : element, fields.size(),
+                   static_cast<u64>(after - fields.begin() - 1));
 }
 
 s64 Array::byte_offset_of(s64 cell) const {
     const auto [element, field] = divide(cell, fields.size());
-    return combine(element, element_size, fields[field].offset);
+    return combine(is_a_view() ? place_in_view(*this, element) : element, element_size, fields[field].offset);
 }
 
 const Field& Array::field_of(s64 cell) const {
@@ -101,6 +156,7 @@ s64 Array::cell_of(std::span<const s64> coordinates) const {
 void Array::starting_bytes(u64 byte_offset, std::span<u8> out) const {
     std::ranges::fill(out, u8{0});
     if (contents.kind == Contents::Kind::Zeros || out.empty()) return;
+    if (contents.kind == Contents::Kind::File) return contents.file->read(byte_offset, out);
     if (contents.kind == Contents::Kind::Bytes) {
         const std::vector<u8>& given = *contents.bytes;
         if (byte_offset < given.size())
@@ -109,7 +165,7 @@ void Array::starting_bytes(u64 byte_offset, std::span<u8> out) const {
     }
     const u64 end = std::min(byte_offset + out.size(), bytes());
     for (u64 element = byte_offset / element_size; element * element_size < end; ++element) {
-        u64 next_cell = element * fields.size();
+        u64 next_cell = cell_at(static_cast<s64>(element * element_size));
         for (const Field& field : fields) {
             const u64 cell = next_cell++;
             const u64 start = element * element_size + field.offset;

@@ -13,6 +13,8 @@
 
 namespace threadmap {
 
+class OpenFile;
+
 enum class Space : u8 { Global, Constant, Shared };
 
 struct Axis {
@@ -28,9 +30,10 @@ struct Field {
 
 /// What an array holds before the first launch.
 struct Contents {
-    enum class Kind : u8 { Zeros, Iota, Random, Bytes };
+    enum class Kind : u8 { Zeros, Iota, Random, Bytes, File };
     Kind kind = Kind::Zeros;
     std::shared_ptr<const std::vector<u8>> bytes; ///< may be shorter than the array; the rest is zero
+    std::shared_ptr<const OpenFile> file;         ///< read only where a kernel needs it
 };
 
 struct Array {
@@ -42,9 +45,12 @@ struct Array {
     u32 element_size = 4;
     /// Pitched rows: only this many elements of the last axis hold data. 0 if there is no padding.
     u64 used_row_length = 0;
+    /// Of a view, such as a transposed or a sliced array: elements from one index of each axis to the next. Its cells
+    /// are numbered as the user sees them, and the memory between them is out of bounds. Empty for any other array.
+    std::vector<s64> strides;
     Contents contents;
 
-    /// The generic address of cell 0; also the handle, if a texture or a surface reads the array.
+    /// The generic address of its lowest byte; also the handle, if a texture or a surface reads the array.
     u64 base = 0;
     /// For T**: each index of the first axis is an allocation of its own, this far from the last. Else 0.
     u64 segment_stride = 0;
@@ -65,7 +71,10 @@ struct Array {
     /// "[4][8]"
     std::string extents_text() const;
     u64 cells() const { return elements() * fields.size(); }
-    u64 bytes() const { return elements() * element_size; }
+    u64 bytes() const { return (is_a_view() ? elements_spanned() : elements()) * element_size; }
+    bool is_a_view() const { return !strides.empty(); }
+    /// Then they have no place in a picture.
+    bool only_counts_strays() const { return segments > 1 || is_texture || is_a_view(); }
     /// The extents of `axes`, and the number of fields if there are several.
     std::vector<u64> shape() const;
 
@@ -74,6 +83,8 @@ struct Array {
     /// The cell that holds this byte, or in padding between fields, the one before it.
     s64 cell_at(s64 byte_offset) const;
     s64 byte_offset_of(s64 cell) const;
+    /// The next in memory.
+    s64 cell_after(s64 cell) const { return is_a_view() ? cell_after_in_a_view(cell) : cell + 1; }
     const Field& field_of(s64 cell) const;
     /// One for each entry of shape(). For a stray cell only the first is out of range.
     std::vector<s64> coordinates_of(s64 cell) const;
@@ -81,6 +92,10 @@ struct Array {
 
     /// Writes the starting contents from `byte_offset` on. Any range gives the same bytes.
     void starting_bytes(u64 byte_offset, std::span<u8> out) const;
+
+private:
+    u64 elements_spanned() const;
+    s64 cell_after_in_a_view(s64 cell) const;
 };
 
 } // namespace threadmap

@@ -1,6 +1,7 @@
 #include "run/launch/fill.hpp"
 
 #include "base/diagnostic.hpp"
+#include "base/open_file.hpp"
 #include "base/text.hpp"
 
 #include <fmt/format.h>
@@ -52,8 +53,14 @@ void set_fill(Array& array, const std::string& how) {
     } else if (has_ending(how, ".npy")) {
         array.contents = {Kind::Bytes,
                           std::make_shared<const std::vector<u8>>(laid_out_like(array, read_npy(how), how))};
+    } else if (has_ending(how, ".bin")) {
+        array.contents = {.kind = Kind::File, .file = std::make_shared<const OpenFile>(how)};
+        if (const u64 size = array.contents.file->size(); size != array.bytes())
+            throw Refusal(Diagnostic{.message = fmt::format("it holds {}, but {} takes {}", counted(size, "byte"),
+                                                            array.name, grouped(array.bytes())),
+                                     .file = how});
     } else {
-        throw Refusal(fmt::format("--fill {}={}: use zeros, iota, random or FILE.npy", array.name, how));
+        throw Refusal(fmt::format("--fill {}={}: use zeros, iota, random, FILE.npy or FILE.bin", array.name, how));
     }
 }
 

@@ -16,7 +16,8 @@ std::string pointer_text(const Plan& plan, u64 address) {
     if (address == 0) return "nullptr";
     if (plan.array_at(address) == no_array) return to_string(Scalar::Pointer, address);
     const Array& array = plan.arrays[plan.array_at(address)];
-    const s64 elements = static_cast<s64>(address - array.base) / static_cast<s64>(array.element_size);
+    const s64 elements =
+        (static_cast<s64>(address - array.base) - array.byte_offset_of(0)) / static_cast<s64>(array.element_size);
     if (elements == 0) return array.name;
     return fmt::format("{} {} {}", array.name, elements < 0 ? '-' : '+', std::abs(elements));
 }

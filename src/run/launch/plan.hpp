@@ -64,6 +64,7 @@ struct Launch {
     std::optional<u64> most_dynamic_shared_bytes;
     u32 device = 0;
     StreamOrder order;
+    bool is_from_a_kernel = false;
 
     /// Whether nothing makes it wait for this earlier launch.
     bool may_run_beside(const Launch& earlier) const;

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 namespace threadmap {
 namespace {
@@ -21,6 +22,27 @@ Axis axis_from(std::string_view text, const Sizes& sizes, const std::string& fla
         throw Refusal(fmt::format("{}: the size '{}' is {}, and must be at least 1", flag, trim(text), extent));
     axis.extent = extent;
     return axis;
+}
+
+void set_strides(Array& array, const std::vector<std::string>& texts, const Sizes& sizes, const std::string& flag) {
+    if (texts.size() != array.axes.size() || array.used_row_length != 0)
+        throw Refusal(flag + ": `by` takes a stride for each axis, and does not go with `of`");
+    std::multimap<s64, u64> extents;
+    bool is_dense = true;
+    array.strides.resize(texts.size());
+    for (u64 axis = texts.size(), dense = 1; axis-- > 0; dense *= array.axes[axis].extent) {
+        const s64 stride = array.strides[axis] = sizes.integer(texts[axis], flag);
+        const auto most = static_cast<s64>(max_cells / array.axes[axis].extent);
+        if (stride > most || stride < -most) throw Refusal(flag + ": the stride is larger than any array");
+        if (array.axes[axis].extent == 1) continue;
+        extents.emplace(std::abs(stride), array.axes[axis].extent);
+        is_dense &= std::cmp_equal(stride, dense);
+    }
+    for (s64 reach = 0; const auto& [stride, extent] : extents) {
+        if (stride <= reach) throw Refusal(flag + ": with these strides, its axes overlap or interleave");
+        reach += stride * static_cast<s64>(extent - 1);
+    }
+    if (is_dense) array.strides.clear();
 }
 
 } // namespace
@@ -51,6 +73,11 @@ void set_shape(Array& array, std::string_view text, const std::vector<u64>& inne
                           "Use a built-in name, such as float, uchar4 or double2.");
         text = text.substr(0, as);
     }
+    std::vector<std::string> strides;
+    if (const std::size_t by = text.rfind(" by "); by != std::string_view::npos) {
+        strides = split_list(text.substr(by + 4));
+        text = text.substr(0, by);
+    }
     std::string_view pitch;
     if (const std::size_t of = text.rfind(" of "); of != std::string_view::npos) {
         pitch = text.substr(of + 4);
@@ -75,6 +102,7 @@ void set_shape(Array& array, std::string_view text, const std::vector<u64>& inne
     if (!has_inner)
         for (const u64 extent : inner_extents) axes.push_back({"", std::max<u64>(extent, 1)});
     set_axes(array, std::move(axes));
+    if (!strides.empty()) set_strides(array, strides, sizes, flag);
 }
 
 } // namespace threadmap

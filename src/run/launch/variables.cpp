@@ -1,5 +1,6 @@
 #include "run/launch/variables.hpp"
 
+#include "code/ptx/marks.hpp"
 #include "run/launch/address.hpp"
 #include "run/launch/arguments.hpp"
 #include "run/launch/element.hpp"
@@ -85,6 +86,8 @@ private:
             throw Refusal(
                 fmt::format("the variable {} is declared extern, and defined in no file here", described.name));
         if (is_dynamic && dynamic_ != 0) return dynamic_;
+        if (variable.name.starts_with(ptx::runtime_prefix) && variable.initial.empty())
+            return address_for_runtime(variable);
         // The compiler's and its library's own names start with two underscores.
         const bool is_users =
             !described.name.empty() && (variable.space == ptx::Space::Shared || !described.name.starts_with("__"));
@@ -121,6 +124,16 @@ private:
         const u64 base = plan_.arrays[add_array(plan_, std::move(array), variable.is_managed && plan_.program)].base;
         if (is_dynamic) dynamic_ = base;
         return base;
+    }
+
+    /// Each is an array, so that it keeps its place when other code takes over the plan.
+    u64 address_for_runtime(const ptx::Variable& variable) {
+        Array array{.name = variable.name.substr(ptx::runtime_prefix.size()),
+                    .axes = {{"x", variable.size / sizeof(u32)}},
+                    .is_internal = variable.name != ptx::heap_symbol,
+                    .symbol = variable.name};
+        set_element(array, "uint");
+        return plan_.arrays[add_array(plan_, std::move(array))].base;
     }
 
     u64 address_for_literal(const ptx::Variable& variable) {

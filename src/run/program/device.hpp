@@ -3,6 +3,7 @@
 #pragma once
 
 #include "code/source/outline.hpp"
+#include "run/launch/child_launches.hpp"
 #include "run/launch/launch_spec.hpp"
 #include "run/program/history.hpp"
 #include "run/program/program_code.hpp"
@@ -65,7 +66,7 @@ public:
     void read(const Rows& from, const std::function<void(std::span<const u8>)>& take);
     void note_copy_to_host(const Rows& from, wire::Purpose purpose);
 
-    /// Throws a Refusal for a kernel that the engines cannot run.
+    /// Throws a Refusal for a kernel that the engines cannot run. The launches that it makes follow it.
     Launched launch(Launch launch);
 
     const DeviceSetup& setup() const { return setup_; }
@@ -79,6 +80,7 @@ public:
 private:
     void note_change(u32 array, ByteRange range);
     void swap_variables(u32 device);
+    Launched launch_alone(Launch launch);
     LaunchKey key_of(const Launch& launch) const;
     bool is_worth_recording(const Launch& launch, u64 form);
     Effects run(const Launch& launch, bool is_recorded, const LaunchKey& key);
@@ -90,6 +92,7 @@ private:
     Memory memory_;
     History history_;
     Repeats repeats_;
+    ChildLaunches children_;
     CallSite site_ = 0;
     u32 device_ = 0;
     /// The variables of each device but the one whose are in the arrays.

@@ -144,12 +144,23 @@ wire::Failure Device::note_faults(const Effects& effects, const std::string& ker
 }
 
 Device::Launched Device::launch(Launch launch) {
+    Launched all = launch_alone(std::move(launch));
+    while (std::optional<Launch> child = children_.next()) {
+        if (is_stuck_ || all.failure != wire::Failure::None) continue;
+        const Launched launched = launch_alone(std::move(*child));
+        all.failure = launched.failure;
+        all.printed += launched.printed;
+    }
+    return all;
+}
+
+Device::Launched Device::launch_alone(Launch launch) {
     const Compiled& code = *plan_.code;
     const Kernel& kernel = code.kernels[launch.kernel];
     const bool is_chosen = !kernel.is_of_a_library && is_named(kernel, setup_.spec.kernel);
     launch.line = site_;
     launch.device = device_;
-    if (is_chosen) override_launch(plan_, launch, setup_.spec, setup_.set_in_main);
+    if (is_chosen && !launch.is_from_a_kernel) override_launch(plan_, launch, setup_.spec, setup_.set_in_main);
     const auto [facts, is_new] = kernel_facts_.try_emplace(launch.kernel);
     if (is_new) facts->second = {static_shared_bytes(code, launch.kernel), has_a_loop(code, launch.kernel)};
     launch.refusal = why_cuda_refuses(code, launch, facts->second.first);
@@ -178,6 +189,7 @@ Device::Launched Device::launch(Launch launch) {
         note_uses(effects, step.launch.has_value());
         launched = {false, note_faults(effects, kernel.name), std::move(effects.printed)};
         is_stuck_ = effects.ended_early && launched.failure == wire::Failure::None;
+        children_.take_from(plan_, launch, [&](u32 array) { return memory_.last_known_bytes(array); });
     }
     ++history_.run.launches;
     history_.add_step(step);

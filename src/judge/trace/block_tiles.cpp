@@ -1,0 +1,85 @@
+#include "judge/trace/block_tiles.hpp"
+
+#include <map>
+
+namespace threadmap {
+namespace {
+
+using ptx::Opcode;
+using OperandKind = ptx::Operand::Kind;
+
+class TileWatcher final : public cpu::Observer {
+public:
+    TileWatcher(const Plan& plan, u64 iteration) : plan_(plan), iteration_(iteration) {}
+
+    bool reads_variables() const override { return true; }
+
+    void instruction(const cpu::WarpStep& step) override {
+        const ptx::Instruction& instruction = *step.instruction;
+        if (!std::ranges::contains(std::array{Opcode::Ld, Opcode::St, Opcode::Atom, Opcode::Red}, instruction.opcode) ||
+            (instruction.space != ptx::Space::Global && instruction.space != ptx::Space::Generic))
+            return;
+        const auto address = std::ranges::find(instruction.operands, OperandKind::Address, &ptx::Operand::kind);
+        if (address == instruction.operands.end() || address->parts[0].kind != OperandKind::Register) return;
+        const std::size_t frame = step.frames().size() - 1;
+        std::map<u32, std::vector<TileElement>> asked;
+        for (const u32 lane : cpu::each_lane(step.lanes)) {
+            const u64 at = step.read_register(frame, address->parts[0].index, lane) + address->value;
+            const u32 index = plan_.array_at(at);
+            if (index == no_array) continue;
+            const Array& array = plan_.arrays[index];
+            if (array.space != Space::Global || array.is_internal || array.segments > 1) continue;
+            const std::optional<ptx::Operand>& guard = instruction.guard;
+            const bool is_masked = guard && (step.read_register(frame, guard->index, lane) != 0) == guard->negated;
+            each_cell(array, static_cast<s64>(at - array.base), size_of(instruction.type()) * instruction.vector_width,
+                      [&](s64 cell, u8 /*bytes*/) {
+                          asked[index].push_back({array.byte_offset_of(cell), step.warp * warp_size + lane, is_masked});
+                      });
+        }
+        for (auto& [array, elements] : asked) {
+            Site& site = sites_[{step.line, array, instruction.opcode != Opcode::Ld}];
+            if (site.visits.empty()) site.number = sites_.size() - 1;
+            Visits& visits = site.visits[{step.instruction, step.call_chain, step.warp}];
+            if (visits.count++ <= iteration_) visits.elements = std::move(elements);
+        }
+    }
+
+    std::vector<BlockTile> tiles() const {
+        std::vector<BlockTile> all(sites_.size());
+        for (const auto& [key, site] : sites_) {
+            BlockTile& tile = all[site.number];
+            std::tie(tile.line, tile.array, tile.writes) = key;
+            for (const auto& [place, visits] : site.visits) tile.iterations = std::max(tile.iterations, visits.count);
+            for (const auto& [place, visits] : site.visits)
+                if (visits.count > std::min(iteration_, tile.iterations - 1))
+                    tile.elements.insert(tile.elements.end(), visits.elements.begin(), visits.elements.end());
+        }
+        return all;
+    }
+
+private:
+    struct Visits {
+        u64 count = 0;
+        std::vector<TileElement> elements;
+    };
+    struct Site {
+        std::size_t number = 0;
+        std::map<std::tuple<const ptx::Instruction*, u32, u32>, Visits> visits;
+    };
+
+    const Plan& plan_;
+    u64 iteration_;
+    std::map<std::tuple<int, u32, bool>, Site> sites_;
+};
+
+} // namespace
+
+std::vector<BlockTile> tiles_of(const Plan& plan, const Record& record, ThreadId thread, u64 iteration,
+                                Progress& progress) {
+    TileWatcher watcher(plan, iteration);
+    blocks_in_their_setting(plan, record, {thread - plan.place_of(thread).thread})
+        .replay(plan, {&watcher}, {}, progress, {.every_instruction = true});
+    return watcher.tiles();
+}
+
+} // namespace threadmap

@@ -1,0 +1,268 @@
+#include "judge/trace/routes.hpp"
+
+#include "base/diagnostic.hpp"
+#include "code/ptx/marks.hpp"
+
+namespace threadmap {
+namespace {
+
+using cpu::Taint;
+
+constexpr std::size_t most_bundles = std::size_t{1} << 23U;
+
+/// A value as it was read from one cell, or as a product made it.
+struct Leaf {
+    Stop stop{{no_array}};
+    u64 bits = 0;
+    u32 bytes = 0;
+    u32 earlier = 0; ///< the leaf that was stored in that cell
+    u32 result = 0;  ///< one more than its number among the product's results
+};
+
+/// The leaves that lie side by side in a register, as they were made.
+struct Bundle {
+    std::array<u32, 4> leaves{};
+    u32 count = 0;
+};
+
+class RouteFollower : public cpu::ValueFollower {
+public:
+    RouteFollower(const Plan& plan, const Occasion& occasion)
+        : plan_(plan), occasion_(occasion), warp_(plan.place_of(occasion.thread).warp()) {}
+
+    void follow(const Record& record, Progress& progress) {
+        const ThreadId first = occasion_.thread - plan_.place_of(occasion_.thread).thread;
+        blocks_in_their_setting(plan_, record, {first}).replay(plan_, {this}, {}, progress, {.follower = this});
+    }
+
+    Taint shuffled(const cpu::WarpStep& /*step*/, u32 /*lane*/, Taint taint, u64 /*bits*/) override { return taint; }
+
+    /// A result stays itself while later products add to it, and is lost once it is mixed with its like.
+    Taint joined(Taint first, Taint second) override {
+        if (is_a_result(first) != is_a_result(second)) return is_a_result(first) ? first : second;
+        if (has_found_ && !is_a_result(first)) return computed;
+        Bundle both = bundles_[first];
+        const Bundle other = bundles_[second];
+        const Taint too_many = has_found_ ? lost : computed;
+        if (both.count == 0 || other.count == 0) return too_many;
+        for (const u32 leaf : std::span(other.leaves).first(other.count)) {
+            const auto is_the_same = [&](u32 known) {
+                return leaves_[known].stop.cell == leaves_[leaf].stop.cell &&
+                       leaves_[known].result == leaves_[leaf].result;
+            };
+            if (std::ranges::any_of(std::span(both.leaves).first(both.count), is_the_same)) continue;
+            if (both.count == both.leaves.size()) return too_many;
+            both.leaves[both.count++] = leaf;
+            for (u32 at = both.count - 1; at > 0 && both.leaves[at] < both.leaves[at - 1]; --at)
+                std::swap(both.leaves[at], both.leaves[at - 1]);
+        }
+        return add(both);
+    }
+
+    void access(const cpu::WarpStep& step, const cpu::Access& access) override {
+        for (const u32 lane : cpu::each_lane(access.lanes & ~access.strays))
+            for (u32 byte = 0; byte < access.bytes; byte += access.cargo->part_bytes)
+                move_part(step, access, lane, byte);
+    }
+
+protected:
+    /// The `part`th of `parts` in `bytes`; 0 if it was computed. Where the values tell, they overrule the order.
+    u32 leaf_in(Taint taint, u32 part, u32 parts, u32 bytes, std::optional<u64> bits) const {
+        const std::span own = std::span(bundles_[taint].leaves).first(bundles_[taint].count);
+        if (own.empty()) return 0;
+        const bool fits = parts % own.size() == 0 || own.size() * leaves_[own[0]].bytes == bytes;
+        const u32 in_order = fits ? own[part * own.size() / parts] : 0;
+        const auto has_the_bits = [&](u32 leaf) {
+            return leaves_[leaf].bits == bits && leaves_[leaf].bytes * parts == bytes;
+        };
+        return bits != 0U && std::ranges::count_if(own, has_the_bits) == 1 ? *std::ranges::find_if(own, has_the_bits)
+                                                                           : in_order;
+    }
+
+    std::vector<Stop> route_to(u32 leaf) const {
+        std::vector<Stop> route;
+        for (; leaf != 0; leaf = leaves_[leaf].earlier) route.insert(route.begin(), leaves_[leaf].stop);
+        return route;
+    }
+
+    u32 add(const Leaf& leaf) {
+        leaves_.push_back(leaf);
+        return leaves_.size() - 1;
+    }
+
+    Taint add(const Bundle& bundle) {
+        if (bundles_.size() == most_bundles)
+            throw Refusal("the block moves too many values before that step to follow them", "Choose an earlier one.");
+        bundles_.push_back(bundle);
+        return bundles_.size() - 1;
+    }
+
+    /// Whether this is the warp at the chosen line. The first to ask chooses it, if the user has not.
+    bool is_there(const cpu::WarpStep& step) {
+        if (step.warp != warp_) return false;
+        if (occasion_.line == 0) occasion_.line = step.line;
+        return step.line == occasion_.line;
+    }
+
+    virtual void store_result(u32 /*number*/, const Stop& /*stop*/) {}
+
+    const Plan& plan_;
+    Occasion occasion_;
+    u32 warp_;
+    bool has_found_ = false;                 ///< from then on, only results are followed
+    std::map<u32, std::vector<u32>> shared_; ///< the leaf in each cell
+
+private:
+    static constexpr Taint computed = 1;
+    static constexpr Taint lost = 2;
+
+    bool is_a_result(Taint taint) const { return taint == lost || leaves_[bundles_[taint].leaves[0]].result != 0; }
+
+    void move_part(const cpu::WarpStep& step, const cpu::Access& access, u32 lane, u32 byte) {
+        const Array& array = plan_.arrays[access.array];
+        const u32 size = access.cargo->part_bytes;
+        Taint& carried = access.cargo->parts[lane][byte / size];
+        std::vector<u32>* const held = array.space == Space::Shared ? &shared_[access.array] : nullptr;
+        if (held != nullptr) held->resize(array.cells());
+        Bundle loaded;
+        u32 part = 0;
+        each_cell(array, access.offsets[lane] + byte, size, [&](s64 cell, u8 used) {
+            const auto bytes = static_cast<u32>(std::popcount(used));
+            const u32 within = std::max<s64>(array.byte_offset_of(cell) - access.offsets[lane], byte);
+            u64 bits = 0;
+            std::copy_n(access.memory[lane] + within, bytes, reinterpret_cast<u8*>(&bits));
+            const Stop stop{{access.array, cell}, step.line};
+            if (access.kind == cpu::AccessKind::Read) {
+                const u32 earlier = held != nullptr ? (*held)[cell] : 0;
+                if (!has_found_ || leaves_[earlier].result != 0)
+                    loaded.leaves[loaded.count++] = add(Leaf{stop, bits, bytes, earlier, leaves_[earlier].result});
+                return;
+            }
+            const u32 leaf = leaf_in(carried, part++, size / bytes, size, bits);
+            if (held != nullptr) (*held)[cell] = leaf;
+            if (leaves_[leaf].result != 0) store_result(leaves_[leaf].result - 1, stop);
+        });
+        if (access.kind != cpu::AccessKind::Write) carried = loaded.count == 0 ? 0 : add(loaded);
+    }
+
+    std::vector<Leaf> leaves_{1};
+    std::vector<Bundle> bundles_{lost + 1};
+};
+
+std::optional<ptx::ProductPart> part_in(const ptx::Instruction& mma) {
+    const std::size_t at = mma.spelling.find(ptx::mark::part);
+    if (at == std::string::npos) return std::nullopt;
+    std::array<u32, 7> numbers{};
+    for (std::size_t i = 0;
+         const std::string_view word : split(std::string_view(mma.spelling).substr(at + ptx::mark::part.size()), '_'))
+        numbers[i++ % numbers.size()] = number_from<u8>(word).value_or(0);
+    return std::make_from_tuple<ptx::ProductPart>(numbers);
+}
+
+class ProductFinder final : public RouteFollower {
+public:
+    using RouteFollower::RouteFollower;
+
+    bool wants_product(const cpu::WarpStep& step) override {
+        if (!is_there(step)) return false;
+        const ptx::ProductPart part = part_in(*step.instruction).value_or(ptx::ProductPart{});
+        if (part.row + part.column + part.depth == 0) ++seen.iterations;
+        return seen.iterations == occasion_.iteration + 1;
+    }
+
+    void multiplied(const cpu::WarpStep& step, const cpu::Product& product) override {
+        seen.line = step.line;
+        seen.iteration = occasion_.iteration;
+        seen.is_wmma = part_in(*step.instruction).has_value();
+        const ptx::ProductPart part = part_in(*step.instruction).value_or(ptx::ProductPart{});
+        const auto placed = [&](const cpu::HeldElement& held, u32 row, u32 column, u32 first_word) {
+            FragmentElement element{held.row + row, held.column + column, held.lane, held.word + first_word};
+            element.number = element.word * held.parts + held.part;
+            if (part.is_swapped != 0) std::swap(element.row, element.column);
+            return element;
+        };
+        const auto add_factor = [&](u32 which, u32 row, u32 column, u32 first_word) {
+            for (const cpu::HeldElement& held : product[which])
+                seen.matrices[which ^ (part.is_swapped & 1U)]
+                    .emplace_back(placed(held, row, column, first_word))
+                    .route = route_to(leaf_in(held.taint, held.part, held.parts, sizeof(u32), held.bits));
+        };
+        if (part.column == 0) add_factor(0, part.row, part.depth, part.of_first);
+        if (part.row == 0) add_factor(1, part.depth, part.column, part.of_second);
+        if (part.depth != 0) return;
+        Bundle word;
+        for (const cpu::HeldElement& held : product[2]) {
+            seen.matrices[2].push_back(placed(held, part.row, part.column, part.of_sum));
+            word.leaves[held.part] = add(Leaf{.result = static_cast<u32>(seen.matrices[2].size())});
+            word.count = held.part + 1;
+            if (word.count == held.parts) *held.result = add(word);
+        }
+        has_found_ = true;
+    }
+
+    ProductSeen seen;
+
+private:
+    void store_result(u32 number, const Stop& stop) override {
+        std::vector<Stop>& route = seen.matrices[2][number].route;
+        if (route.empty() || (route.size() == 1 && plan_.arrays[route[0].cell.array].space == Space::Shared))
+            route.push_back(stop);
+    }
+};
+
+class TileFinder final : public RouteFollower {
+public:
+    TileFinder(const Plan& plan, const Occasion& occasion, const std::vector<u32>& arrays)
+        : RouteFollower(plan, occasion), arrays_(arrays) {}
+
+    void access(const cpu::WarpStep& step, const cpu::Access& access) override {
+        if (!has_found_) RouteFollower::access(step, access);
+        if (access.kind != cpu::AccessKind::Read || access.lanes == access.strays || !shared_.contains(access.array) ||
+            !std::ranges::contains(arrays_, access.array))
+            return;
+        const Array& array = plan_.arrays[access.array];
+        const std::vector<u32>& held = shared_[access.array];
+        const s64 first_cell = array.cell_at(access.offsets[std::countr_zero(access.lanes & ~access.strays)]);
+        if ((first_ == nullptr ? held[first_cell] == 0 : access.array != seen.array) || !is_there(step)) return;
+        if (first_ == nullptr)
+            std::tie(first_, seen.array, seen.line) = std::tie(step.instruction, access.array, step.line);
+        if (step.instruction == first_) ++seen.iterations;
+        if (seen.iterations != occasion_.iteration + 1) return;
+        for (const u32 lane : cpu::each_lane(access.lanes & ~access.strays))
+            each_cell(array, access.offsets[lane], access.bytes,
+                      [&](s64 cell, u8 /*bytes*/) { seen.read.insert(cell); });
+        if (std::exchange(has_found_, true)) return;
+        seen.iteration = occasion_.iteration;
+        for (s64 cell = 0; cell < std::ssize(held); ++cell)
+            if (held[cell] != 0) seen.origins[cell] = route_to(held[cell]).front().cell;
+    }
+
+    TileSeen seen;
+
+private:
+    const std::vector<u32>& arrays_;
+    const ptx::Instruction* first_ = nullptr; ///< of the line's reads
+};
+
+template <typename Finder, typename... More>
+auto find(const Plan& plan, const Record& record, Occasion occasion, Progress& progress, const More&... more) {
+    while (true) {
+        Finder finder(plan, occasion, more...);
+        finder.follow(record, progress);
+        if (finder.seen.iterations == 0 || occasion.iteration < finder.seen.iterations) return finder.seen;
+        occasion.iteration = finder.seen.iterations - 1;
+    }
+}
+
+} // namespace
+
+ProductSeen product_of(const Plan& plan, const Record& record, const Occasion& occasion, Progress& progress) {
+    return find<ProductFinder>(plan, record, occasion, progress);
+}
+
+TileSeen tile_of(const Plan& plan, const Record& record, const Occasion& occasion, const std::vector<u32>& arrays,
+                 Progress& progress) {
+    return find<TileFinder>(plan, record, occasion, progress, arrays);
+}
+
+} // namespace threadmap
