@@ -13,6 +13,7 @@ threadmap_configure(threadmap_window -O1)
 
 threadmap_sources(cli_sources ${CMAKE_CURRENT_SOURCE_DIR}/cli)
 add_executable(threadmap main.cpp ${cli_sources})
-target_link_libraries(threadmap PRIVATE threadmap_window threadmap_report threadmap_homework threadmap_handout threadmap_compile threadmap_build CLI11::CLI11)
+target_link_libraries(threadmap PRIVATE threadmap_window threadmap_report threadmap_homework threadmap_handout threadmap_compile threadmap_build CLI11::CLI11
+  nlohmann_json::nlohmann_json)
 set_source_files_properties(cli/arguments.cpp PROPERTIES COMPILE_DEFINITIONS THREADMAP_VERSION="${PROJECT_VERSION}")
 threadmap_configure(threadmap -O0)

@@ -24,6 +24,7 @@ cli::Status run(const cli::Arguments& arguments) {
     case cli::Command::Site: return cli::site(arguments);
     case cli::Command::Lessons: return cli::list_lessons(arguments);
     case cli::Command::Doctor: return cli::doctor(arguments);
+    case cli::Command::Serve: return cli::serve();
     }
     return cli::Status::Refused;
 }

@@ -30,6 +30,17 @@ threadmap_tests(runtime)
 threadmap_tests(confine threadmap_build threadmap_confine found::seccomp)
 threadmap_tests(release)
 
+# The Python module, against the program as it is built; and its wheel, in a new environment.
+set(python $ENV{CMAKE_PREFIX_PATH}/python/bin/python)
+foreach(part IN ITEMS cuda_source numba triton on_a_gpu notebook wheel)
+  add_test(NAME python.${part} COMMAND ${python} -m pytest -q -rs tests/python/test_${part}.py
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(python.${part} PROPERTIES TIMEOUT 1500 ENVIRONMENT
+    "THREADMAP_PROGRAM=${PROJECT_BINARY_DIR}/threadmap;PYTHONPATH=${PROJECT_SOURCE_DIR}/python;PYTHONDONTWRITEBYTECODE=1")
+endforeach()
+set_tests_properties(python.on_a_gpu PROPERTIES SKIP_REGULAR_EXPRESSION "there is no GPU")
+set_tests_properties(python.wheel PROPERTIES COST 1000)
+
 add_library(old_driver SHARED old_driver/libcuda.cpp)
 target_link_libraries(old_driver PRIVATE CUDA::toolkit)
 set_target_properties(old_driver PROPERTIES

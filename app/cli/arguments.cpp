@@ -12,7 +12,7 @@
 namespace threadmap::cli {
 namespace {
 
-constexpr const char* examples = R"(INPUT is a .cu or .ptx file, a .toml scene, or a lesson's name.
+constexpr const char* examples = R"(INPUT is a .cu, .ptx, .py or .ipynb file, a .toml scene, or a lesson's name.
 
 Examples:
   threadmap                       open the window
@@ -75,7 +75,8 @@ void add_launch_flags(CLI::App& app, Arguments& arguments) {
     app.add_option("--shared", launch.shared, "Dynamic shared memory")->option_text("BYTES");
     add_settings(app, "--arg", "NAME=VALUE", "A scalar parameter or a size; t=0..6 launches seven times", launch.args);
     add_settings(app, "--array", "NAME=A[,B...]", "A pointer parameter's shape, slowest axis first", launch.arrays);
-    add_settings(app, "--fill", "NAME=HOW", "Starting contents: zeros, iota, random or FILE.npy", launch.fills);
+    add_settings(app, "--fill", "NAME=HOW", "Starting contents: zeros, iota, random, FILE.npy or FILE.bin",
+                 launch.fills);
     app.add_option("--probe", launch.probe, "Write to cell EXPR of the array 'probe' at that line")
         ->option_text("LINE:EXPR");
     app.add_flag("--guess", arguments.run.guess, "Guess what the flags leave open, as the window does");
@@ -137,6 +138,14 @@ void add_engine_flags(CLI::App& app, Arguments& arguments) {
                  [&](const std::string& text) { compiler.include_dirs.push_back(text); });
     app.add_option("--arch", compiler.arch, "The architecture to compile for")->option_text("sm_NN");
     app.add_flag("--optimized", compiler.optimized, "Record what the optimiser made of the accesses");
+    app.add_option("--ptx", compiler.ptx, "Run this, which another compiler made of the input")->option_text("FILE");
+    add_repeated(app, "--param", "NAME=TYPE", "For PTX, the next parameter, such as out=float*",
+                 [&](const std::string& text) {
+                     const std::size_t equals = text.find('=');
+                     if (equals == std::string::npos || equals == 0)
+                         throw Refusal("--param takes NAME=TYPE, not '" + text + "'");
+                     compiler.parameters.push_back({text.substr(0, equals), text.substr(equals + 1)});
+                 });
     add_backend(app, arguments);
     app.add_option_function<std::string>(
            "--loop-budget",
@@ -155,6 +164,7 @@ void add_view_flags(CLI::App& app, Arguments& arguments) {
         const std::string key(setting.key);
         const std::string flag = replace_all(key, "_", "-");
         const std::string help(setting.help);
+        if (app.get_option_no_throw("--" + flag) != nullptr) continue;
         if (setting.kind == ViewSetting::Kind::Switch) {
             app.add_flag_function(
                 "--" + flag + ",!--no-" + flag,
@@ -197,7 +207,8 @@ void add_map_only(CLI::App& app, Arguments& arguments) {
 void add_check_flags(CLI::App& app, Arguments& arguments) {
     add_map_only(app, arguments);
     app.add_flag("--strict", arguments.strict, "Exit with 2 if anything was stopped, sampled or only printed");
-    add_settings(app, "--dump", "ARRAY=FILE.npy", "Save an array's final contents", arguments.dumps,
+    add_settings(app, "--dump", "ARRAY=FILE.npy",
+                 "Save an array's final contents, or ARRAY.writer, .count, .reader or .reads", arguments.dumps,
                  &arguments.warnings);
     app.add_option("--trace", arguments.trace, "Say what a cell, such as c[2][3], was computed from and what it feeds")
         ->option_text("CELL");
@@ -277,6 +288,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     add_teachers_commands(app, arguments);
     add_command(app, arguments, Command::Lessons, "lessons", "List the built-in lessons", "");
     add_command(app, arguments, Command::Doctor, "doctor", "Say which GPU, driver, OpenGL and interop there are", "");
+    add_command(app, arguments, Command::Serve, "serve", "Answer the Python module", "").group("");
 }
 
 /// The first of the words that `run` was given is the program, and the rest are its arguments.
@@ -340,6 +352,23 @@ std::optional<Arguments> parse_arguments(int argc, char** argv) {
     }
     if (arguments.command == Command::Run) take_command(arguments, words.command);
     warn_of_idle_flags(arguments);
+    return arguments;
+}
+
+Arguments parse_served_arguments(const std::vector<std::string>& words) {
+    Arguments arguments{.command = Command::Check};
+    CLI::App app;
+    app.set_help_flag();
+    app.option_defaults()->take_last();
+    app.add_option("INPUT", arguments.inputs)->required()->expected(1);
+    add_check_flags(app, arguments);
+    add_view_flags(app, arguments);
+    std::vector<std::string> line{"threadmap"};
+    line.insert(line.end(), words.begin(), words.end());
+    const ProgramWords sorted = sort_words(line);
+    arguments.flags.program.argv = sorted.argv;
+    app.parse(std::vector(sorted.own.rbegin(), sorted.own.rend()));
+    if (!arguments.trace.empty()) put_setting(arguments.view, "trace", arguments.trace);
     return arguments;
 }
 

@@ -10,7 +10,7 @@
 
 namespace threadmap::cli {
 
-enum class Command : u8 { Window, Check, Run, Render, Sweep, Diff, Lessons, Doctor, Grade, Site };
+enum class Command : u8 { Window, Check, Run, Render, Sweep, Diff, Lessons, Doctor, Grade, Site, Serve };
 
 struct Arguments {
     Command command = Command::Window;
@@ -44,6 +44,9 @@ struct Arguments {
 
 /// Unset if it printed the help or the version. Throws a Refusal for a mistake.
 std::optional<Arguments> parse_arguments(int argc, char** argv);
+
+/// An input and the flags of `check`, with those of a view among them.
+Arguments parse_served_arguments(const std::vector<std::string>& words);
 
 /// Known without parsing, since a bad command line is reported as JSON too.
 bool asks_for_json(int argc, char** argv);

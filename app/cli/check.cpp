@@ -15,32 +15,12 @@ namespace threadmap::cli {
 namespace {
 
 Status check_one(const Arguments& arguments, Runner& runner, Terminal& terminal) {
-    const CheckedScene checked = check_at_all_sizes(scene_from(arguments.inputs.front(), arguments), runner,
-                                                    arguments.run, terminal.progress(), [&](const Analysis& analysis) {
-                                                        if (analysis.has_errors()) terminal.announce(analysis.verdict);
-                                                    });
-    Outcome outcome = checked.telling;
-    outcome.analysis.verdict.insert(0, checked.at_sizes);
-    account_for_flags(outcome, arguments, terminal);
-    const Plan& plan = *checked.own.plan;
-    for (const auto& [array, file] : arguments.dumps)
-        write_file(file, to_npy(final_cells(plan, *checked.own.record, array_named(plan, array, "--dump"))));
-
-    const std::optional<Refusal> too_partial = arguments.strict ? strict_refusal(outcome.analysis) : std::nullopt;
-    std::optional<Trace> trace;
-    if (!arguments.trace.empty()) {
-        const Plan& reported = *outcome.plan;
-        const CellRef cell = cell_named(reported, arguments.trace, "--trace");
-        terminal.progress().begin("Tracing");
-        trace = trace_of(reported, *outcome.record, cell, first_user_of(reported, *outcome.record, cell.array),
-                         terminal.progress());
-    }
-    terminal.print(arguments.json ? report::as_json(outcome, too_partial, trace)
-                                  : report::as_text(outcome, ink_for(stdout)) +
-                                        (trace ? "\n" + printable(trace_text(*outcome.plan, *trace)) + "\n" : ""));
-    if (too_partial && !arguments.json) throw Refusal(*too_partial);
-    if (too_partial) return Status::Refused;
-    return outcome.analysis.has_errors() ? Status::Failed : Status::Passed;
+    const CheckReport report =
+        check_scene(scene_from(arguments.inputs.front(), arguments), arguments, runner, terminal);
+    terminal.print(arguments.json ? report.json() : report.text(ink_for(stdout)));
+    if (report.too_partial && !arguments.json) throw Refusal(*report.too_partial);
+    if (report.too_partial) return Status::Refused;
+    return report.outcome.analysis.has_errors() ? Status::Failed : Status::Passed;
 }
 
 Status check_many(const Arguments& arguments, Runner& runner, Terminal& terminal) {
@@ -72,6 +52,36 @@ Status check_many(const Arguments& arguments, Runner& runner, Terminal& terminal
 }
 
 } // namespace
+
+std::string CheckReport::json() const {
+    return report::as_json(outcome, too_partial, trace);
+}
+
+std::string CheckReport::text(report::Ink ink) const {
+    return report::as_text(outcome, ink) + (trace ? "\n" + printable(trace_text(*outcome.plan, *trace)) + "\n" : "");
+}
+
+CheckReport check_scene(const Scene& scene, const Arguments& arguments, Runner& runner, Terminal& terminal) {
+    const CheckedScene checked =
+        check_at_all_sizes(scene, runner, arguments.run, terminal.progress(), [&](const Analysis& analysis) {
+            if (analysis.has_errors()) terminal.announce(analysis.verdict);
+        });
+    CheckReport report{checked.own, checked.telling};
+    Outcome& outcome = report.outcome;
+    outcome.analysis.verdict.insert(0, checked.at_sizes);
+    account_for_flags(outcome, arguments, terminal);
+    for (const auto& [what, file] : arguments.dumps)
+        write_file(file, to_npy(dump_of(*checked.own.plan, *checked.own.record, what)));
+    if (arguments.strict) report.too_partial = strict_refusal(outcome.analysis);
+    if (!arguments.trace.empty()) {
+        const Plan& plan = *outcome.plan;
+        const CellRef cell = cell_named(plan, arguments.trace, "--trace");
+        terminal.progress().begin("Tracing");
+        report.trace = trace_of(plan, *outcome.record, cell, first_user_of(plan, *outcome.record, cell.array),
+                                terminal.progress());
+    }
+    return report;
+}
 
 Status check(const Arguments& arguments) {
     require_harmless_outputs(arguments);

@@ -29,7 +29,8 @@ std::vector<Diagnostic> warnings_of(const Arguments& arguments) {
 } // namespace
 
 Scene scene_from(const std::string& input, const Arguments& arguments) {
-    Scene scene = with_flags(arguments.command == Command::Run ? Scene{} : open_input(input), arguments.flags);
+    Scene scene =
+        with_flags(arguments.command == Command::Run ? Scene{} : open_input(input, arguments.flags), arguments.flags);
     scene.job.tolerance = arguments.tolerance.value_or(scene.job.tolerance);
     require_harmless_outputs(arguments, scene.job);
     return scene;
@@ -66,7 +67,12 @@ Status open_window(const Arguments& arguments) {
     window::Start start{.run = arguments.run};
     if (!arguments.inputs.empty()) {
         start.input = arguments.inputs.front();
-        start.scene = scene_from(start.input, arguments);
+        const bool needs_a_choice =
+            arguments.flags == Job{} && holds_embedded_code(start.input) && embedded_code_in(start.input).size() > 1;
+        if (needs_a_choice)
+            start.pieces = embedded_code_in(std::exchange(start.input, {}));
+        else
+            start.scene = scene_from(start.input, arguments);
     } else if (arguments.flags != Job{} || arguments.tolerance) {
         throw Refusal("launch flags need a file, a scene or a lesson to apply to", "See `threadmap --help`.");
     }

@@ -3,6 +3,7 @@
 
 #include "cli/arguments.hpp"
 #include "cli/terminal.hpp"
+#include "judge/trace/trace.hpp"
 #include "work/scene/scene.hpp"
 
 namespace threadmap::cli {
@@ -19,6 +20,18 @@ void account_for_flags(Outcome& outcome, const Arguments& arguments, Terminal& t
 /// With the view's flags laid over it.
 View view_from(View view, const Arguments& arguments);
 
+/// What `check` has to say of one input.
+struct CheckReport {
+    Outcome own;     ///< at the scene's own sizes
+    Outcome outcome; ///< the one that is told
+    std::optional<Refusal> too_partial;
+    std::optional<Trace> trace;
+
+    std::string json() const;
+    std::string text(report::Ink ink) const;
+};
+CheckReport check_scene(const Scene& scene, const Arguments& arguments, Runner& runner, Terminal& terminal);
+
 Status open_window(const Arguments& arguments);
 Status check(const Arguments& arguments);
 Status render(const Arguments& arguments);
@@ -28,5 +41,6 @@ Status grade(const Arguments& arguments);
 Status site(const Arguments& arguments);
 Status list_lessons(const Arguments& arguments);
 Status doctor(const Arguments& arguments);
+Status serve();
 
 } // namespace threadmap::cli

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <span>
 #include <unistd.h>
 
 namespace threadmap::cli {
@@ -29,14 +30,14 @@ std::string found_along_path(const std::string& name) {
 
 } // namespace
 
-ProgramWords sort_words(std::span<char* const> command_line) {
+ProgramWords sort_words(const std::vector<std::string>& command_line) {
     constexpr std::string_view joined = "--argv=";
     ProgramWords words;
     for (std::size_t i = 1; i < command_line.size(); ++i) {
         const std::string_view word = command_line[i];
         if (word == "--") {
             const bool is_run = std::ranges::contains(words.own, "run");
-            std::ranges::copy(command_line.subspan(is_run ? i + 1 : i),
+            std::ranges::copy(std::span(command_line).subspan(is_run ? i + 1 : i),
                               std::back_inserter(is_run ? words.command : words.own));
             break;
         }

@@ -2,7 +2,6 @@
 // gives a meaning of its own to "", "[a,b]", "{}" and words that start with a dash.
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
@@ -13,7 +12,7 @@ struct ProgramWords {
     std::vector<std::string> argv;    ///< the value of each --argv
     std::vector<std::string> command; ///< what follows `run ... --`
 };
-ProgramWords sort_words(std::span<char* const> command_line);
+ProgramWords sort_words(const std::vector<std::string>& command_line);
 
 /// As a shell finds it: a name with no slash is looked for along PATH. Throws a Refusal.
 std::string find_program(const std::string& name);

@@ -2,6 +2,7 @@
 
 #include "panels/clash_sheet.hpp"
 #include "panels/formula_panel.hpp"
+#include "panels/pieces_sheet.hpp"
 #include "panels/status_bar.hpp"
 #include "panels/typed_file_sheet.hpp"
 #include "widgets/widgets.hpp"
@@ -175,6 +176,7 @@ void Application::draw_sheets() {
     case ClashAnswer::TakeTheirs: desk_.save(OnClash::KeepTheirs); break;
     case ClashAnswer::SaveAs: desk_.save_as(desk_.document.scene_path.empty()); break;
     }
+    if (const std::optional<std::string> piece = draw_pieces_sheet(desk_.pieces)) desk_.open(*piece);
     draw_typed_file_sheet(desk_.chooser.typed, desk_.notices);
 }
 

@@ -18,6 +18,7 @@ Desk::Desk(const Start& start, Platform desktop, workspace::StoredState state)
       backend(start.run.backend), document(Document::of(lessons().front().scene, lessons().front().name)),
       editing(document, history, leave_text_field), state_(std::move(state)) {
     run.options = start.run;
+    pieces = start.pieces;
     notices.attempt([&] {
         const workspace::StoredState::Loaded loaded = state_.load();
         preferences = loaded.preferences;
@@ -79,6 +80,9 @@ void Desk::open(const std::string& input) {
     notices.attempt([&] {
         const bool is_lesson = names_a_scene(input) && !has_ending(input, ".toml");
         const std::string whole = is_lesson ? input : std::filesystem::absolute(input).string();
+        if (holds_embedded_code(whole)) pieces = embedded_code_in(whole);
+        if (pieces.size() > 1) return;
+        pieces.clear();
         open_scene(open_input(whole), whole);
     });
 }

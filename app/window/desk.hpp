@@ -40,7 +40,8 @@ public:
     Notices notices;
     FileChooser chooser{platform.choose_file, mailbox, notices};
     Arrangement arrangement;
-    std::optional<Lecture> lecture; ///< while a scene with steps is presented
+    std::vector<EmbeddedCode> pieces; ///< of a file that is being opened
+    std::optional<Lecture> lecture;   ///< while a scene with steps is presented
 
     Scene& scene() { return document.scene; }
     View& view() { return document.scene.view; }

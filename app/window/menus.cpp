@@ -30,7 +30,7 @@ struct MenuEntry {
 };
 
 void open_file(Desk& desk) {
-    desk.chooser.choose({false, "Kernels and scenes", "cu;cuh;cpp;h;hpp;ptx;toml;txt"},
+    desk.chooser.choose({false, "Kernels and scenes", "cu;cuh;cpp;h;hpp;ptx;toml;txt;py;ipynb"},
                         [&desk](const std::string& path) { desk.open(path); });
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "judge/pipeline/runner.hpp"
+#include "work/scene/embedded_code.hpp"
 #include "work/scene/scene.hpp"
 
 #include <optional>
@@ -12,7 +13,8 @@ namespace threadmap::window {
 struct Start {
     /// Unset, the window restores its last state, or opens the first lesson.
     std::optional<Scene> scene;
-    std::string input; ///< what `scene` was opened from
+    std::vector<EmbeddedCode> pieces; ///< to choose from
+    std::string input;                ///< what `scene` was opened from
     /// From the command line, which alone can lift a program's confinement.
     RunOptions run;
 };

@@ -7,6 +7,7 @@
 #include "code/source/damage.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <list>
 
 namespace threadmap {
@@ -14,6 +15,7 @@ namespace {
 
 constexpr std::size_t remembered_results = 48;
 constexpr int most_tries = 16;
+constexpr u64 max_ptx_bytes = u64{256} << 20U;
 
 bool is_ptx(const Source& source) {
     const std::vector<Token> tokens = code_tokens(std::string_view(source.text).substr(0, 4096));
@@ -23,15 +25,25 @@ bool is_ptx(const Source& source) {
 
 std::shared_ptr<Compiled> from_ptx(const CompileRequest& request) {
     if (!request.probe.empty()) throw Refusal("--probe needs CUDA C++, and this is PTX");
+    const std::string& file = request.options.ptx;
     try {
-        auto code = std::make_shared<Compiled>(
-            Compiled{.request = request, .module = ptx::parse_and_lower(request.source.text, "")});
-        code->debug = debug::read_debug_info(code->module);
+        auto code = std::make_shared<Compiled>(Compiled{
+            .request = request,
+            .module = file.empty()
+                          ? ptx::parse_and_lower(request.source.text, "")
+                          : ptx::parse_and_lower(read_file(file, max_ptx_bytes),
+                                                 std::filesystem::path(request.source.path).filename().string())});
+        if (file.empty())
+            code->debug = debug::read_debug_info(code->module);
+        else // other languages describe nothing that C++'s types could hold
+            code->debug = {.functions = std::vector<debug::Function>(code->module.functions.size()),
+                           .variables = std::vector<debug::Variable>(code->module.variables.size())};
         describe_kernels(*code, nullptr);
+        declare_parameters(*code);
         return code;
     } catch (const Refusal& refusal) {
         Diagnostic diagnostic = refusal.diagnostics().front();
-        diagnostic.file = request.source.path;
+        diagnostic.file = file.empty() ? request.source.path : file;
         throw Refusal(diagnostic);
     }
 }
@@ -79,7 +91,8 @@ Compiler::~Compiler() = default;
 std::shared_ptr<const Compiled> Compiler::compile(const CompileRequest& request, Progress& progress) {
     if (request.source.text.size() > max_text_file_bytes)
         throw Refusal("the source is larger than the limit of " + byte_size(max_text_file_bytes));
-    if (is_ptx(request.source)) return from_ptx(request);
+    if (is_ptx(request.source) || !request.options.ptx.empty()) return from_ptx(request);
+    if (!request.options.parameters.empty()) throw Refusal("--param is for PTX, and this source declares its own");
     Unit unit(request);
     const NvrtcJob first_job = unit.job();
     if (auto known = state_->recall(request, first_job)) return known;

@@ -4,6 +4,8 @@
 #include "code/debug/symbols.hpp"
 #include "code/source/probe.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace threadmap {
@@ -114,7 +116,36 @@ void borrow_descriptions(Compiled& code, const Compiled& from) {
     }
 }
 
+debug::TypeId type_named(Compiled& code, const std::string& name) {
+    if (name.ends_with('*'))
+        return add(code, {.kind = debug::Type::Kind::Pointer,
+                          .name = name,
+                          .size = 8,
+                          .scalar = Scalar::Pointer,
+                          .element = name == "void*" ? 0 : type_named(code, name.substr(0, name.size() - 1))});
+    for (u8 scalar = 0; scalar < std::to_underlying(Scalar::Pointer); ++scalar)
+        if (name_of(Scalar{scalar}) == name) return add(code, debug::scalar_type(Scalar{scalar}));
+    throw Refusal(fmt::format("--param: '{}' is no scalar type, such as int, float or unsigned char", name));
+}
+
 } // namespace
+
+void declare_parameters(Compiled& code) {
+    const std::vector<Setting>& declared = code.request.options.parameters;
+    for (Kernel& kernel : declared.empty() ? std::span<Kernel>{} : std::span(code.kernels)) {
+        if (kernel.parameters.size() != declared.size())
+            throw Refusal(fmt::format("{} has {}, and --param declares {}", kernel.name,
+                                      counted(kernel.parameters.size(), "parameter"), declared.size()));
+        const ptx::Function& function = code.module.functions[kernel.function];
+        for (std::size_t i = 0; i < declared.size(); ++i) {
+            kernel.parameters[i] = {declared[i].name, type_named(code, declared[i].value)};
+            if (const u64 size = function.variables[function.parameters[i]].size;
+                size != code.debug.types[kernel.parameters[i].type].size)
+                throw Refusal(fmt::format("--param {}: it takes {}, and so is no {}", declared[i].name,
+                                          counted(size, "byte"), declared[i].value));
+        }
+    }
+}
 
 void describe_kernels(Compiled& code, const Compiled* debug_build) {
     if (debug_build != nullptr) borrow_descriptions(code, *debug_build);

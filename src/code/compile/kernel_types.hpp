@@ -9,4 +9,7 @@ namespace threadmap {
 /// from `debug_build` (the same source, compiled with it; may be null), or from how the PTX uses them.
 void describe_kernels(Compiled& code, const Compiled* debug_build);
 
+/// Gives every kernel the names and types of CompileOptions::parameters, if there are any.
+void declare_parameters(Compiled& code);
+
 } // namespace threadmap

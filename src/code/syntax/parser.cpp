@@ -112,6 +112,7 @@ private:
 
 std::shared_ptr<const Syntax> syntax_of(const Source& source, const CompileOptions& options, const Progress& progress) {
     static RecentModels recent;
+    if (!options.ptx.empty()) return std::make_shared<const Syntax>(source.text, std::vector<ParsedNode>{});
     std::vector<Strings> request;
     std::vector<ParsedNode> nodes;
     try {

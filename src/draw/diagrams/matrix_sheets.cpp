@@ -75,15 +75,21 @@ private:
                         last < categories ? element.word : on_ramp(static_cast<double>(element.word) / last));
     }
 
-    u32 last_word_of(u32 which) const { return std::ranges::max(product_.matrices[which], {}, &FragmentElement::word).word; }
+    u32 last_word_of(u32 which) const {
+        return std::ranges::max(product_.matrices[which], {}, &FragmentElement::word).word;
+    }
 
     void add_keys(Sheet& sheet) const {
         for (u32 word = 0; word < categories; ++word)
-            if (std::ranges::any_of(std::array{0U, 1U, 2U}, [&](u32 which) { return word <= last_word_of(which) && last_word_of(which) < categories; }))
-                sheet.keys.push_back({{Code::of(State::Solid, false, word)}, fmt::format("{}{}", word == 0 ? "register " : "", word)});
+            if (std::ranges::any_of(std::array{0U, 1U, 2U}, [&](u32 which) {
+                    return word <= last_word_of(which) && last_word_of(which) < categories;
+                }))
+                sheet.keys.push_back(
+                    {{Code::of(State::Solid, false, word)}, fmt::format("{}{}", word == 0 ? "register " : "", word)});
         for (u32 which = 0; which < names.size(); ++which)
             if (last_word_of(which) >= categories)
-                sheet.keys.push_back({.text = fmt::format("in {}", names[which]), .ramp = std::pair("0", std::to_string(last_word_of(which)))});
+                sheet.keys.push_back({.text = fmt::format("in {}", names[which]),
+                                      .ramp = std::pair("0", std::to_string(last_word_of(which)))});
     }
 
     SheetItem item_of(u32 which, const FragmentElement& element) const {
@@ -186,14 +192,20 @@ Sheet sheet_of_fragments(const Diagram& diagram, Progress& progress) {
 Sheet sheet_of_a_tile(const Diagram& diagram, Progress& progress) {
     const Plan& plan = diagram.plan();
     const TileSeen tile = tile_of(plan, *diagram.outcome.record, occasion_of(diagram), diagram.arrays, progress);
-    const auto first = std::ranges::find_if(tile.read, [&](s64 cell) { return tile.origins.contains(cell); });
+    const auto first = std::ranges::find_if(tile.read, [&](s64 byte) { return tile.origins.contains(byte); });
     if (first == tile.read.end()) return {capitalised(warp_name(diagram)) + " reads no such copy in shared memory."};
     const CellRef corner = tile.origins.at(*first);
     const Array &shared = plan.arrays[tile.array], &source = plan.arrays[corner.array];
     std::set<s64> copied, rows, columns;
-    for (const auto& [cell, origin] : tile.origins)
+    for (const auto& [byte, origin] : tile.origins)
         if (origin.array == corner.array) copied.insert(origin.cell);
-    const s64 length = row_length_of(source, copied), shared_length = row_length_of(shared, {});
+    // A square is a value, of which a cell of scratch memory may hold several.
+    const s64 cell_size = size_of(shared.fields.front().type);
+    const s64 size = is_float(shared.fields.front().type)
+                         ? cell_size
+                         : std::min<s64>(cell_size, size_of(source.fields.front().type));
+    const s64 length = row_length_of(source, copied),
+              shared_length = shared.byte_offset_of(row_length_of(shared, {})) / size;
     for (const s64 cell : copied) {
         rows.insert(cell / length);
         columns.insert(cell % length);
@@ -209,7 +221,8 @@ Sheet sheet_of_a_tile(const Diagram& diagram, Progress& progress) {
     Table memory = table_of_memory(shared, shared_length), matrix = table_of_memory(source, length);
     memory.remark = "as it lies";
     matrix.remark = "the matrix that it holds";
-    for (const auto& [cell, origin] : tile.origins) {
+    for (const auto& [byte, origin] : tile.origins) {
+        const s64 cell = shared.cell_at(byte), place = byte / size;
         const s64 row = origin.cell / length, column = origin.cell % length;
         if (origin.array != corner.array || !shown_rows.contains(row) || !shown_columns.contains(column)) continue;
         const CellRef own{tile.array, cell};
@@ -217,9 +230,9 @@ Sheet sheet_of_a_tile(const Diagram& diagram, Progress& progress) {
             sheet.add({stop_text(plan, origin) + "  →  " + stop_text(plan, own), {origin, own}, {tile.line}});
         const Code code =
             Code::of(State::Solid, false, on_ramp(static_cast<double>(bank_of(shared, cell)) / (bank_count - 1)));
-        memory.add({cell / shared_length, cell % shared_length, item, code, std::to_string(column), "",
-                    tile.read.contains(cell)});
-        matrix.add({row, column, item, code, std::to_string(bank_of(shared, cell)), "", tile.read.contains(cell)});
+        memory.add({place / shared_length, place % shared_length, item, code, std::to_string(column), "",
+                    tile.read.contains(byte)});
+        matrix.add({row, column, item, code, std::to_string(bank_of(shared, cell)), "", tile.read.contains(byte)});
     }
     if (shown_rows != rows || shown_columns != columns) sheet.notes.emplace_back("The part around that read is shown.");
     sheet.keys = {{.text = "bank", .ramp = std::pair("0", "31")},

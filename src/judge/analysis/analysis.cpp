@@ -116,6 +116,11 @@ void add_replayed_findings(const Plan& plan, const Record& record, const Analysi
     if (warp_calls.reads_absent_lanes()) add(uses_of_absent_lanes(plan, sample, options.limits, progress));
     if (!std::ranges::contains(faults, Fault::Kind::BarrierDivergence, &Fault::kind)) add(skipped_barriers.findings());
     add(unset_reads.findings(analysis.findings));
+    // Triton's compiler alone uses shared memory, and has several warps store one value there on purpose.
+    std::erase_if(analysis.findings, [&](const Finding& finding) {
+        return (finding.kind == Race || finding.kind == UninitializedRead) && finding.array &&
+               plan.arrays[*finding.array].symbol == "global_smem";
+    });
 
     for (u32 i = 0; i < plan.arrays.size() && !record.ended_early; ++i) {
         const u64 shared = record.arrays[i].writes->totals.several_threads;

@@ -57,6 +57,7 @@ Finding stray_finding(const Plan& plan, u32 index, const Totals& totals, bool wr
 
 /// Rows that are written up to a width that the kernel was told, and are longer only by a pitch.
 bool is_row_padding(const Plan& plan, const Array& array, u64 written) {
+    if (!plan.code->request.options.ptx.empty()) return false; // Python's arrays come with their true strides
     const u64 extent = array.axes.back().extent;
     const Launch& launch = plan.launches.front();
     std::ptrdiff_t widths =

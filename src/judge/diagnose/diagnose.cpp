@@ -5,6 +5,7 @@
 #include "judge/analysis/unchecked.hpp"
 #include "judge/analysis/verdict.hpp"
 #include "judge/diagnose/bank_fixes.hpp"
+#include "judge/diagnose/compiled_causes.hpp"
 #include "judge/diagnose/diff.hpp"
 #include "judge/diagnose/evidence.hpp"
 #include "judge/diagnose/other_sizes.hpp"
@@ -220,6 +221,11 @@ Job apply_fix(Job job, const Fix& fix) {
 
 void diagnose(Outcome& outcome, Runner& runner, Progress& progress) {
     std::vector<Finding>& findings = outcome.analysis.findings;
+    if (!outcome.job.compiler.ptx.empty()) {
+        Search search(outcome, runner, progress);
+        if (std::ranges::any_of(findings, is_a_fault)) name_a_cause_without_the_source(outcome, search, progress);
+        return;
+    }
     if (can_be_tried_again(outcome)) {
         Search search(outcome, runner, progress);
         if (std::ranges::any_of(findings, is_a_fault)) {

@@ -22,10 +22,14 @@ struct Job {
     bool operator==(const Job&) const = default;
 };
 
+inline bool is_already_compiled(const Job& job) {
+    return has_ending(job.source.path, ".ptx") || !job.compiler.ptx.empty();
+}
+
 /// Whether an expectation's value names a file rather than being an expression.
 inline bool expects_a_file(std::string_view value) {
     return has_ending(value, ".npy") || has_ending(value, ".cu") || has_ending(value, ".cuh") ||
-           has_ending(value, ".ptx");
+           has_ending(value, ".ptx") || has_ending(value, ".bin");
 }
 
 } // namespace threadmap

@@ -237,7 +237,7 @@ Outcome prepared(Job job, const RunOptions& options, const Workshop& workshop, P
 Outcome prepared_for_what_it_needs(Job job, const RunOptions& options, const Workshop& workshop, Progress& progress) {
     static const std::array signs{"wmma", "__reduce_", "cuda::ptx", "cuda/ptx", "__mbarrier_", "asm"};
     std::vector<std::string> newer;
-    if (job.compiler.arch.empty() && job.program.executable.empty() && !has_ending(job.source.path, ".ptx") &&
+    if (job.compiler.arch.empty() && job.program.executable.empty() && !is_already_compiled(job) &&
         std::ranges::any_of(signs, [&](const char* sign) { return job.source.text.contains(sign); }))
         newer = {"sm_90", "sm_80"};
     for (const std::string given = job.compiler.arch;; newer.pop_back()) {
@@ -295,7 +295,7 @@ Outcome prepare_job(const Job& job, const RunOptions& options, const Workshop& w
         refusal = first;
     }
     // Prose can pass for a name or hide a declaration, so a text that only just ran is tried tidied too.
-    const TidiedPaste paste = has_ending(job.source.path, ".ptx") ? TidiedPaste{} : tidied_paste(job.source);
+    const TidiedPaste paste = is_already_compiled(job) ? TidiedPaste{} : tidied_paste(job.source);
     if (guess && !paste.changes.empty()) {
         try {
             Outcome tidied = prepared_once_tidied(job, paste, options, workshop, progress);

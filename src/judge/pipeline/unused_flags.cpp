@@ -110,7 +110,7 @@ void note_args(Outcome& outcome, const Job& given, const Names& used) {
 void note_compiler_flags(Outcome& outcome, const Names& used) {
     const CompileOptions& options = outcome.job.compiler;
     const Compiled& code = *outcome.plan->code;
-    const bool is_ptx = code.module.text == code.request.source.text;
+    const bool is_ptx = is_already_compiled(outcome.job) || code.module.text == code.request.source.text;
     for (const Setting& define : options.defines)
         if (!used.contains(define.name) && (is_ptx || std::ranges::contains(code.unused_defines, define.name)))
             warn(outcome, fmt::format("-D {} has no effect: nothing uses that name", define.name));

@@ -16,7 +16,7 @@ constexpr u64 max_input_bytes = u64{64} << 20U;
 
 bool is_a_whole_program(const Job& job) {
     if (!job.program.executable.empty() || !job.program.entry.empty()) return true;
-    if ((!job.launch.grid.empty() && !job.launch.block.empty()) || has_ending(job.source.path, ".ptx")) return false;
+    if ((!job.launch.grid.empty() && !job.launch.block.empty()) || is_already_compiled(job)) return false;
     return !job.program.with.empty() || Outline(without_magic(job.source.text)).function_named("main") != nullptr;
 }
 

@@ -36,37 +36,51 @@ public:
                           asked[index].push_back({array.byte_offset_of(cell), step.warp * warp_size + lane, is_masked});
                       });
         }
-        for (auto& [array, elements] : asked) {
+        for (const auto& [array, elements] : asked) {
             Site& site = sites_[{step.line, array, instruction.opcode != Opcode::Ld}];
-            if (site.visits.empty()) site.number = sites_.size() - 1;
-            Visits& visits = site.visits[{step.instruction, step.call_chain, step.warp}];
-            if (visits.count++ <= iteration_) visits.elements = std::move(elements);
+            if (site.warps.empty()) site.number = sites_.size() - 1;
+            Turns& turns = site.warps[step.warp];
+            const std::pair place(step.instruction, step.call_chain);
+            if (turns.count == 0 || (turns.done[place] & step.lanes) != 0 || turns.commits != commits_[step.warp]) {
+                turns.done.clear();
+                turns.commits = commits_[step.warp];
+                if (turns.count++ <= iteration_) turns.elements.clear();
+            }
+            turns.done[place] |= step.lanes;
+            if (turns.count <= iteration_ + 1)
+                turns.elements.insert(turns.elements.end(), elements.begin(), elements.end());
         }
     }
+
+    void copy_step(const cpu::WarpStep& step) override { ++commits_[step.warp]; }
 
     std::vector<BlockTile> tiles() const {
         std::vector<BlockTile> all(sites_.size());
         for (const auto& [key, site] : sites_) {
             BlockTile& tile = all[site.number];
             std::tie(tile.line, tile.array, tile.writes) = key;
-            for (const auto& [place, visits] : site.visits) tile.iterations = std::max(tile.iterations, visits.count);
-            for (const auto& [place, visits] : site.visits)
-                if (visits.count > std::min(iteration_, tile.iterations - 1))
-                    tile.elements.insert(tile.elements.end(), visits.elements.begin(), visits.elements.end());
+            for (const auto& [warp, turns] : site.warps) tile.iterations = std::max(tile.iterations, turns.count);
+            for (const auto& [warp, turns] : site.warps)
+                if (turns.count > std::min(iteration_, tile.iterations - 1))
+                    tile.elements.insert(tile.elements.end(), turns.elements.begin(), turns.elements.end());
         }
         return all;
     }
 
 private:
-    struct Visits {
+    /// A warp's turn at a line ends when it repeats an instruction, or commits copies, as a pipeline's prologue does.
+    struct Turns {
         u64 count = 0;
+        u64 commits = 0;
+        std::map<std::pair<const ptx::Instruction*, u32>, cpu::LaneMask> done;
         std::vector<TileElement> elements;
     };
     struct Site {
         std::size_t number = 0;
-        std::map<std::tuple<const ptx::Instruction*, u32, u32>, Visits> visits;
+        std::map<u32, Turns> warps;
     };
 
+    std::array<u64, warp_size> commits_{};
     const Plan& plan_;
     u64 iteration_;
     std::map<std::tuple<int, u32, bool>, Site> sites_;

@@ -25,6 +25,12 @@ struct Bundle {
     u32 count = 0;
 };
 
+u64 bits_of(std::span<const u8> bytes) {
+    u64 bits = 0;
+    std::ranges::copy(bytes, reinterpret_cast<u8*>(&bits));
+    return bits;
+}
+
 class RouteFollower : public cpu::ValueFollower {
 public:
     RouteFollower(const Plan& plan, const Occasion& occasion)
@@ -48,7 +54,7 @@ public:
         for (const u32 leaf : std::span(other.leaves).first(other.count)) {
             const auto is_the_same = [&](u32 known) {
                 return leaves_[known].stop.cell == leaves_[leaf].stop.cell &&
-                       leaves_[known].result == leaves_[leaf].result;
+                       leaves_[known].earlier == leaves_[leaf].earlier && leaves_[known].result == leaves_[leaf].result;
             };
             if (std::ranges::any_of(std::span(both.leaves).first(both.count), is_the_same)) continue;
             if (both.count == both.leaves.size()) return too_many;
@@ -60,14 +66,21 @@ public:
     }
 
     void access(const cpu::WarpStep& step, const cpu::Access& access) override {
+        const u32 size = access.cargo->part_bytes;
         for (const u32 lane : cpu::each_lane(access.lanes & ~access.strays))
-            for (u32 byte = 0; byte < access.bytes; byte += access.cargo->part_bytes)
-                move_part(step, access, lane, byte);
+            for (u32 byte = 0; byte < access.bytes; byte += size) {
+                Taint& carried = access.cargo->parts[lane][byte / size];
+                const std::span bytes(access.memory[lane] + byte, size);
+                const s64 offset = access.offsets[lane] + byte;
+                if (access.kind != cpu::AccessKind::Read) store(access.array, offset, bytes, step.line, carried);
+                if (access.kind != cpu::AccessKind::Write)
+                    carried = access.kind == cpu::AccessKind::Read ? load(access.array, offset, bytes, step.line) : 0;
+            }
     }
 
 protected:
     /// The `part`th of `parts` in `bytes`; 0 if it was computed. Where the values tell, they overrule the order.
-    u32 leaf_in(Taint taint, u32 part, u32 parts, u32 bytes, std::optional<u64> bits) const {
+    u32 leaf_in(Taint taint, u32 part, u32 parts, u32 bytes, u64 bits) const {
         const std::span own = std::span(bundles_[taint].leaves).first(bundles_[taint].count);
         if (own.empty()) return 0;
         const bool fits = parts % own.size() == 0 || own.size() * leaves_[own[0]].bytes == bytes;
@@ -75,8 +88,8 @@ protected:
         const auto has_the_bits = [&](u32 leaf) {
             return leaves_[leaf].bits == bits && leaves_[leaf].bytes * parts == bytes;
         };
-        return bits != 0U && std::ranges::count_if(own, has_the_bits) == 1 ? *std::ranges::find_if(own, has_the_bits)
-                                                                           : in_order;
+        return bits != 0 && std::ranges::count_if(own, has_the_bits) == 1 ? *std::ranges::find_if(own, has_the_bits)
+                                                                          : in_order;
     }
 
     std::vector<Stop> route_to(u32 leaf) const {
@@ -110,7 +123,7 @@ protected:
     Occasion occasion_;
     u32 warp_;
     bool has_found_ = false;                 ///< from then on, only results are followed
-    std::map<u32, std::vector<u32>> shared_; ///< the leaf in each cell
+    std::map<u32, std::vector<u32>> shared_; ///< the leaf in each byte
 
 private:
     static constexpr Taint computed = 1;
@@ -118,31 +131,48 @@ private:
 
     bool is_a_result(Taint taint) const { return taint == lost || leaves_[bundles_[taint].leaves[0]].result != 0; }
 
-    void move_part(const cpu::WarpStep& step, const cpu::Access& access, u32 lane, u32 byte) {
-        const Array& array = plan_.arrays[access.array];
-        const u32 size = access.cargo->part_bytes;
-        Taint& carried = access.cargo->parts[lane][byte / size];
-        std::vector<u32>* const held = array.space == Space::Shared ? &shared_[access.array] : nullptr;
-        if (held != nullptr) held->resize(array.cells());
+    /// Null for an array that is not shared.
+    u32* leaves_at(u32 array, s64 offset) {
+        if (plan_.arrays[array].space != Space::Shared) return nullptr;
+        shared_[array].resize(plan_.arrays[array].bytes());
+        return &shared_[array][offset];
+    }
+
+    /// A leaf for each cell, or for each value where a cell holds several.
+    Taint load(u32 array, s64 offset, std::span<const u8> bytes, int line) {
+        const u32* const held = leaves_at(array, offset);
+        const auto cell_at = [&](u32 byte) { return plan_.arrays[array].cell_at(offset + byte); };
         Bundle loaded;
-        u32 part = 0;
-        each_cell(array, access.offsets[lane] + byte, size, [&](s64 cell, u8 used) {
-            const auto bytes = static_cast<u32>(std::popcount(used));
-            const u32 within = std::max<s64>(array.byte_offset_of(cell) - access.offsets[lane], byte);
-            u64 bits = 0;
-            std::copy_n(access.memory[lane] + within, bytes, reinterpret_cast<u8*>(&bits));
-            const Stop stop{{access.array, cell}, step.line};
-            if (access.kind == cpu::AccessKind::Read) {
-                const u32 earlier = held != nullptr ? (*held)[cell] : 0;
-                if (!has_found_ || leaves_[earlier].result != 0)
-                    loaded.leaves[loaded.count++] = add(Leaf{stop, bits, bytes, earlier, leaves_[earlier].result});
-                return;
-            }
-            const u32 leaf = leaf_in(carried, part++, size / bytes, size, bits);
-            if (held != nullptr) (*held)[cell] = leaf;
-            if (leaves_[leaf].result != 0) store_result(leaves_[leaf].result - 1, stop);
-        });
-        if (access.kind != cpu::AccessKind::Write) carried = loaded.count == 0 ? 0 : add(loaded);
+        for (u32 first = 0, end = 1; first < bytes.size(); first = end++) {
+            const u32 earlier = held != nullptr ? held[first] : 0;
+            while (end < bytes.size() && cell_at(end) == cell_at(first) && (held == nullptr || held[end] == earlier))
+                ++end;
+            if (!has_found_ || leaves_[earlier].result != 0)
+                loaded.leaves[loaded.count++] = add(Leaf{{{array, cell_at(first)}, line},
+                                                         bits_of(bytes.subspan(first, end - first)),
+                                                         end - first,
+                                                         earlier,
+                                                         leaves_[earlier].result});
+        }
+        return loaded.count == 0 ? 0 : add(loaded);
+    }
+
+    void store(u32 index, s64 offset, std::span<const u8> bytes, int line, Taint taint) {
+        const Array& array = plan_.arrays[index];
+        const Scalar type = array.field_of(array.cell_at(offset)).type;
+        const auto size = static_cast<u32>(bytes.size());
+        u32 each = std::min(size_of(type), size);
+        // A cell of whole numbers may stand for several narrower values, as a compiler's scratch memory does.
+        const Bundle& bundle = bundles_[taint];
+        if (!is_float(type) && bundle.count > 0 && size % bundle.count == 0 &&
+            (is_a_result(taint) || bundle.count * leaves_[bundle.leaves[0]].bytes == size))
+            each = std::min(each, size / bundle.count);
+        for (u32 first = 0; first < size; first += each) {
+            const u32 leaf = leaf_in(taint, first / each, size / each, size, bits_of(bytes.subspan(first, each)));
+            if (u32* const held = leaves_at(index, offset + first)) std::fill_n(held, each, leaf);
+            if (leaves_[leaf].result != 0)
+                store_result(leaves_[leaf].result - 1, {{index, array.cell_at(offset + first)}, line});
+        }
     }
 
     std::vector<Leaf> leaves_{1};
@@ -220,21 +250,20 @@ public:
         if (access.kind != cpu::AccessKind::Read || access.lanes == access.strays || !shared_.contains(access.array) ||
             !std::ranges::contains(arrays_, access.array))
             return;
-        const Array& array = plan_.arrays[access.array];
         const std::vector<u32>& held = shared_[access.array];
-        const s64 first_cell = array.cell_at(access.offsets[std::countr_zero(access.lanes & ~access.strays)]);
-        if ((first_ == nullptr ? held[first_cell] == 0 : access.array != seen.array) || !is_there(step)) return;
+        const s64 first_byte = access.offsets[std::countr_zero(access.lanes & ~access.strays)];
+        if ((first_ == nullptr ? held[first_byte] == 0 : access.array != seen.array) || !is_there(step)) return;
         if (first_ == nullptr)
             std::tie(first_, seen.array, seen.line) = std::tie(step.instruction, access.array, step.line);
         if (step.instruction == first_) ++seen.iterations;
         if (seen.iterations != occasion_.iteration + 1) return;
         for (const u32 lane : cpu::each_lane(access.lanes & ~access.strays))
-            each_cell(array, access.offsets[lane], access.bytes,
-                      [&](s64 cell, u8 /*bytes*/) { seen.read.insert(cell); });
+            for (u32 byte = 0; byte < access.bytes; ++byte) seen.read.insert(access.offsets[lane] + byte);
         if (std::exchange(has_found_, true)) return;
         seen.iteration = occasion_.iteration;
-        for (s64 cell = 0; cell < std::ssize(held); ++cell)
-            if (held[cell] != 0) seen.origins[cell] = route_to(held[cell]).front().cell;
+        for (s64 byte = 0; byte < std::ssize(held); ++byte)
+            if (held[byte] != 0 && (byte == 0 || held[byte] != held[byte - 1]))
+                seen.origins[byte] = route_to(held[byte]).front().cell;
     }
 
     TileSeen seen;

@@ -38,8 +38,8 @@ ProductSeen product_of(const Plan& plan, const Record& record, const Occasion& o
 /// A shared array as it is when a warp reads it.
 struct TileSeen {
     u32 array = 0;
-    std::map<s64, CellRef> origins; ///< of its cells that hold a copy
-    std::set<s64> read;             ///< by that step
+    std::map<s64, CellRef> origins; ///< by the first byte of each value that is a copy
+    std::set<s64> read;             ///< the bytes that the step reads
     int line = 0;
     u64 iteration = 0;
     u64 iterations = 0; ///< 0 if the warp reads no copy in any of the arrays

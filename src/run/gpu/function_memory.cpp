@@ -91,7 +91,8 @@ void FunctionWriter::write_memory() {
         instruction.space == ptx::Space::Shared ||
         (base.kind == Kind::Variable && plan_.code->module.variables[base.index].space == ptx::Space::Shared);
     // The compiler's own temporaries need no check.
-    const bool is_temporary = !has_ending(plan_.code->request.source.path, ".ptx") && base.kind == Kind::Register &&
+    const bool is_temporary = !has_ending(plan_.code->request.source.path, ".ptx") &&
+                              plan_.code->request.options.ptx.empty() && base.kind == Kind::Register &&
                               function_.registers[base.index].name == "%SP" && !is_atomic &&
                               address.value % bytes == 0 && static_cast<u64>(address.value) < frame_.bytes;
     load_bits(base, ptx::Type::U64);

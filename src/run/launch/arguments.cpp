@@ -172,6 +172,7 @@ std::vector<u64> ArgumentBinder::add(const Slot& slot, const std::string& name, 
                                      const Sizes& sizes) {
     Array array{.name = name};
     const Pointee pointee = set_element(array, *plan_.code, slot);
+    const std::vector<Field> declared = array.fields;
     set_shape(array, shape, pointee.inner_extents, sizes);
     if (array.is_a_view() && (slot.kind != Slot::Kind::Pointer || pointee.tables > 0))
         throw Refusal(fmt::format("--array {}: only a plain pointer can have strides", name));
@@ -182,6 +183,13 @@ std::vector<u64> ArgumentBinder::add(const Slot& slot, const std::string& name, 
     }
     const std::string* fill = name == slot.name ? slot.given_in(spec_.fills) : find_setting(spec_.fills, name);
     if (fill != nullptr) set_fill(array, *fill);
+    // Raw bytes are not converted, so the kernel would take them for other numbers.
+    if (const Scalar taken = declared.front().type, held = array.fields.front().type;
+        array.contents.kind == Contents::Kind::File && declared.size() == 1 && size_of(taken) > 1 &&
+        plan_.code->debug.types[slot.type].element != 0 &&
+        (is_float(taken) || is_float(held) ? taken != held : size_of(taken) != size_of(held)))
+        throw Refusal(fmt::format("{} holds {}, but {} takes a pointer to {}", name, name_of(held), kernel_.name,
+                                  name_of(taken)));
     const u32 index = add_array(plan_, array);
     const u64 base = plan_.arrays[index].base;
     if (slot.kind == Slot::Kind::Pitched)

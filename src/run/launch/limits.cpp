@@ -43,7 +43,8 @@ std::string why_cuda_refuses(const Compiled& code, const Launch& launch, u64 sta
                                  "program set the kernel's cudaFuncAttributeMaxDynamicSharedMemorySize to {}",
                                  grouped(launch.dynamic_shared_bytes), grouped(*most));
     const bool asks_for_more = !launch.most_dynamic_shared_bytes &&
-                               code.request.source.text.contains("cudaFuncAttributeMaxDynamicSharedMemorySize") &&
+                               (code.request.source.text.contains("cudaFuncAttributeMaxDynamicSharedMemorySize") ||
+                                !code.request.options.ptx.empty()) &&
                                static_shared <= default_shared_bytes;
     const u64 limit = asks_for_more ? most_shared_bytes : default_shared_bytes;
     if (static_shared + launch.dynamic_shared_bytes > limit)

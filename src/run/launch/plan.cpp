@@ -80,7 +80,8 @@ std::string Plan::launch_line(u32 index) const {
     std::vector<std::string> arguments;
     arguments.reserve(kernel.parameters.size());
     for (std::size_t i = 0; i < std::min(kernel.parameters.size(), launch.arguments.size()); ++i)
-        arguments.push_back(value_text(*this, kernel.parameters[i].type, launch.arguments[i]));
+        if (!kernel.parameters[i].name.contains('.')) // as a compiler's own are named
+            arguments.push_back(value_text(*this, kernel.parameters[i].type, launch.arguments[i]));
     const std::string shared = launch.dynamic_shared_bytes > 0 ? fmt::format(", {}", launch.dynamic_shared_bytes) : "";
     return fmt::format("{}<<<{}, {}{}>>>({})", kernel.name, to_string(launch.grid), to_string(launch.block), shared,
                        join(arguments, ", "));

@@ -88,9 +88,10 @@ private:
         if (is_dynamic && dynamic_ != 0) return dynamic_;
         if (variable.name.starts_with(ptx::runtime_prefix) && variable.initial.empty())
             return address_for_runtime(variable);
-        // The compiler's and its library's own names start with two underscores.
-        const bool is_users =
-            !described.name.empty() && (variable.space == ptx::Space::Shared || !described.name.starts_with("__"));
+        // The compiler's and its library's own names start with two underscores, but for vtables and initialisers.
+        const bool is_users = !variable.name.starts_with("_ZTV") && !described.name.contains('$') &&
+                              !described.name.empty() &&
+                              (variable.space == ptx::Space::Shared || !described.name.starts_with("__"));
         if (!is_users) return address_for_literal(variable);
 
         Array array{.name = described.name,

@@ -76,6 +76,8 @@ Scene with_flags(Scene scene, const Job& flags) {
     job.compiler.include_dirs.insert(job.compiler.include_dirs.begin(), flags.compiler.include_dirs.begin(),
                                      flags.compiler.include_dirs.end());
     replace_if_given(job.compiler.arch, flags.compiler.arch);
+    replace_if_given(job.compiler.ptx, flags.compiler.ptx);
+    if (!flags.compiler.parameters.empty()) job.compiler.parameters = flags.compiler.parameters;
     job.compiler.optimized |= flags.compiler.optimized;
 
     lay_over(job.program, flags.program);

@@ -136,6 +136,13 @@ CompileOptions read_compiler(Section section, const std::string& path) {
     for (std::string& folder : options.include_dirs) folder = path_beside(path, folder);
     section.read("arch", options.arch);
     section.read("optimized", options.optimized);
+    section.read("ptx", options.ptx);
+    if (!options.ptx.empty()) options.ptx = path_beside(path, options.ptx);
+    std::vector<std::string> parameters;
+    section.read("parameters", parameters);
+    for (const std::string& parameter : parameters)
+        options.parameters.push_back(
+            {parameter.substr(0, parameter.find('=')), parameter.substr(parameter.find('=') + 1)});
     options.defines = section.section("defines").settings();
     section.finish();
     return options;

@@ -3,6 +3,7 @@
 #include "base/diagnostic.hpp"
 #include "base/files.hpp"
 #include "base/resources.hpp"
+#include "work/scene/embedded_code.hpp"
 
 #include "run/wire/wire.hpp"
 #include <algorithm>
@@ -44,14 +45,17 @@ bool names_a_scene(const std::string& input) {
            (!std::filesystem::is_regular_file(input, ignored) && find_lesson(input) != nullptr);
 }
 
-Scene open_input(const std::string& input) {
+Scene open_input(const std::string& input, const Job& flags) {
     if (has_ending(input, ".toml")) return parse_scene(read_text_file(input), input);
     if (names_a_scene(input)) return find_lesson(input)->scene;
+    if (holds_embedded_code(input) && flags.compiler.ptx.empty())
+        return {.job = {.source = choose_embedded_code(input, flags.launch.kernel)}, .view = {.layout = Layout::Auto}};
     std::error_code ignored;
     if (input.find_first_of("./") == std::string::npos && !std::filesystem::exists(input, ignored))
         throw Refusal("there is no file or lesson called '" + input + "'", "`threadmap lessons` lists the lessons.");
-    return {
-        .job = {.source = {input, read_text_file(input)}}, .source_is_file = true, .view = {.layout = Layout::Auto}};
+    return {.job = {.source = {input, read_text_file(input)}},
+            .source_is_file = flags.compiler.ptx.empty(),
+            .view = {.layout = Layout::Auto}};
 }
 
 std::string lesson_name_of(const std::string& path) {

@@ -52,8 +52,9 @@ Job job_of(const Scene& scene);
 Scene parse_scene(const std::string& toml, const std::string& path);
 std::string to_toml(const Scene& scene, const std::string& path);
 
-/// A .toml scene, a lesson's name, or any other file as source.
-Scene open_input(const std::string& input);
+/// A .toml scene, a lesson's name, or any other file as source. Of a notebook or a Python file, the CUDA in it that
+/// `flags` choose, unless they bring its PTX.
+Scene open_input(const std::string& input, const Job& flags = {});
 /// Whether open_input would take it for a scene or a lesson.
 bool names_a_scene(const std::string& input);
 

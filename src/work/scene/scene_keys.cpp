@@ -143,6 +143,10 @@ private:
             !options.include_dirs.empty());
         put_text("arch", options.arch);
         put("optimized", options.optimized ? "true" : "false", options.optimized);
+        put_text("ptx", options.ptx.empty() ? "" : relative(options.ptx));
+        put("parameters",
+            toml_list(options.parameters, [](const Setting& s) { return toml_string(s.name + "=" + s.value); }),
+            !options.parameters.empty());
         put_settings("compiler.defines", options.defines);
     }
 
