@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
@@ -49,7 +50,9 @@ class Array:
     @property
     def origin(self) -> int:
         """How far the first element lies after the lowest, as it does where a stride is negative."""
-        return sum(-stride * (extent - 1) for extent, stride in zip(self.shape, self.strides, strict=True) if stride < 0)
+        return sum(
+            -stride * (extent - 1) for extent, stride in zip(self.shape, self.strides, strict=True) if stride < 0
+        )
 
     @property
     def span(self) -> int:
@@ -77,10 +80,12 @@ class Array:
     def save(self, path: Path) -> None:
         """Its memory as it lies, with whatever is between its elements."""
         start = self.address - self.origin
-        if self.is_on_device:
-            _driver.copy_to_host(start, np.memmap(path, np.uint8, "w+", shape=self.span))
-        else:
-            path.write_bytes((ctypes.c_char * self.span).from_address(start))
+        with path.open("w+b") as file:
+            os.posix_fallocate(file.fileno(), 0, self.span)  # or a full disk would be a signal, and not an error
+            if self.is_on_device:
+                _driver.copy_to_host(start, np.memmap(file, np.uint8, "r+", shape=self.span))
+            else:
+                file.write((ctypes.c_char * self.span).from_address(start))
 
     def assign(self, values: NDArray[Any]) -> None:
         if self.type == "bfloat16":
@@ -112,7 +117,9 @@ def _from_dlpack(value: Any) -> Array:
     tensor = _dlpack.read((value.detach() if hasattr(value, "detach") else value).__dlpack__())
     strides = tuple(stride * tensor.item_size for stride in tensor.strides)
     strides = strides or _dense_strides(tensor.shape, tensor.item_size)
-    return Array(tensor.address, tensor.shape, strides, tensor.type, tensor.item_size, tensor.is_on_device, False, tensor)
+    return Array(
+        tensor.address, tensor.shape, strides, tensor.type, tensor.item_size, tensor.is_on_device, False, tensor
+    )
 
 
 def as_array(value: Any) -> Array | None:

@@ -58,7 +58,7 @@ def _compile(kernel: Any, types: tuple[Any, ...]) -> _Compiled:
         raise ThreadmapError("a Numba kernel that links other files is not supported")
     device = SimpleNamespace(compute_capability=ARCHITECTURE)
     with (
-        mock.patch("numba.cuda.dispatcher.get_current_device", lambda: device),
+        mock.patch("numba.cuda.dispatcher.get_current_device", return_value=device),
         mock.patch.object(cudaimpl, "_generic_array", wraps=cudaimpl._generic_array) as declare,
     ):
         ptx, _ = cuda.compile_ptx(
@@ -77,7 +77,11 @@ def _compile(kernel: Any, types: tuple[Any, ...]) -> _Compiled:
     shapes = []
     for number, array in enumerate(declared):
         name = names[number] if len(names) == len(declared) else ""
-        if not (name.isascii() and name.isidentifier()) or names.count(name) > 1 or name in kernel.py_func.__code__.co_varnames[: len(types)]:
+        if (
+            not (name.isascii() and name.isidentifier())
+            or names.count(name) > 1
+            or name in kernel.py_func.__code__.co_varnames[: len(types)]
+        ):
             name = f"shared_{number + 1}"
         ptx, uses = re.subn(rf"\b{array['symbol_name']}\b", name, ptx)
         if uses > 1 and all(array["shape"]) and str(array["dtype"]) in ELEMENTS:
@@ -89,7 +93,9 @@ def _prepared(value: Any, name: str) -> Any:
     if isinstance(value, tuple):
         parts = [_prepared(part, name) for part in value]
         return type(value)(*parts) if hasattr(value, "_fields") else tuple(parts)
-    value = argument_from(getattr(value, "value", value) if type(value).__module__ == "numba.cuda.args" else value, name)
+    value = argument_from(
+        getattr(value, "value", value) if type(value).__module__ == "numba.cuda.args" else value, name
+    )
     if isinstance(value, Array) and value.type in ("struct", "bfloat16"):
         raise TypeError(f"argument {name}: an array of {value.type} is not supported for Numba")
     if not isinstance(value, Array | int | float | complex | np.number | np.bool_ | enum.Enum):

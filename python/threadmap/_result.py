@@ -146,8 +146,13 @@ class Result:
     def _finding_from(self, entry: dict[str, Any]) -> Finding:
         file = entry.get("file")
         return Finding(
-            **{key: entry.get(key) for key in ("array", "line", "cause", "explanation")},
-            **{key: entry[key] for key in ("kind", "severity", "message")},
+            kind=entry["kind"],
+            severity=entry["severity"],
+            message=entry["message"],
+            array=entry.get("array"),
+            line=entry.get("line"),
+            cause=entry.get("cause"),
+            explanation=entry.get("explanation"),
             file=file and self._run.with_users_names(file),
             fix=entry.get("fix", {}).get("description"),
         )

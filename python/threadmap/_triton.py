@@ -21,7 +21,7 @@ def is_its(kernel: object) -> bool:
 
 
 def require_support() -> None:
-    require_version("triton", (3, 9), (3, 9))
+    require_version("triton", (3, 6), (3, 9))
 
 
 class _Driver:

@@ -32,7 +32,9 @@ class _Watcher:
         self.is_busy = False  # compiling and tuning launch kernels too
         self._flags = flags
 
-    def launch(self, real: Callable[[], Any], kernel: Any, shape: Sequence[Any], args: Any, keywords: Any = None) -> Any:
+    def launch(
+        self, real: Callable[[], Any], kernel: Any, shape: Sequence[Any], args: Any, keywords: Any = None
+    ) -> Any:
         """`shape` is the grid, the block and the shared bytes. A GPU runs the launch afterwards, if it can."""
         if self.is_busy:
             return real()
@@ -76,7 +78,7 @@ def _stand_in_for_numbas_device(stack: contextlib.ExitStack) -> None:
         is_a_function = hasattr(subject, "__code__")
         return real(subject if is_a_function else None, *more, **options)
 
-    stand_ins = {
+    stand_ins: dict[str, Any] = {
         "to_device": lambda array, *_, **__: np.array(array, order="K").view(_HostArray),
         "device_array": device_array,
         "device_array_like": lambda array, *_, **__: np.zeros_like(array).view(_HostArray),
@@ -157,7 +159,9 @@ def _watch_cupy(watcher: _Watcher, stack: contextlib.ExitStack, callers_names: d
     stack.callback(replace_everywhere, lambda value: type(value) is _WatchedRawKernel, lambda watched: watched.kernel)
     stack.enter_context(
         mock.patch.multiple(
-            cupy, RawKernel=lambda *args, **more: _WatchedRawKernel(make_kernel(*args, **more), watcher), RawModule=RawModule
+            cupy,
+            RawKernel=lambda *args, **more: _WatchedRawKernel(make_kernel(*args, **more), watcher),
+            RawModule=RawModule,
         )
     )
 

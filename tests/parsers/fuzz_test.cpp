@@ -7,7 +7,9 @@
 #include "code/syntax/size_constants.hpp"
 #include "run/cpu/engine.hpp"
 #include "run/launch/make_plan.hpp"
+#include "support/paths.hpp"
 #include "support/runs.hpp"
+#include "work/scene/embedded_code.hpp"
 #include "work/scene/scene.hpp"
 
 #include <gtest/gtest.h>
@@ -83,6 +85,12 @@ void fuzz(const std::string& clean, int rounds, const std::function<void(const s
 TEST(Fuzz, Expressions) {
     fuzz("ceil_div(n * 3, 16) + (n > 2 ? n << 4 : -n % 7) / sizeof(float) - min(p.size[1], 0x1f) * 1.5e1", 20000,
          [](const std::string& text) { Expression(text).evaluate([](const std::string&) { return s64{5}; }); });
+}
+
+TEST(Fuzz, CudaInPython) {
+    const test::ScratchFolder folder;
+    fuzz("a = rf'''__global__ void k() {{ {n}; }}''' # '\nb = (\"__global__ void\\n\" ' j() {}\\'')\n", 2000,
+         [&](const std::string& text) { embedded_code_in(folder.write("k.py", text)); });
 }
 
 TEST(Fuzz, NumpyFiles) {

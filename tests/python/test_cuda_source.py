@@ -103,7 +103,11 @@ def test_any_number_arrives(by):
     ("args", "kind", "words"),
     [
         ((np.zeros(4, "f4"),), threadmap.ThreadmapError, "takes 4 arguments, and is given 1"),
-        ((np.zeros(4), np.zeros(4, "f4"), 1, 4), threadmap.ThreadmapError, "out holds double, but scale takes a pointer to float"),
+        (
+            (np.zeros(4), np.zeros(4, "f4"), 1, 4),
+            threadmap.ThreadmapError,
+            "out holds double, but scale takes a pointer to float",
+        ),
         (([0.0], np.zeros(4, "f4"), 1, 4), TypeError, "argument 1 is a list"),
         ((np.zeros(4, "f4"), np.array(["a"]), 1, 4), TypeError, "argument 2: an array of str"),
         ((np.zeros(4, "f4"), np.zeros(4, "f4"), 1, 2.5), threadmap.ThreadmapError, "2.5 does not fit"),

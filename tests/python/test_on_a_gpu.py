@@ -10,7 +10,9 @@ pytestmark = pytest.mark.skipif(not has_a_gpu(), reason="there is no GPU")
 
 
 def assert_engines_agree(kernel, *launch, **more):
-    on_gpu, on_cpu = (threadmap.assert_correct(kernel, *launch, options={"backend": b}, **more) for b in ("cuda", "cpu"))
+    on_gpu, on_cpu = (
+        threadmap.assert_correct(kernel, *launch, options={"backend": b}, **more) for b in ("cuda", "cpu")
+    )
     assert on_gpu.report["backend"] == "cuda"
     assert on_gpu.report["arrays"] == on_cpu.report["arrays"]
     return on_gpu
@@ -44,3 +46,19 @@ def test_triton():
     c, a, b, n = matrices(48)
     result = assert_engines_agree(multiply, tiles, (*map(cuda.to_device, (c, a, b)), n))
     assert result.arrays["c"].values.tolist() == (a.astype("f4") @ b.astype("f4")).tolist()
+
+
+def test_pytorchs_tensors_and_a_real_launch_under_watch():
+    torch = pytest.importorskip("torch")
+    from test_triton import negate
+
+    given = torch.arange(200, device="cuda", dtype=torch.bfloat16, requires_grad=True)
+    out = torch.zeros_like(given)
+    values = assert_engines_agree(negate, (2,), (out, given, 200), BLOCK=128).arrays["out"].values
+    assert not out.any()
+    on_host = out.cpu()
+    with threadmap.watch() as launches:
+        negate[(2,)](out, given, 200, BLOCK=128)
+        negate[(2,)](on_host, given.cpu(), 200, BLOCK=128)
+    assert out.tolist() == on_host.tolist() == values.tolist() == [-i for i in range(200)]
+    assert len(launches) == 2

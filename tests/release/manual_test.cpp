@@ -65,7 +65,8 @@ TEST_P(Manual, EveryCommandDoesWhatItsPageSays) {
 INSTANTIATE_TEST_SUITE_P(Pages, Manual,
                          testing::Values("README.md", "docs/guide.md", "docs/kernels.md", "docs/command-line.md",
                                          "docs/scenes.md", "docs/findings.md", "docs/desktop.md", "docs/pictures.md",
-                                         "docs/figures.md", "docs/teaching.md", "docs/tensor-cores.md"));
+                                         "docs/figures.md", "docs/teaching.md", "docs/tensor-cores.md",
+                                         "docs/python.md"));
 
 TEST(ManualPages, LinkOnlyToFilesThatExist) {
     std::vector<fs::path> pages{test::source_path("README.md")};

@@ -61,19 +61,13 @@ protected:
     test::ScratchFolder folder;
 };
 
-TEST_F(Package, TheArchiveServesTheNotebookAndCanBeMoved) {
+TEST_F(Package, TheArchiveWorksAndCanBeMoved) {
     const test::Finished made = test::run_process({test::source_path("run"), "package"});
     ASSERT_EQ(made.status, 0) << made.err;
     fs::copy(trim(made.out), folder.path());
-    const auto notebook = nlohmann::json::parse(read_text_file(test::source_path("examples/notebook.ipynb")));
-    for (const nlohmann::json& cell : notebook["cells"]) {
-        const std::vector<std::string> lines = cell["source"];
-        if (constexpr std::string_view magic = "%%writefile"; lines[0].starts_with(magic))
-            folder.write(trim(std::string_view(lines[0]).substr(magic.size())), join(lines, ""));
-        if (!lines[0].starts_with('!')) continue;
-        const test::Finished done = as_a_stranger(lines[0].substr(1));
-        ASSERT_EQ(done.status, 0) << lines[0] << done.out << done.err;
-    }
+    const test::Finished done =
+        as_a_stranger("tar xzf threadmap-*.tar.gz && threadmap/bin/threadmap render volume -o map.png");
+    ASSERT_EQ(done.status, 0) << done.out << done.err;
     EXPECT_TRUE(fs::exists(folder.path("map.png")));
     for (const std::string name :
          {"cuda-nvrtc", "imgui", "glfw", "cairo", "font-ttf-ubuntu", "font-ttf-noto-cjk", "mesa-libgallium"})

@@ -346,8 +346,8 @@ TEST_F(Diagrams, EachLineShowsTheLanesThatRunIt) {
 TEST_F(Diagrams, NoWordsCollideAndPrintHasNoColour) {
     for (const Job& job : {addition(), image(), product(), scan(), strides(), tiles(), divergence()}) {
         const Outcome outcome = test::run(job);
-        for (const Layout layout :
-             {Layout::Array, Layout::Mapping, Layout::Flow, Layout::Sectors, Layout::Banks, Layout::Branches}) {
+        for (const Layout layout : {Layout::Array, Layout::Mapping, Layout::Flow, Layout::Sectors, Layout::Banks,
+                                    Layout::Branches, Layout::Lanes, Layout::Fragments, Layout::Tile, Layout::Stages}) {
             SCOPED_TRACE(job.source.path + ", layout " + std::to_string(static_cast<int>(layout)));
             show(outcome, {.array = "all", .layout = layout, .theme = Theme::Print, .title = "A title"});
             std::vector<Box> boxes;

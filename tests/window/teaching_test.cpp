@@ -1,5 +1,6 @@
 // Tasks and lectures in the window.
 #include "base/files.hpp"
+#include "code/module/compiled.hpp"
 #include "driver.hpp"
 
 #include <gtest/gtest.h>
@@ -28,6 +29,19 @@ TEST(Teaching, ATaskIsDoneOnlyWithTheRightValuesAndIsRemembered) {
     }
     test::Driver later("", state.path("s"));
     EXPECT_EQ(later.desk().preferences.tasks_done, std::set<std::string>{"naive-multiply"});
+}
+
+TEST(Teaching, ANotebookListsItsCudaAndIsNeverSavedOver) {
+    test::Driver driver;
+    const std::string file = driver.folder.write(
+        "two.py", "a = '__global__ void one(int* y) { *y = 1; }'\nb = '__global__ void two(int* y) { *y = 2; }'\n");
+    driver.desk().open(file);
+    ASSERT_EQ(driver.desk().pieces.size(), 2U);
+    driver.desk().open(driver.desk().pieces[1].input);
+    driver.settle();
+    EXPECT_TRUE(driver.desk().pieces.empty());
+    EXPECT_EQ(driver.desk().run.outcome()->plan->code->kernels.front().name, "two");
+    EXPECT_FALSE(driver.desk().scene().source_is_file);
 }
 
 TEST(Teaching, ARequirementMustBeMetToo) {
