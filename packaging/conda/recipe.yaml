@@ -17,7 +17,7 @@ build:
     ignore: true
 
 requirements:
-  build: [cmake, ninja, micromamba]
+  build: [cmake, ninja]
   host: [python 3.12.*, pip, scikit-build-core]
   run:
     - python

@@ -58,7 +58,7 @@ DeviceContents::DeviceContents(std::shared_ptr<Device> device, const Array& arra
     CUDA_CALL(cuMemsetD32Async, address(), 0, stride_ * array.segments / 4, device_->stream);
     if (array.contents.kind == Contents::Kind::Bytes)
         write(0, std::span(*array.contents.bytes).first(std::min(array.contents.bytes->size(), array.bytes())));
-    if (array.contents.kind != Contents::Kind::Iota && array.contents.kind != Contents::Kind::Random) return;
+    if (array.contents.kind == Contents::Kind::Zeros || array.contents.kind == Contents::Kind::Bytes) return;
     std::vector<u8> bytes;
     for (u64 offset = 0; offset < array.bytes(); offset += upload_bytes) {
         bytes.resize(std::min(upload_bytes, array.bytes() - offset));
