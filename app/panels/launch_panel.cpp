@@ -125,7 +125,8 @@ void draw_parameters(LaunchSpec& spec, const LaunchSpec& in_force, const Plan* p
         for (const Slot& slot : slots) {
             const bool is_by_position = find_setting(given, slot.position) != nullptr;
             const bool is_in_force = find_setting(arrays ? in_force.arrays : in_force.args, slot.name) != nullptr;
-            if (slot.is_array() == arrays && (is_by_position || is_in_force))
+            const bool is_the_compilers = !plan->code->request.options.ptx.empty() && slot.name.contains('.');
+            if (!is_the_compilers && slot.is_array() == arrays && (is_by_position || is_in_force))
                 names.emplace_back(is_by_position ? slot.position : slot.name, &slot);
         }
         for (const std::vector<Setting>* const settings : {arrays ? &in_force.arrays : &in_force.args, &given})

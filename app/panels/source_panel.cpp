@@ -124,8 +124,9 @@ void SourcePanel::draw(bool is_presenting, bool& shows_launch) {
     if (shown_ > other_sources().size()) shown_ = 0;
     const std::size_t shown = shown_;
     const std::optional<Formula>& formula = editing_.scene().formula;
-    const bool is_read_only = formula || shown > 0;
-    std::string copy = formula ? with_launch_code(*formula) : "";
+    const bool is_compiled = !editing_.scene().job.compiler.ptx.empty(); // an edit would not change what runs
+    const bool is_read_only = formula || shown > 0 || is_compiled;
+    std::string copy = formula ? with_launch_code(*formula) : (is_compiled ? editing_.code() : "");
     if (shown > 0) copy = other_sources()[shown - 1].text;
     if (!is_presenting) draw_header(is_read_only ? copy : editing_.code(), shows_launch);
 

@@ -216,10 +216,12 @@ void draw_view_toolbar(View& view, const workspace::LiveRun& run) {
         }
         ImGui::SameLine();
     }
+    ImGui::BeginDisabled(picture != nullptr && picture->diagram && picture->diagram->sheet);
     label("Colour");
     ImGui::SameLine();
     ImGui::SetNextItemWidth(scaled(92));
-    const bool is_of_banks = picture != nullptr && picture->diagram && picture->diagram->layout == Layout::Banks &&
+    const bool is_of_banks = picture != nullptr && picture->diagram &&
+                             (picture->diagram->layout == Layout::Banks || picture->diagram->layout == Layout::Tile) &&
                              view.color == ColorBy::Auto;
     if (ColorBy color = is_of_banks ? ColorBy::Bank : render::color_in_force(plan, subject, view);
         menu_of("##colour", color, colors)) {
@@ -228,6 +230,7 @@ void draw_view_toolbar(View& view, const workspace::LiveRun& run) {
             picture->diagram->layout == Layout::Array)
             view.array = "all";
     }
+    ImGui::EndDisabled();
     ImGui::SameLine();
     if (chip("View ▾", view.only_faults, "Fit, only faults, numbers, gaps, cuts and axes")) ImGui::OpenPopup("view");
     ImGui::SetNextWindowSize({scaled(400), 0});

@@ -14,7 +14,7 @@ build:
     binary_relocation: false # the program finds its libraries by relative paths
     missing_dso_allowlist: ["*"]
   prefix_detection:
-    ignore: true
+    ignore_binary_files: true
 
 requirements:
   build: [cmake, ninja]
@@ -22,7 +22,7 @@ requirements:
   run:
     - python
     - numpy
-    - __glibc >=2.34
+    - __glibc >=2.35
     - gxx_impl_linux-64 14.*
     - cuda-version 13.0.*
     - cuda-nvrtc
