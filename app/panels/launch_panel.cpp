@@ -125,8 +125,7 @@ void draw_parameters(LaunchSpec& spec, const LaunchSpec& in_force, const Plan* p
         for (const Slot& slot : slots) {
             const bool is_by_position = find_setting(given, slot.position) != nullptr;
             const bool is_in_force = find_setting(arrays ? in_force.arrays : in_force.args, slot.name) != nullptr;
-            const bool is_the_compilers = !plan->code->request.options.ptx.empty() && slot.name.contains('.');
-            if (!is_the_compilers && slot.is_array() == arrays && (is_by_position || is_in_force))
+            if (slot.is_array() == arrays && (is_by_position || is_in_force))
                 names.emplace_back(is_by_position ? slot.position : slot.name, &slot);
         }
         for (const std::vector<Setting>* const settings : {arrays ? &in_force.arrays : &in_force.args, &given})
@@ -135,11 +134,15 @@ void draw_parameters(LaunchSpec& spec, const LaunchSpec& in_force, const Plan* p
                     names.emplace_back(setting.name, nullptr);
         return names;
     };
-    for (const auto& [name, slot] : names_for(false)) draw_argument(spec, name, value_in(in_force.args, name), slot);
+    for (const auto& [name, slot] : names_for(false))
+        if (slot == nullptr || plan->code->request.options.ptx.empty() ||
+            !slot->name.contains('.')) // the compiler's own
+            draw_argument(spec, name, value_in(in_force.args, name), slot);
     for (const auto& [name, slot] : names_for(true)) {
-        const std::optional<u32> array = plan != nullptr ? plan->find_array(name) : std::nullopt;
+        const std::optional<u32> array =
+            plan != nullptr ? plan->find_array(slot != nullptr ? slot->name : name) : std::nullopt;
         draw_array(spec, name, slot != nullptr ? slot->name : name, value_in(in_force.arrays, name),
-                   array && plan->arrays[*array].contents.kind == Contents::Kind::Bytes);
+                   array && plan->arrays[*array].contents.kind >= Contents::Kind::Bytes);
     }
 }
 

@@ -4,6 +4,7 @@ import linecache
 import math
 import numbers
 import operator
+import re
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -82,7 +83,10 @@ class Launch:
         """A notebook's cell is in no file, and a file may have changed since it was imported."""
         name = function.__code__.co_filename
         text = "".join(linecache.getlines(name, function.__globals__))
-        self.add_source(Path(name).name, text, name)
+        # Triton's cache may hold the same kernel from a cell of another name.
+        first = re.search(r"\.loc\s+(\d+)", ptx)
+        named = first and re.search(rf'\.file\s+{first[1]}\s+"([^"\\]+)"', ptx)
+        self.add_source(Path(named[1] if named else name).name, text, name)
         (self.folder / "compiled.ptx").write_text(ptx, encoding="utf-8")
         self.words += ["--ptx", str(self.folder / "compiled.ptx")]
 

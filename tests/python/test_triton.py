@@ -105,3 +105,9 @@ def test_unedited_code_runs_under_watch():
         multiply[tiles](c, a, b, n)
     assert [launch.status for launch in launches] == ["passed"]
     assert c.tolist() == (a.astype("f4") @ b.astype("f4")).tolist()
+
+
+def test_a_wide_load_keeps_its_line():
+    out, given, n = vectors(256)
+    (error,) = threadmap.check(negate, (1,), (out, given[:128], n), BLOCK=256, num_warps=1).errors
+    assert (error.array, error.line) == ("given", line_with(negate, "tl.load"))

@@ -102,6 +102,16 @@ private:
         return {next(), next(), next()};
     }
 
+    /// LLVM numbers the lines of one piece of inline assembly on from its statement's, as if the source had them.
+    bool continues_inline_assembly(u32 begin) {
+        const u32 from = std::exchange(last_location_at_, begin);
+        const std::string_view passed = context_.module.text_of({from == 0 ? begin : from, begin});
+        const std::size_t mark = passed.rfind(" inline asm");
+        if (mark == std::string_view::npos) return is_in_inline_assembly_;
+        is_in_inline_assembly_ = passed.substr(0, mark).ends_with("begin");
+        return false;
+    }
+
     void take_location(u32 begin) {
         location_ = take_place();
         int line = location_.file == context_.main_file ? location_.line : 0;
@@ -116,7 +126,7 @@ private:
             }
         }
         // Code inlined from a header with no call site named belongs to the line that led into it.
-        if (line != 0) line_ = line;
+        if (!continues_inline_assembly(begin) && line != 0) line_ = line;
         line_of_site_[key_of(location_)] = line_;
         context_.module.debug_spans.push_back({begin, lexer_.end_of_taken()});
     }
@@ -276,6 +286,8 @@ private:
     std::vector<int> scope_of_instruction_;
     std::vector<std::vector<Operand>> branch_targets_;
     Location location_;
+    u32 last_location_at_ = 0;
+    bool is_in_inline_assembly_ = false;
     int line_ = 0;
     std::map<std::tuple<int, int, int>, int> line_of_site_;
 };

@@ -126,11 +126,12 @@ private:
             if (square.is_outlined) outlined.emplace(square.row, square.column);
         }
         const bool has_two_rows = !table.squares.front().small_label.empty() && unit >= sketch_.px(18.5);
-        const double size = sketch_.number_size(labels, {unit * 1.1, unit * (has_two_rows ? 0.8 : 1.1)});
+        const double size = sketch_.number_size(
+            labels, {unit * 1.15, unit * (has_two_rows ? 0.8 : (unit < sketch_.px(14) ? 1.25 : 1.05))});
         for (const Square& square : table.squares) {
             const Box box = box_at(square.row, square.column);
-            Mark& mark =
-                sketch_.tile({.kind = Spot::Kind::Square, .version = square.item}, box, square.code, square.label, size);
+            Mark& mark = sketch_.tile({.kind = Spot::Kind::Square, .version = square.item}, box, square.code,
+                                      square.label, size);
             if (!has_two_rows || size == 0) continue;
             Text& label = std::get<Text>(mark.items.back());
             label.at.y -= unit * 0.18;
