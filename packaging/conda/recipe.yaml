@@ -35,7 +35,7 @@ requirements:
 
 tests:
   - script:
-      - threadmap check vector-add
+      - threadmap check fragments
       - threadmap check copies
       - python -c "import numpy, threadmap; threadmap.assert_correct('__global__ void k(int* a) { *a = 1; }', 1, 1, [numpy.zeros(1, 'i4')])"
 
