@@ -38,7 +38,8 @@ public:
             for (const int index : std::exchange(new_functions_, {}))
                 for (const Instruction& instruction : module_.functions[index].body) {
                     visit(instruction.operands);
-                    if (instruction.opcode == Opcode::Call && std::ranges::contains(instruction.operands, Operand::Kind::Register, &Operand::kind))
+                    if (instruction.opcode == Opcode::Call &&
+                        std::ranges::contains(instruction.operands, Operand::Kind::Register, &Operand::kind))
                         add_targets_of_pointers();
                 }
             for (const int index : std::exchange(new_variables_, {}))
@@ -62,7 +63,8 @@ private:
         for (const Function& function : module_.functions)
             for (const Instruction& instruction : function.body)
                 for (const Operand& operand : instruction.operands)
-                    if (instruction.opcode != Opcode::Call && operand.kind == Operand::Kind::Function) add(operand.index);
+                    if (instruction.opcode != Opcode::Call && operand.kind == Operand::Kind::Function)
+                        add(operand.index);
     }
 
     void add_function(int index) {

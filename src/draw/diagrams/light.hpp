@@ -15,7 +15,8 @@ struct Spot {
     CellRef cell;
     ThreadId thread = 0; ///< the first, of a warp or a block
     int line = 0;
-    u32 version = 0; ///< of a Value, into Diagram::values; among branches, the step of the course; or the item of a Square
+    u32 version =
+        0; ///< of a Value, into Diagram::values; among branches, the step of the course; or the item of a Square
     bool operator==(const Spot&) const = default;
 
     static Spot of(CellRef cell) { return {Kind::Cell, cell}; }
