@@ -73,6 +73,27 @@ void confine_if_possible(const Strings& readable) {
     confine::restrict_calls(confine::Kind::Program);
 }
 
+/// While it lives, a write to a child that has died is only an error. Other writes keep their usual signal.
+class PipeSignalHeld {
+public:
+    PipeSignalHeld() {
+        sigemptyset(&signal_);
+        sigaddset(&signal_, SIGPIPE);
+        pthread_sigmask(SIG_BLOCK, &signal_, &before_);
+    }
+    ~PipeSignalHeld() {
+        const timespec at_once{};
+        sigtimedwait(&signal_, nullptr, &at_once);
+        pthread_sigmask(SIG_SETMASK, &before_, nullptr);
+    }
+    PipeSignalHeld(const PipeSignalHeld&) = delete;
+    PipeSignalHeld& operator=(const PipeSignalHeld&) = delete;
+
+private:
+    sigset_t signal_{};
+    sigset_t before_{};
+};
+
 } // namespace
 
 CompilerProcess::CompilerProcess(const Strings& arguments) : process_(std::make_unique<reproc::process>()) {
@@ -113,6 +134,7 @@ Strings CompilerProcess::ask(const std::vector<Strings>& request, const Progress
 }
 
 void CompilerProcess::write(std::string_view bytes) {
+    const PipeSignalHeld held;
     while (!bytes.empty()) {
         const auto [count, error] = process_->write(reinterpret_cast<const u8*>(bytes.data()), bytes.size());
         if (error == std::errc::interrupted) continue;
