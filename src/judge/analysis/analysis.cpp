@@ -119,7 +119,7 @@ void add_replayed_findings(const Plan& plan, const Record& record, const Analysi
     // Triton's compiler alone uses shared memory, and has several warps store one value there on purpose.
     std::erase_if(analysis.findings, [&](const Finding& finding) {
         return (finding.kind == Race || finding.kind == UninitializedRead) && finding.array &&
-               plan.arrays[*finding.array].symbol == "global_smem";
+               plan.arrays[*finding.array].symbol == "global_smem" && !plan.code->request.options.ptx.empty();
     });
 
     for (u32 i = 0; i < plan.arrays.size() && !record.ended_early; ++i) {
