@@ -56,7 +56,7 @@ std::vector<Unchecked> unchecked_in(const Plan& plan, const Record& record, cons
     if (std::ranges::any_of(plan.launches, &Launch::is_from_a_kernel))
         parts.push_back(
             {"Races between a launch that a kernel makes and its parent or its siblings, which ran in turn.",
-             "Have them work on different cells, or launch into cudaStreamTailLaunch."});
+             "Launch the kernels from the host to have each checked whole."});
     if (const Coverage races = analysis.race_coverage; races.blocks < races.of && !record.ended_early)
         parts.push_back({"Read-write and shared-memory races " + blocks_left(races) + ".",
                          options.map_only ? "Leave out --map-only." : smaller});
