@@ -106,8 +106,9 @@ struct Tallies {
     Tally warps[tally_stripes]; ///< the times are threads that touched an array, and the units warps that diverged
 };
 
-/// What the threads of a block tell each other under Screen and Count. It comes first in shared memory.
+/// What the threads of a block tell each other under Screen and Count, and from sm_90 on. It comes first in shared memory.
 struct alignas(32) BlockState {
+    unsigned warpgroup_arrivals[8];
     unsigned barrier_sites[2];
     unsigned inverted_first_exit; ///< the barriers that a thread had passed which touched an array and then left
     unsigned divergent_warps;

@@ -43,6 +43,15 @@ LINKED void threadmap_tick(Thread* thread, unsigned iterations, unsigned line) {
     if (*(volatile unsigned*)&results().must_stop) leave();
 }
 
+/// A GPU has no barrier to spare for it. Waiting counts as a loop, so it ends if a warp never comes.
+LINKED void threadmap_meet_warpgroup(Thread* thread, unsigned line) {
+    unsigned& arrivals = block_state().warpgroup_arrivals[thread_in_block() / 128];
+    __threadfence_block();
+    const unsigned round = atomicAdd(&arrivals, 1) / 128;
+    while (*(volatile unsigned*)&arrivals / 128 == round) threadmap_tick(thread, 1, line);
+    __threadfence_block();
+}
+
 LINKED void threadmap_fail(unsigned kind, unsigned line, Word address) {
     threadmap_fault(kind, line, address);
     leave();

@@ -58,7 +58,7 @@ template <typename Key> INLINE unsigned lanes_with_the_last(Key key) {
 // These are as in src/run/launch/address.hpp.
 INLINE unsigned window_at(Word address) { return unsigned((address + (1ULL << 55)) >> 56) - 2; }
 INLINE bool is_local_address(Word address) { return window_at(address) == window_at(local_base); }
-INLINE Word base_of_window(unsigned window) { return (Word(window + 2) << 56) + (((window + 1) * 0x9E3779B97F4A7C15ULL) >> 10 & ~511ULL); }
+INLINE Word base_of_window(unsigned window) { return (Word(window + 2) << 56) + (((window + 1) * 0x9E3779B97F4A7C15ULL) >> 10 & ~1023ULL); }
 INLINE Word shared_to_generic(unsigned address) {
     const unsigned window = ((address + (1U << 23)) >> 24) - 2;
     return base_of_window(window) + (long long)int(address - ((window + 2) << 24));

@@ -1,5 +1,8 @@
 // How whole programs are named on the command line, and how they are reported.
+#include "base/files.hpp"
 #include "cli/commands_fixture.hpp"
+#include "code/build/toolchain.hpp"
+#include "support/process.hpp"
 
 #include <algorithm>
 
@@ -88,6 +91,29 @@ TEST_F(Commands, ALineInAnotherSourceIsGivenWithItsFile) {
 
     const std::string text = run("check main.cu --with stray.cu").out;
     EXPECT_TRUE(text.contains("stray.cu:4: error:") && text.contains("4 |   y[threadIdx.x + 1] = 1;")) << text;
+}
+
+TEST_F(Commands, APipelineOfTensorCopiesAndWarpgroupsIsToldWhichWaitItLacks) {
+    const std::string right = read_text_file(test::source_path("examples/hopper.cu"));
+    folder.write("hopper.cu", right);
+    const Json report = json("check hopper.cu", 0);
+    EXPECT_EQ(report.at("status"), "passed");
+    EXPECT_EQ(report.at("program").at("stdout"), "PASSED\n");
+    const Toolchain toolchain = find_toolchain();
+    for (const auto& [part, flawed, said] : std::vector<std::array<std::string, 3>>{
+             {"wait_group.sync.aligned 0", "wait_group.sync.aligned 1", "may leave at most 0"},
+             {"wgmma.wait_group.sync.aligned 0;", "", "no wgmma.wait_group follows it"},
+             {"await(&full[s], step / STAGES);", "", "asynchronous"},
+             {"if (step >= STAGES) await(&empty[s], step / STAGES - 1);", "", "mbarrier"},
+             {"(ROWS + COLUMNS) * DEPTH * 2", "(ROWS + COLUMNS) * DEPTH * 4", "mbarrier"}}) {
+        folder.write("hopper.cu", replace_all(right, part, flawed));
+        const test::Finished built = test::run_process(
+            {toolchain.nvcc, "-ccbin", toolchain.host_compiler, "-G", "-cudart=shared", "--no-compress",
+             "-arch=compute_80", folder.path("hopper.cu"), "-lcuda", "-o", folder.path("hopper")});
+        ASSERT_EQ(built.status, 0) << built.err;
+        const std::string findings = test::json_of(run("run --json -- ./hopper")).at("findings").dump(1);
+        EXPECT_TRUE(findings.contains(said)) << part << findings;
+    }
 }
 
 TEST_F(Commands, AFloodOfArraysLaunchesAndOutputMakesAShortReport) {

@@ -103,8 +103,8 @@ TEST_F(Building, WhatIsMissingIsNamedAtItsLine) {
     const Diagnostic own = error_in("int solve(int);\nint main() {\n  return solve(1); }");
     EXPECT_TRUE(own.message.contains("solve(int)") && own.hint.contains("--with")) << own.message;
     EXPECT_EQ(own.line, 3);
-    const Diagnostic driver = error_in("#include <cuda.h>\nint main() { return cuInit(0); }");
-    EXPECT_TRUE(driver.message.contains("cuInit of CUDA's driver API")) << driver.message;
+    const Diagnostic driver = error_in("#include <cuda.h>\nint main() { return cuCtxSynchronize(); }");
+    EXPECT_TRUE(driver.message.contains("cuCtxSynchronize of CUDA's driver API")) << driver.message;
     EXPECT_EQ(driver.line, 2);
 }
 

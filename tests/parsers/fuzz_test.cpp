@@ -156,6 +156,12 @@ wmma.mma.sync.aligned.row.col.m8n32k16.s32.s8.s8.s32 {r0,r1,r2,r3,r4,r5,r6,r7}, 
 mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {r0, r1}, {r2, r3}, {r4}, {r0, r1};
 cvt.rn.satfinite.e4m3x2.f32 h, r0, r1;
 wmma.store.d.sync.aligned.row.m32n8k16.shared.f16 [tile], {r0, r1, r2, r3};
+cp.async.bulk.global.shared::cta.bulk_group [d0], [tile], 16;
+cp.async.bulk.commit_group;
+cp.async.bulk.wait_group.read 0;
+wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 {r0, r1}, {r2, r3, r4, r5}, d1, q, 1, -1, 1;
+wgmma.commit_group.sync.aligned;
+wgmma.wait_group.sync.aligned 0;
 )";
     fuzz(body, 200, [&](const std::string& code) { run_ptx(start + code + "}"); });
 }

@@ -120,8 +120,8 @@ def test_a_wrong_argument_is_named(args, kind, words):
 
 
 def test_an_instruction_that_cannot_run_is_named():
-    with pytest.raises(threadmap.ThreadmapError, match=r"wgmma\.fence.* is not supported"):
-        threadmap.check('__global__ void k() { asm volatile("wgmma.fence.sync.aligned;"); }', 1, 128)
+    with pytest.raises(threadmap.ThreadmapError, match=r"barrier\.cluster.* is not supported"):
+        threadmap.check('__global__ void k() { asm volatile("barrier.cluster.arrive;"); }', 1, 128)
 
 
 def test_the_source_of_an_extension_and_a_raw_kernel():

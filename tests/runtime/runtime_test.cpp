@@ -41,11 +41,12 @@ std::map<int, std::string> comments_in(const std::string& name) {
 class AsOnAGpu : public testing::TestWithParam<std::string> {};
 
 TEST_P(AsOnAGpu, PrintsTheSame) {
-    EXPECT_EQ(output_of(GetParam() + ".cu --arch sm_90"), text_of(GetParam() + ".txt"));
+    EXPECT_EQ(output_of(GetParam() + ".cu --arch sm_90a"), text_of(GetParam() + ".txt"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Runtime, AsOnAGpu,
-                         testing::Values("memory", "launches", "streams", "printing", "textures", "blas"),
+                         testing::Values("memory", "launches", "streams", "printing", "textures", "blas", "warpgroups",
+                                         "tensor_maps"),
                          [](const auto& each) { return each.param; });
 
 TEST(Runtime, AKernelsFailureIsSeenAtTheNextWaitAndSticks) {
@@ -56,6 +57,18 @@ TEST(Runtime, AKernelsFailureIsSeenAtTheNextWaitAndSticks) {
     for (const auto& [how, error] : errors)
         EXPECT_EQ(output_of("failing.cu --argv " + how),
                   std::regex_replace(text_of("failing.txt"), std::regex("IllegalAddress"), error));
+}
+
+TEST(Runtime, AWarpgroupsProductIsToldItsArchitecture) {
+    EXPECT_TRUE(report_of("warpgroups.cu --arch sm_90").at("error").value("hint", "").contains("--arch sm_90a"));
+}
+
+TEST(Runtime, ATensorCopyFailsWhereItDoesOnAGpu) {
+    for (const std::string how : {"coordinate", "negative", "place"}) {
+        const Json report = report_of("tensor_maps.cu --map-only --argv " + how);
+        EXPECT_EQ(report.at("program").at("stdout"), how + ": fails\n");
+        EXPECT_TRUE(report.at("findings").at(0).value("message", "").contains("A tensor copy does so unless")) << how;
+    }
 }
 
 TEST(Runtime, ServesTheFirstInterfaceOfBlasAndItsRotations) {

@@ -83,8 +83,11 @@ Diagnostic diagnostic_of(const BuildMessage& error, const ProgramText& text) {
             .kind = Remedy::Kind::Define, .label = "Define " + error.subject, .subject = error.subject};
         break;
     case Kind::UndefinedReference: explain_undefined_reference(error.subject, diagnostic); break;
-    case Kind::MissingMember:
-    case Kind::Other: break;
+    case Kind::MissingMember: break;
+    case Kind::Other:
+        if (error.text.ends_with("not supported on .target 'sm_90'"))
+            diagnostic.hint = "Hopper's own instructions need --arch sm_90a.";
+        break;
     }
     return diagnostic;
 }

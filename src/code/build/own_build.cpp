@@ -207,6 +207,12 @@ std::shared_ptr<const Executable> inspect_own_build(const std::string& path,
     program->runtime_libraries = {"libcudart.so.13"};
     if (std::ranges::contains(listing.values_of("NEEDED"), "libcublas.so.13"))
         program->runtime_libraries.emplace_back("libcublas.so.13");
+    // Such a program links the driver, which this machine may lack. The runtime makes the maps.
+    if (bytes.contains("cuTensorMapEncodeTiled")) {
+        const std::string driver = scratch->path() + "/libcuda.so.1";
+        fs::create_symlink(program->library_folder + "/libcudart.so.13", driver);
+        program->other_libraries.insert(program->other_libraries.begin(), driver);
+    }
     return program;
 }
 

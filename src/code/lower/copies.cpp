@@ -55,25 +55,17 @@ void test_phase(Rewrite& r) {
     r.add("setp.ne.u64 {}, {}, {};", r.text_of(0), field_of(r, word, phase_shift, 1), awaited);
 }
 
-void store_in_flight(Rewrite& r, const std::string& to, const std::vector<std::string>& words) {
-    if (words.size() == 1) return r.add("st.shared.b32.{} [{}], {};", mark::in_flight, to, words[0]);
-    r.add("st.shared.v{}.b32.{} [{}], {};", words.size(), mark::in_flight, to, in_braces(words));
+std::string type_of(const Registers& words) {
+    return words.size() == 1 ? "b32" : fmt::format("v{}.b32", words.size());
 }
 
-std::string load_text(const std::string& from, const std::vector<std::string>& words) {
-    if (words.size() == 1) return fmt::format("ld.global.b32 {}, [{}];", words[0], from);
-    return fmt::format("ld.global.v{}.b32 {}, [{}];", words.size(), in_braces(words), from);
+std::string operand_of(const Registers& words) {
+    return words.size() == 1 ? words[0] : in_braces(words);
 }
 
-std::vector<std::string> zeros(Rewrite& r, s64 bytes) {
-    std::vector<std::string> words(bytes / 4);
-    for (std::string& word : words) word = r.make("b32", "mov.b32", {"0"});
-    return words;
-}
-
-/// Reads only `wanted` bytes, of fewer than the copy has, and leaves the rest zero.
-void load_a_part(Rewrite& r, const std::string& from, const std::string& wanted,
-                 const std::vector<std::string>& words) {
+/// If fewer bytes are `wanted` than the words have.
+void load_a_part(Rewrite& r, const std::string& from, const std::string& wanted, const Registers& words,
+                 const std::string& marks) {
     const std::string again = r.new_label(), done = r.new_label();
     const std::string is_a_part = r.make("pred", "setp.lt.u32", {wanted, std::to_string(4 * words.size())});
     const std::string byte = r.make("b32", "selp.b32", {wanted, "0", is_a_part});
@@ -81,7 +73,7 @@ void load_a_part(Rewrite& r, const std::string& from, const std::string& wanted,
     r.add("@{} bra {};", r.make("pred", "setp.eq.u32", {byte, "0"}), done);
     r.add("sub.u32 {0}, {0}, 1;", byte);
     const std::string value =
-        r.make("b32", "ld.global.u8", {"[" + r.make("b64", "mad.wide.u32", {byte, "1", from}) + "]"});
+        r.make("b32", "ld.global.u8" + marks, {"[" + r.make("b64", "mad.wide.u32", {byte, "1", from}) + "]"});
     // A shift of 32 or more gives 0, and so does a negative one.
     for (int shift = 0; const std::string& word : words)
         r.add("or.b32 {0}, {0}, {1};", word,
@@ -93,41 +85,42 @@ void copy_one_piece(Rewrite& r) {
     const s64 bytes = r.operand(2).value;
     require(r.operand(2).kind == Operand::Kind::Integer && (bytes == 4 || bytes == 8 || bytes == 16));
     const std::string to = r.address_in(0), from = r.address_in(1);
-    const std::vector<std::string> words = zeros(r, bytes);
-    const bool has_a_size = r.instruction.operands.size() > (r.has("L2::cache_hint") ? 4U : 3U);
-    if (!has_a_size || (r.operand(3).kind == Operand::Kind::Integer && r.operand(3).value == bytes)) {
-        r.add("{}", load_text(from, words));
-    } else if (r.is_a_predicate(3)) {
-        r.add("@{} {}", r.make("pred", "not.pred", {r.text_of(3)}), load_text(from, words));
-    } else {
-        const std::string wanted = r.make("b32", "mov.b32", {r.text_of(3)});
-        r.add("@{} {}", r.make("pred", "setp.ge.u32", {wanted, std::to_string(bytes)}), load_text(from, words));
-        load_a_part(r, from, wanted, words);
-    }
-    store_in_flight(r, to, words);
-}
-
-void copy_in_bulk(Rewrite& r) {
-    require(r.instruction.space == Space::Shared && r.has("global") && !r.has("tensor") &&
-            !r.has("multicast::cluster"));
-    const std::string to = r.address_in(0), from = r.address_in(1), again = r.new_label(), done = r.new_label();
-    const std::string left = r.make("b32", "mov.b32", {r.text_of(2)});
-    const std::vector<std::string> words = zeros(r, 16);
-    r.add("{}:", again);
-    r.add("@{} bra {}; {}", r.make("pred", "setp.le.s32", {left, "0"}), done, load_text(from, words));
-    store_in_flight(r, to, words);
-    r.add("add.u64 {0}, {0}, 16; add.u64 {1}, {1}, 16; sub.s32 {2}, {2}, 16; bra {3}; {4}:", to, from, left, again,
-          done);
-    r.add("cp.async.{};", mark::signalled);
-    change_barrier(r, r.address_in(3), negated(r, widened(r, r.text_of(2), bytes_shift)));
+    std::string wanted;
+    if (r.instruction.operands.size() > (r.has("L2::cache_hint") ? 4U : 3U) &&
+        (r.operand(3).kind != Operand::Kind::Integer || r.operand(3).value != bytes))
+        wanted = r.is_a_predicate(3) ? r.make("b32", "selp.b32", {"0", std::to_string(bytes), r.text_of(3)})
+                                     : r.make("b32", "mov.b32", {r.text_of(3)});
+    const Registers words = load_global(r, from, bytes, wanted, "");
+    r.add("st.shared.{}.{} [{}], {};", type_of(words), mark::in_flight, to, operand_of(words));
 }
 
 } // namespace
 
+Registers new_words(Rewrite& r, s64 bytes) {
+    Registers words(bytes / 4);
+    for (std::string& word : words) word = r.make("b32", "mov.b32", {"0"});
+    return words;
+}
+
+Registers load_global(Rewrite& r, const std::string& from, s64 bytes, const std::string& wanted,
+                      const std::string& marks) {
+    Registers words = new_words(r, bytes);
+    const std::string guard =
+        wanted.empty() ? "" : "@" + r.make("pred", "setp.ge.u32", {wanted, std::to_string(bytes)});
+    r.add("{} ld.global.{}{} {}, [{}];", guard, type_of(words), marks, operand_of(words), from);
+    if (!wanted.empty()) load_a_part(r, from, wanted, words, marks);
+    return words;
+}
+
+void signal_bytes(Rewrite& r, const std::string& barrier, const std::string& bytes) {
+    r.add("cp.async.{};", mark::signalled);
+    change_barrier(r, barrier, negated(r, widened(r, bytes, bytes_shift)));
+}
+
 void lower_copy(Rewrite& r) {
     require(r.words.size() > 2 && r.words[1] == "async");
     if (r.has("prefetch")) return;
-    if (r.has("bulk")) return copy_in_bulk(r);
+    if (r.has("bulk")) return lower_bulk_copy(r);
     if (!r.has("mbarrier")) return copy_one_piece(r);
     r.add("cp.async.{};", mark::signalled);
     const std::string barrier = r.shared_address_in(0);

@@ -1,110 +1,14 @@
-// A fragment is made of pieces of 8 rows. Of each, lane L holds a quarter of row L / 4. PTX defines that for mma and
-// ldmatrix. For wmma it does not, and the order of the pieces here is the one that an H200 has.
+// The matrix instructions of a warp. PTX defines the order of a fragment's pieces for mma and ldmatrix. For wmma it
+// does not, and the order here is the one that an H200 has.
 #include "base/text.hpp"
-#include "code/lower/rewrite.hpp"
-#include "code/ptx/marks.hpp"
-
-#include <fmt/ranges.h>
+#include "code/lower/pieces.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <map>
 #include <span>
 
 namespace threadmap::ptx {
 namespace {
-
-using Registers = std::vector<std::string>;
-
-struct LanePlace {
-    explicit LanePlace(Rewrite& r)
-        : lane(r.make("b32", "mov.u32", {"%laneid"})), row(r.make("b32", "shr.u32", {lane, "2"})),
-          quarter(r.make("b32", "and.b32", {lane, "3"})) {}
-
-    std::string lane, row, quarter;
-};
-
-std::string from_lane(Rewrite& r, const std::string& value, const std::string& lane) {
-    return r.make("b32", "shfl.sync.idx.b32", {value, lane, "31", "-1"});
-}
-
-/// Of 8 x 8 16-bit values.
-std::string transposed(Rewrite& r, const LanePlace& at, const std::string& piece) {
-    const std::string upper = r.scaled(at.quarter, 8, r.make("b32", "shr.u32", {at.row, "1"}));
-    const std::string halves = r.scaled(r.make("b32", "and.b32", {at.row, "1"}), 0x2222, "0x5410");
-    return r.make("b32", "prmt.b32",
-                  {from_lane(r, piece, upper), from_lane(r, piece, r.scaled(upper, 1, "4")), halves});
-}
-
-/// Moves pieces between registers and memory.
-class Mover {
-public:
-    /// Gives a 64-bit register with the address at which a row of the piece starts in memory.
-    using RowAt = std::function<std::string(const std::string& row)>;
-
-    Mover(Rewrite& rewrite, bool loads, std::string space, bool keeps_requests)
-        : at(rewrite), r_(rewrite), loads_(loads), space_(std::move(space)), keeps_requests_(keeps_requests) {}
-
-    /// A lane has `count` values of `size` bytes: packed in one register, or each in its own.
-    void move(const RowAt& row_at, u32 size, u32 count, bool transposes, const Registers& registers) {
-        const u32 bits = std::max(8 * size, 32U);
-        if (!transposes) return access(row_at(at.row), at.quarter, size * count, bits, registers);
-        if (size == 2 && keeps_requests_) {
-            const std::string piece = loads_ ? r_.new_register("b32") : transposed(r_, at, copy_of(registers[0], bits));
-            access(row_at(at.row), at.quarter, 4, bits, {piece});
-            if (loads_) r_.add("mov.b32 {}, {};", registers[0], transposed(r_, at, piece));
-            return;
-        }
-        std::string packed = loads_ ? "0" : registers[0];
-        for (u32 i = 0; i < count; ++i) {
-            const std::string row = row_at(r_.scaled(at.quarter, count, std::to_string(i)));
-            const std::string shift = std::to_string(8 * size * i);
-            if (size >= 4) {
-                access(row, at.row, size, bits, {registers[i]});
-            } else if (loads_) {
-                const std::string value = r_.new_register("b32");
-                access(row, at.row, size, 8 * size, {value});
-                packed = r_.make("b32", "or.b32", {r_.make("b32", "shl.b32", {value, shift}), packed});
-            } else {
-                access(row, at.row, size, 8 * size, {r_.make("b32", "shr.b32", {copy_of(packed, 32), shift})});
-            }
-        }
-        if (size < 4 && loads_) r_.add("mov.b32 {}, {};", registers[0], packed);
-    }
-
-    /// A GPU takes a row as 16 bytes. Where `applies`, one that is not aligned so makes the fault that it would there.
-    void require_alignment(const std::string& row, const std::string& applies) {
-        const std::string is_off =
-            r_.make("pred", "setp.ne.and.u64", {r_.make("b64", "and.b64", {row, "15"}), "0", applies});
-        const Registers unused{r_.new_register("b64"), r_.new_register("b64")};
-        r_.add("@{} ld{}.v2.b64 {}, [{}];", is_off, space_, in_braces(unused), row);
-    }
-
-    const LanePlace at;
-
-private:
-    std::string copy_of(const std::string& value, u32 bits) {
-        return r_.make(fmt::format("b{}", bits), fmt::format("mov.b{}", bits), {value});
-    }
-
-    void access(const std::string& row, const std::string& place, u32 step, u32 bits, Registers values) {
-        const std::string address = r_.make("b64", "mad.wide.u32", {place, std::to_string(step), row});
-        for (std::string& value : values)
-            if (!loads_) value = copy_of(value, std::max(bits, 32U));
-        const std::string form =
-            fmt::format("{}{}.{}{}", space_, values.size() > 1 ? ".v2" : "", bits < 32 ? 'u' : 'b', bits);
-        const std::string data = values.size() > 1 ? in_braces(values) : values[0];
-        if (loads_)
-            r_.add("ld{} {}, [{}];", form, data, address);
-        else
-            r_.add("st{} [{}], {};", form, address, data);
-    }
-
-    Rewrite& r_;
-    bool loads_;
-    std::string space_;
-    bool keeps_requests_;
-};
 
 u32 bytes_of(std::string_view type) {
     static const std::map<std::string_view, u32> sizes{{"s8", 1},   {"u8", 1},  {"f16", 2}, {"bf16", 2},
@@ -176,12 +80,6 @@ void move_fragment(Rewrite& r, const WmmaShape& shape, bool keeps_requests) {
     if (!loads) r.gather_the_warp();
 }
 
-Registers part_of(const Registers& all, std::size_t first, std::size_t count) {
-    require(first + count <= all.size());
-    const auto part = std::span(all).subspan(first, count);
-    return {part.begin(), part.end()};
-}
-
 void multiply_fragments(Rewrite& r, const WmmaShape& shape) {
     const std::string_view result = shape.types.front();
     require(shape.types.back() == result && (shape.types.size() == 2 || shape.types.size() == 4) && !r.has("rz") &&
@@ -211,13 +109,9 @@ void multiply_fragments(Rewrite& r, const WmmaShape& shape) {
                                  (tile / down * steps + step) * of_second,
                                  tile * pieces * each,
                                  shape.is_swapped ? 1U : 0U};
-            r.add(
-                "{0}.{1}{2} {3}, {4}, {5}, {3};", spelling, mark::part,
-                fmt::join(std::array{at.row, at.column, at.depth, at.of_first, at.of_second, at.of_sum, at.is_swapped},
-                          "_"),
-                in_braces(part_of(sums, at.of_sum, u64{pieces} * each)),
-                in_braces(part_of(r.parts_of(first), at.of_first, of_first)),
-                in_braces(part_of(r.parts_of(second), at.of_second, of_second)));
+            multiply_part(r, spelling, at, part_of(sums, at.of_sum, u64{pieces} * each),
+                          part_of(r.parts_of(first), at.of_first, of_first),
+                          part_of(r.parts_of(second), at.of_second, of_second));
         }
     const Registers results = r.parts_of(0);
     require(results.size() == sums.size());

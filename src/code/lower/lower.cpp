@@ -2,6 +2,7 @@
 
 #include "base/resources.hpp"
 #include "code/lower/rewrite.hpp"
+#include "code/ptx/marks.hpp"
 
 #include <algorithm>
 #include <array>
@@ -25,6 +26,12 @@ void lower_elect(Rewrite& r) {
 bool is_only_a_hint(std::string_view name) {
     // Launches run one after another here, so none has to wait for the one before.
     return name == "prefetchu" || name == "applypriority" || name == "setmaxnreg" || name == "griddepcontrol";
+}
+
+/// It orders a thread's own accesses before those of the copy engine, and nothing between threads.
+bool is_a_proxy_fence(const Instruction& instruction) {
+    return instruction.opcode == Opcode::Fence &&
+           (instruction.spelling.contains(".proxy.") || instruction.has("mbarrier_init"));
 }
 
 bool reads_reserved_memory(const Instruction& instruction) {
@@ -78,7 +85,7 @@ std::string runtime_for(const Module& module) {
     std::string text;
     if (calls([](const std::string& name) { return name == "malloc" || name == "free"; }))
         text += resource("kernels/device_runtime/heap.ptx");
-    if (calls([](const std::string& name) { return name.starts_with("__cudaCDP2"); }))
+    if (calls([](const std::string& name) { return name.starts_with(device_runtime_prefix); }))
         text += resource("kernels/device_runtime/launches.ptx");
     return text;
 }
@@ -86,7 +93,7 @@ std::string runtime_for(const Module& module) {
 bool may_be_lowered(const Instruction& instruction) {
     using enum Opcode;
     return std::ranges::contains(std::array{Unknown, Ldmatrix, Wmma, Mma, Cp, Mbarrier}, instruction.opcode) ||
-           reads_reserved_memory(instruction) ||
+           reads_reserved_memory(instruction) || is_a_proxy_fence(instruction) ||
            (instruction.opcode == Cvt && std::ranges::contains(instruction.types, Type::Other));
 }
 
@@ -102,6 +109,7 @@ void lower(Rewrite& r, const ModuleFacts& facts) {
     if (name == "ldmatrix" || name == "stmatrix") return lower_matrix_rows(r, facts.is_optimized);
     if (name == "movmatrix") return lower_movmatrix(r);
     if (name == "wmma") return lower_wmma(r, facts.is_optimized);
+    if (name == "wgmma") return lower_wgmma(r);
     if (name == "mma") return lower_mma(r);
     if (name == "cp") return lower_copy(r);
     if (name == "mbarrier") return lower_mbarrier(r);
@@ -109,7 +117,7 @@ void lower(Rewrite& r, const ModuleFacts& facts) {
     if (name == "elect") return lower_elect(r);
     if (name == "createpolicy") return r.add("mov.b64 {}, 0;", r.text_of(0));
     if (name == "mov" && !facts.has_tiles_of_several_warps) return r.add("mov.b32 {}, 0;", r.text_of(0));
-    require(is_only_a_hint(name));
+    require(is_only_a_hint(name) || is_a_proxy_fence(r.instruction));
 }
 
 } // namespace

@@ -7,6 +7,8 @@
 
 namespace threadmap::ptx {
 
+using Registers = std::vector<std::string>;
+
 class Rewrite {
 public:
     /// Thrown to leave the instruction as it is.
@@ -65,7 +67,18 @@ void lower_matrix_rows(Rewrite& rewrite, bool keeps_requests);
 void lower_movmatrix(Rewrite& rewrite);
 void lower_wmma(Rewrite& rewrite, bool keeps_requests);
 void lower_mma(Rewrite& rewrite);
+// warpgroups.cpp
+void lower_wgmma(Rewrite& rewrite);
+// bulk_copies.cpp
+void lower_bulk_copy(Rewrite& rewrite);
 // copies.cpp
+Registers new_words(Rewrite& rewrite, s64 bytes);
+/// Reads only the first `wanted` bytes, unless that is empty, and leaves the rest zero. `marks` follow each load's
+/// type.
+Registers load_global(Rewrite& rewrite, const std::string& from, s64 bytes, const std::string& wanted,
+                      const std::string& marks);
+/// Tells an mbarrier that the thread's copies have brought so many bytes.
+void signal_bytes(Rewrite& rewrite, const std::string& barrier, const std::string& bytes);
 void lower_copy(Rewrite& rewrite);
 void lower_mbarrier(Rewrite& rewrite);
 // narrow_floats.cpp

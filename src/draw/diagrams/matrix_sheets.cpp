@@ -56,8 +56,10 @@ public:
             Table& table = registers.tables.emplace_back(names[which]);
             for (const FragmentElement& element : product_.matrices[which])
                 table.add({element.row, element.column, sheet.add(item_of(which, element)), code_of(which, element),
-                           std::to_string(element.lane), "r" + std::to_string(element.word)});
-            table.remark = fmt::format("{} x {}", table.rows.size(), table.columns.size());
+                           is_held(which) ? std::to_string(element.lane) : "",
+                           is_held(which) ? "r" + std::to_string(element.word) : ""});
+            table.remark = fmt::format("{} x {}{}", table.rows.size(), table.columns.size(),
+                                       is_held(which) ? "" : ", in no register");
             add_memory(sheet, memory, which);
         }
         relate(sheet);
@@ -69,7 +71,15 @@ public:
 private:
     static constexpr std::array names{"A", "B", "C"};
 
+    bool is_held(u32 which) const { return product_.is_in_registers[which]; }
+    /// The row of A or the column of B.
+    static u32 line_of(u32 which, const FragmentElement& element) { return which == 0 ? element.row : element.column; }
+
     Code code_of(u32 which, const FragmentElement& element) const {
+        if (!is_held(which))
+            return Code::of(
+                State::Solid, false,
+                on_ramp(static_cast<double>(which == 0 ? element.column : element.row) / last_of_the_sum()));
         const u32 last = last_word_of(which);
         return Code::of(State::Solid, false,
                         last < categories ? element.word : on_ramp(static_cast<double>(element.word) / last));
@@ -79,31 +89,44 @@ private:
         return std::ranges::max(product_.matrices[which], {}, &FragmentElement::word).word;
     }
 
+    u32 last_of_the_sum() const { return product_.matrices[1].back().row; }
+
     void add_keys(Sheet& sheet) const {
         for (u32 word = 0; word < categories; ++word)
             if (std::ranges::any_of(std::array{0U, 1U, 2U}, [&](u32 which) {
-                    return word <= last_word_of(which) && last_word_of(which) < categories;
+                    return is_held(which) && word <= last_word_of(which) && last_word_of(which) < categories;
                 }))
                 sheet.keys.push_back(
                     {{Code::of(State::Solid, false, word)}, fmt::format("{}{}", word == 0 ? "register " : "", word)});
         for (u32 which = 0; which < names.size(); ++which)
-            if (last_word_of(which) >= categories)
+            if (is_held(which) && last_word_of(which) >= categories)
                 sheet.keys.push_back({.text = fmt::format("in {}", names[which]),
                                       .ramp = std::pair("0", std::to_string(last_word_of(which)))});
+        if (!is_held(1))
+            sheet.keys.push_back({.text = is_held(0) ? "in B: k" : "in A and B: k",
+                                  .ramp = std::pair("0", std::to_string(last_of_the_sum()))});
+        sheet.keys.push_back({{},
+                              is_held(1) ? "numbers: lanes, and where there is room, registers"
+                                         : "numbers: lanes; of a factor in no register, A's row or B's column"});
     }
 
     SheetItem item_of(u32 which, const FragmentElement& element) const {
-        SheetItem item{.lines = {product_.line}, .thread = first_of_warp_ + element.lane};
+        SheetItem item{.lines = {product_.line}};
+        if (is_held(which)) item.thread = first_of_warp_ + element.lane;
         std::vector<std::string> stops;
         for (const Stop& stop : element.route) {
             stops.push_back(stop_text(plan_, stop.cell));
             item.cells.push_back(stop.cell);
             item.lines.insert(stop.line);
         }
-        stops.insert(which == 2 ? stops.begin() : stops.end(),
-                     fmt::format("{}[{}][{}]: lane {}, register {}, {}", names[which], element.row, element.column,
-                                 element.lane, element.word,
-                                 fmt::format(fmt::runtime(product_.is_wmma ? "x[{}]" : "element {}"), element.number)));
+        std::string name = fmt::format("{}[{}][{}]", names[which], element.row, element.column);
+        if (is_held(which))
+            name += fmt::format(
+                ": lane {}, register {}, {}", element.lane, element.word,
+                fmt::format(
+                    fmt::runtime(product_.instruction == ProductSeen::Instruction::Wmma ? "x[{}]" : "element {}"),
+                    element.number));
+        stops.insert(which == 2 ? stops.begin() : stops.end(), name);
         if (which == 0) stops.push_back(fmt::format("row {} of C", element.row));
         if (which == 1) stops.push_back(fmt::format("column {} of C", element.column));
         if (which == 2)
@@ -129,7 +152,7 @@ private:
                     if (stop.cell.array != array) continue;
                     if (const auto [owner, is_new] = owners.try_emplace(stop.cell.cell, item); is_new)
                         table.add({stop.cell.cell / length, stop.cell.cell % length, item, code_of(which, element),
-                                   std::to_string(element.lane)});
+                                   std::to_string(is_held(which) ? element.lane : line_of(which, element))});
                     else
                         sheet.items[item].related.push_back(owner->second);
                 }
@@ -142,7 +165,7 @@ private:
         for (u32 result = first_items_[2]; const FragmentElement& made : product_.matrices[2]) {
             for (const u32 which : {0, 1})
                 for (u32 factor = first_items_[which]; const FragmentElement& used : product_.matrices[which]) {
-                    if (which == 0 ? used.row == made.row : used.column == made.column) {
+                    if (line_of(which, used) == line_of(which, made)) {
                         sheet.items[factor].related.push_back(result);
                         sheet.items[result].related.push_back(factor);
                     }
@@ -185,7 +208,9 @@ Sheet sheet_of_fragments(const Diagram& diagram, Progress& progress) {
                 .notes = {capitalised(warp_name(diagram)) + "."},
                 .iterations = product.iterations};
     FragmentSheet(diagram, product).add_to(sheet);
-    sheet.keys.push_back({{}, "numbers: lanes, and where there is room, registers"});
+    if (product.instruction == ProductSeen::Instruction::Wgmma)
+        sheet.notes.push_back(fmt::format("It has 16 of the warpgroup's 64 rows{}.",
+                                          product.has_more_columns ? ", and their first columns are shown" : ""));
     return sheet;
 }
 

@@ -64,7 +64,7 @@ AccessSite::AccessSite(const Plan& plan, const cpu::WarpStep& step, const cpu::A
     releases = instruction.has("release") || instruction.has("acq_rel");
     acquires = instruction.has("acquire") || instruction.has("acq_rel");
     is_strong = kind == AccessKind::Atomic || releases || acquires || instruction.has("relaxed");
-    is_a_copy = instruction.has(ptx::mark::in_flight);
+    is_in_flight = instruction.has(ptx::mark::in_flight);
     swaps = instruction.has("cas");
     polls = is_volatile && kind == AccessKind::Read && is_tested(function, instruction);
     is_flag = kind == AccessKind::Write && !address_uses_thread(function, instruction, array.space == Space::Shared) &&

@@ -14,9 +14,9 @@ struct AccessSite {
     bool is_volatile = false;
     bool releases = false;
     bool acquires = false;
-    bool is_strong = false; ///< atomic, or a load or store of the memory model
-    bool is_a_copy = false; ///< an asynchronous one
-    bool swaps = false;     ///< a compare-and-swap, whose loop starts with a plain read
+    bool is_strong = false;    ///< atomic, or a load or store of the memory model
+    bool is_in_flight = false; ///< asynchronous
+    bool swaps = false;        ///< a compare-and-swap, whose loop starts with a plain read
     /// A volatile load whose value is tested, as a flag's is. Any other volatile access is taken to be of data.
     bool polls = false;
     /// A store whose address does not depend on the thread, so far.

@@ -40,7 +40,8 @@ public:
         if (!is_a_request(array, access)) return;
         Site& site = site_of(step);
         if (site.use == nullptr || site.array != access.array) {
-            if (step.instruction->has(ptx::mark::awaits)) return; // a GPU waits without asking again and again
+            // A GPU waits without asking again and again.
+            if (step.instruction->has(ptx::mark::awaits) || step.instruction->has(ptx::mark::no_request)) return;
             site.array = access.array;
             site.use = &counts.uses[{step.line, access.array, access.kind == cpu::AccessKind::Read}];
             site.lanes = 0;

@@ -157,6 +157,12 @@ std::string why_it_was_stopped(const Fault& fault) {
            "--loop-budget.";
 }
 
+constexpr std::string_view when_a_tensor_copy_traps =
+    " A tensor copy does so unless its shared address is a multiple of 128 bytes, its first coordinate a multiple of "
+    "16 bytes, and its rank that of its map; a store, also at a negative coordinate.";
+constexpr std::string_view when_a_phase_ends = " An mbarrier's phase ends only when it has had all its arrivals, and "
+                                               "exactly the bytes that it was told to expect.";
+
 Finding fault_finding(const Plan& plan, const Fault& fault) {
     using Kind = Fault::Kind;
     const std::string thread = capitalised(thread_text(plan, fault.thread));
@@ -183,10 +189,18 @@ Finding fault_finding(const Plan& plan, const Fault& fault) {
                                        ? " Each row of a matrix instruction must start at a multiple of 16 bytes."
                                        : ""));
     case Kind::Assertion:
-        return finding(Assertion, fault.text.empty()
-                                      ? fmt::format("{} traps.{}", thread, times)
-                                      : fmt::format("{} fails the assertion `{}`.{}", thread, fault.text, times));
-    case Kind::LoopBudget: return finding(NoProgress, thread + " " + why_it_was_stopped(fault));
+        return finding(
+            Assertion,
+            fault.text.empty()
+                ? fmt::format("{} traps.{}{}", thread, times,
+                              plan.code->module.text.contains(ptx::mark::tensor_map) ? when_a_tensor_copy_traps : "")
+                : fmt::format("{} fails the assertion `{}`.{}", thread, fault.text, times));
+    case Kind::LoopBudget: {
+        const bool may_await =
+            fault.loop == Fault::Loop::WaitsInVain && plan.code->module.text.contains(ptx::mark::awaits);
+        return finding(NoProgress,
+                       fmt::format("{} {}{}", thread, why_it_was_stopped(fault), may_await ? when_a_phase_ends : ""));
+    }
     case Kind::Deadlock:
         return finding(NoProgress, fmt::format("{} waits here for {} that never come.", thread, fault.text));
     case Kind::CallDepth:
@@ -226,9 +240,11 @@ std::vector<Finding> map_findings(const Plan& plan, const Record& record, const 
                              .line = launch.line,
                              .message = "CUDA refuses this launch: " + launch.refusal + ".",
                              .count = 1});
-    const bool ran_whole =
-        found.empty() && !record.ended_early && !std::ranges::contains(faults, Fault::Kind::Assertion, &Fault::kind);
-    for (const Fault& fault : faults) found.push_back(fault_finding(plan, fault));
+    const bool has_trapped = std::ranges::contains(faults, Fault::Kind::Assertion, &Fault::kind);
+    const bool ran_whole = found.empty() && !record.ended_early && !has_trapped;
+    // On a GPU a trap ends the launch, and so nobody is left waiting for that thread.
+    for (const Fault& fault : faults)
+        if (!has_trapped || fault.loop != Fault::Loop::WaitsInVain) found.push_back(fault_finding(plan, fault));
     for (u32 index = 0; index < plan.arrays.size() && (!record.ended_early || ran_away(record)); ++index) {
         const Array& array = plan.arrays[index];
         const ArrayRecord& seen = record.arrays[index];

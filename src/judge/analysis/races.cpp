@@ -98,7 +98,8 @@ void RaceFinder::access(const cpu::WarpStep& step, const cpu::Access& access) {
         if (conflict.count++ == 0)
             conflict = {1,
                         array.cell_at(access.offsets[copy->lane]),
-                        {plan_.thread_at(step.launch, step.block, copy->thread), sites_[copy->site].line, true},
+                        {plan_.thread_at(step.launch, step.block, copy->thread), sites_[copy->site].line,
+                         sites_[copy->site].kind != AccessKind::Read},
                         {step.first_thread + copy->lane, step.line, access.kind != AccessKind::Read},
                         copy->what_is_missing};
     }
@@ -173,7 +174,10 @@ std::string RaceFinder::what_is_missing(const Touch& earlier, const Touch& now) 
     const AccessSite& b = sites_[now.site];
     if (ordering_.is_of_an_earlier_launch(earlier.time))
         return " Their launches are in different streams, and neither waits for the other.";
-    if (a.is_a_copy != b.is_a_copy)
+    if ((a.is_in_flight && a.kind == AccessKind::Read) || (b.is_in_flight && b.kind == AccessKind::Read))
+        return " An asynchronous read needs a barrier between the last write and its start, and another after its "
+               "wait.";
+    if (a.is_in_flight != b.is_in_flight)
         return " An asynchronous copy needs a barrier between the last read and its start, and another after its wait.";
     if (a.is_strong && b.is_strong) return " An atomic of block scope is atomic only among the threads of one block.";
     return {};
@@ -220,7 +224,19 @@ void RaceFinder::touch(u32 array, s64 cell, Shadow& shadow, Touch now, u32 value
     shadow.written_bytes |= now.bytes;
 }
 
-void RaceFinder::end_block(u32 /*launch*/, u64 block) {
+void RaceFinder::end_block(u32 launch, u64 block) {
+    if (const auto product = blocks_[block].copies.unawaited_product(plan_); product && !unawaited_product_) {
+        const auto& [met, array] = *product;
+        const Witness witness{plan_.thread_at(launch, block, met.thread), sites_[met.site].line};
+        unawaited_product_ = {
+            .kind = FindingKind::Race,
+            .array = array,
+            .line = witness.line,
+            .message = fmt::format("The registers of a wgmma may not hold its result yet when {} uses them: {}",
+                                   thread_text(plan_, witness.thread), met.what_is_missing),
+            .count = 1,
+            .witnesses = {witness}};
+    }
     for (const auto& [place, read] : blocks_[block].unwritten_reads) {
         Conflict& conflict = unwritten_reads_[{place.first, sites_[read.site].line}];
         if (conflict.count++ == 0) conflict = {1, place.second, witness(read)};
@@ -267,6 +283,7 @@ std::vector<Finding> RaceFinder::findings() const {
                          race.cell,
                          {race.first, race.second}});
     }
+    if (unawaited_product_) found.push_back(*unawaited_product_);
     for (const auto& [key, read] : unwritten_reads_)
         found.push_back(
             {FindingKind::UninitializedRead,

@@ -89,6 +89,7 @@ private:
     std::map<u64, BlockState> blocks_;
     std::map<ConflictKey, Conflict> conflicts_;
     std::map<std::pair<u32, int>, Conflict> unwritten_reads_; ///< by array and line
+    std::optional<Finding> unawaited_product_;
     bool relies_on_handovers_ = false;
     bool relies_on_coming_last_ = false;
 };

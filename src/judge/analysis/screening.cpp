@@ -71,7 +71,10 @@ public:
         if (copies_) copies_.emplace();
     }
 
-    void end_block(u32 /*launch*/, u64 /*block*/) override { is_in_a_block_ = false; }
+    void end_block(u32 /*launch*/, u64 /*block*/) override {
+        is_in_a_block_ = false;
+        if (copies_ && copies_->unawaited_product(plan_)) suspect(first_thread_);
+    }
 
     void access(const cpu::WarpStep& step, const cpu::Access& access) override {
         if (has_seen_enough()) return;

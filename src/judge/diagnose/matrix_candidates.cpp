@@ -12,7 +12,9 @@ using enum Node::Kind;
 
 void propose_waits(Suspect& suspect) {
     // The count may stand inside the text of an asm statement, which no parser takes apart.
-    static const std::regex wait(R"((wait_group|wait_prior)[ (<]{1,3}([1-9])\b)", std::regex::icase);
+    static const std::regex wait(
+        R"((wait_group|wait_prior|warpgroup_wait)(?:_read|\.read|\.sync\.aligned)?[ (<]{1,3}([1-9])\b)",
+        std::regex::icase);
     const std::string& text = suspect.outcome.job.source.text;
     std::vector<TextEdit> shorter;
     for (std::sregex_iterator match(text.begin(), text.end(), wait), end; match != end; ++match)

@@ -235,11 +235,12 @@ Outcome prepared(Job job, const RunOptions& options, const Workshop& workshop, P
 
 /// The default architecture serves wherever it compiles, so that a kernel with a fallback runs on any GPU.
 Outcome prepared_for_what_it_needs(Job job, const RunOptions& options, const Workshop& workshop, Progress& progress) {
-    static const std::array signs{"wmma", "__reduce_", "cuda::ptx", "cuda/ptx", "__mbarrier_", "asm"};
+    static const std::array signs{"wmma",        "__reduce_",     "cuda::ptx",    "cuda/ptx",
+                                  "__mbarrier_", "cp_async_bulk", "cuda/barrier", "asm"};
     std::vector<std::string> newer;
     if (job.compiler.arch.empty() && job.program.executable.empty() && !is_already_compiled(job) &&
         std::ranges::any_of(signs, [&](const char* sign) { return job.source.text.contains(sign); }))
-        newer = {"sm_90", "sm_80"};
+        newer = {"sm_90a", "sm_80"};
     for (const std::string given = job.compiler.arch;; newer.pop_back()) {
         try {
             Outcome outcome = prepared(job, options, workshop, progress);

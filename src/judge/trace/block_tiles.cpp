@@ -91,8 +91,7 @@ private:
 std::vector<BlockTile> tiles_of(const Plan& plan, const Record& record, ThreadId thread, u64 iteration,
                                 Progress& progress) {
     TileWatcher watcher(plan, iteration);
-    blocks_in_their_setting(plan, record, {thread - plan.place_of(thread).thread})
-        .replay(plan, {&watcher}, {}, progress, {.every_instruction = true});
+    blocks_in_their_setting(plan, record, {thread}).replay(plan, {&watcher}, {}, progress, {.every_instruction = true});
     return watcher.tiles();
 }
 

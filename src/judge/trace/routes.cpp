@@ -8,6 +8,8 @@ namespace {
 
 using cpu::Taint;
 
+/// Of a product; a wgmma has up to 256.
+constexpr u32 most_columns = 32;
 constexpr std::size_t most_bundles = std::size_t{1} << 23U;
 
 /// A value as it was read from one cell, or as a product made it.
@@ -37,8 +39,8 @@ public:
         : plan_(plan), occasion_(occasion), warp_(plan.place_of(occasion.thread).warp()) {}
 
     void follow(const Record& record, Progress& progress) {
-        const ThreadId first = occasion_.thread - plan_.place_of(occasion_.thread).thread;
-        blocks_in_their_setting(plan_, record, {first}).replay(plan_, {this}, {}, progress, {.follower = this});
+        blocks_in_their_setting(plan_, record, {occasion_.thread})
+            .replay(plan_, {this}, {}, progress, {.follower = this});
     }
 
     Taint shuffled(const cpu::WarpStep& /*step*/, u32 /*lane*/, Taint taint, u64 /*bits*/) override { return taint; }
@@ -197,14 +199,21 @@ public:
         if (!is_there(step)) return false;
         const ptx::ProductPart part = part_in(*step.instruction).value_or(ptx::ProductPart{});
         if (part.row + part.column + part.depth == 0) ++seen.iterations;
-        return seen.iterations == occasion_.iteration + 1;
+        if (seen.iterations != occasion_.iteration + 1) return false;
+        seen.has_more_columns = part.column >= most_columns;
+        return !seen.has_more_columns;
     }
 
     void multiplied(const cpu::WarpStep& step, const cpu::Product& product) override {
         seen.line = step.line;
         seen.iteration = occasion_.iteration;
-        seen.is_wmma = part_in(*step.instruction).has_value();
-        const ptx::ProductPart part = part_in(*step.instruction).value_or(ptx::ProductPart{});
+        const std::optional<ptx::ProductPart> of_a_whole = part_in(*step.instruction);
+        const ptx::ProductPart part = of_a_whole.value_or(ptx::ProductPart{});
+        if (of_a_whole) seen.instruction = ProductSeen::Instruction::Wmma;
+        if (step.instruction->has(ptx::mark::warpgroup)) {
+            seen.instruction = ProductSeen::Instruction::Wgmma;
+            seen.is_in_registers = {!step.instruction->has(ptx::mark::first_is_shared), false, true};
+        }
         const auto placed = [&](const cpu::HeldElement& held, u32 row, u32 column, u32 first_word) {
             FragmentElement element{held.row + row, held.column + column, held.lane, held.word + first_word};
             element.number = element.word * held.parts + held.part;

@@ -31,7 +31,9 @@ struct ProductSeen {
     int line = 0;
     u64 iteration = 0;
     u64 iterations = 0; ///< 0 if the warp makes none
-    bool is_wmma = false;
+    enum class Instruction : u8 { Mma, Wmma, Wgmma } instruction = Instruction::Mma;
+    std::array<bool, 3> is_in_registers{true, true, true}; ///< a wgmma takes its factors from shared memory
+    bool has_more_columns = false;                         ///< than are kept
 };
 ProductSeen product_of(const Plan& plan, const Record& record, const Occasion& occasion, Progress& progress);
 

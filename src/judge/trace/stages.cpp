@@ -175,8 +175,7 @@ private:
 Pipeline pipeline_of(const Plan& plan, const Record& record, ThreadId thread, const std::vector<u32>& arrays,
                      Progress& progress) {
     PipelineWatcher watcher(plan, arrays);
-    blocks_in_their_setting(plan, record, {thread - plan.place_of(thread).thread})
-        .replay(plan, {&watcher}, {}, progress);
+    blocks_in_their_setting(plan, record, {thread}).replay(plan, {&watcher}, {}, progress);
     return watcher.pipeline();
 }
 

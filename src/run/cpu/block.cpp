@@ -1,5 +1,6 @@
 #include "run/cpu/block.hpp"
 
+#include "code/ptx/marks.hpp"
 #include "run/cpu/engine.hpp"
 
 #include <list>
@@ -20,6 +21,12 @@ constexpr u64 polls_a_stretch = 4 * polls_before_another_block;
 constexpr u32 polls_a_turn = 64;
 constexpr u32 polls_a_turn_in_a_crowd = 4;
 constexpr u64 blocks_of_a_crowd = 16;
+
+u32 barrier_of(const Warp& warp, const Group& group) {
+    const Op& op = warp.interpreter.program.ops[group.op];
+    const u32 number = warp.get(op.inputs[0], std::countr_zero(group.lanes)) % ptx::barriers_of_ptx;
+    return op.instruction->has(ptx::mark::warpgroup) ? ptx::barriers_of_ptx + number : number;
+}
 
 } // namespace
 
@@ -99,10 +106,8 @@ void Block::give_up(Fault::Kind kind, Fault::Loop loop) {
 template <typename Visit> void Block::each_waiting(u32 barrier, const Visit& visit) {
     for (const auto& warp : running_)
         for (Group& group : warp->groups)
-            if (const Op& op = interpreter_.program.ops[group.op];
-                group.state == State::AtBarrier &&
-                warp->get(op.inputs[0], std::countr_zero(group.lanes)) % barrier_count == barrier)
-                visit(*warp, group, op);
+            if (group.state == State::AtBarrier && barrier_of(*warp, group) == barrier)
+                visit(*warp, group, interpreter_.program.ops[group.op]);
 }
 
 bool Block::open_the_usual_barrier() {
@@ -133,9 +138,7 @@ bool Block::open_barriers() {
     for (const auto& warp : running_) {
         living += std::popcount(warp->living());
         for (const Group& group : warp->groups)
-            if (group.state == State::AtBarrier)
-                in_use |= 1U << warp->get(interpreter_.program.ops[group.op].inputs[0], std::countr_zero(group.lanes)) %
-                                    barrier_count;
+            if (group.state == State::AtBarrier) in_use |= 1U << barrier_of(*warp, group);
     }
     bool has_moved = false;
     for (const u32 barrier : each_lane(in_use)) {

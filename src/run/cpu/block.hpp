@@ -19,7 +19,8 @@ public:
     u64 fingerprint() const;
 
 private:
-    static constexpr u32 barrier_count = 16;
+    /// PTX's, and one for each warpgroup.
+    static constexpr u32 barrier_count = 32;
 
     /// If every warp is whole, and at one __syncthreads().
     bool open_the_usual_barrier();

@@ -3,6 +3,7 @@
 #include "run/cpu/matrix_product.hpp"
 #include "run/cpu/specials.hpp"
 #include "run/launch/address.hpp"
+#include "run/record/tiles.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -186,6 +187,7 @@ Register Decoder::constant(u64 bits, bool is_wide) {
 Register Decoder::special(const std::string& name) {
     if (name.starts_with("%clock") || name.starts_with("%globaltimer"))
         return emit(read_clock, new_register(true)).result;
+    if (name.starts_with(ptx::tile_register)) return constant(tile_address(plan_, program_.kernel, name));
     if (!is_special_register(name)) throw Unsupported("the register " + name + " is not supported");
     const auto found = std::ranges::find(program_.specials, name, &Special::name);
     if (found != program_.specials.end()) return found->place;

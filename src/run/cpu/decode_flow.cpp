@@ -1,4 +1,5 @@
 #include "code/debug/symbols.hpp"
+#include "code/ptx/marks.hpp"
 #include "run/cpu/decoder.hpp"
 #include "run/launch/address.hpp"
 
@@ -10,8 +11,6 @@ namespace {
 using ptx::Opcode;
 using Kind = ptx::Operand::Kind;
 using enum ptx::Type;
-
-constexpr std::string_view runtime_prefix = "__cudaCDP2";
 
 } // namespace
 
@@ -44,6 +43,8 @@ void Decoder::decode_memory() {
         values.empty() || values.size() * size_of(type) > 32 || !std::has_single_bit(values.size()) ||
         instruction.has("async") || instruction.has("bulk"))
         refuse();
+    if (instruction.has(ptx::mark::tensor_map) && !plan_.program)
+        throw Unsupported("a tensor copy needs the tensor map that a whole program's host code makes");
     const Operand& base = address.parts.front();
     if (base.kind == Kind::Local && module_.functions[function_].variables[base.index].space == ptx::Space::Param)
         return decode_parameter_access(address, values);
@@ -144,10 +145,10 @@ void Decoder::call(int index, const Call& parts) {
         parts.results.empty() ? std::vector<Register>{} : own.words[parts.results.front().index];
     if (!callee.is_defined) {
         if (callee.name != "vprintf" && callee.name != "__assertfail")
-            throw Unsupported(callee.name.starts_with(runtime_prefix)
-                                  ? "cuda" + callee.name.substr(runtime_prefix.size()) + " in a kernel is not supported"
-                                  : "the function " + debug::qualified_name(callee.name) +
-                                        " is called, but is not defined here");
+            throw Unsupported(
+                callee.name.starts_with(ptx::device_runtime_prefix)
+                    ? "cuda" + callee.name.substr(ptx::device_runtime_prefix.size()) + " in a kernel is not supported"
+                    : "the function " + debug::qualified_name(callee.name) + " is called, but is not defined here");
         Op& op = emit(call_external, results.empty() ? Register{} : results[0]);
 
         op.text = callee.name;

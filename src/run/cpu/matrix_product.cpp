@@ -144,7 +144,7 @@ std::optional<ProductForm> product_form_of(const ptx::Instruction& mma) {
         } else if (depth != std::string_view::npos && (word.starts_with("m8n") || word.starts_with("m16n"))) {
             form.rows = word[1] == '8' ? 8 : most_rows;
             form.depth = number_from<u8>(word.substr(depth + 3)).value_or(0);
-        } else if (!plain_words.contains(word) && !word.starts_with(ptx::mark::part)) {
+        } else if (!plain_words.contains(word) && !word.starts_with(ptx::mark::prefix)) {
             return std::nullopt;
         }
     }

@@ -102,7 +102,8 @@ void FunctionWriter::write_memory() {
         (is_shared ? recorder::shared_mode : 0);
     std::vector<std::string> arguments{"64 %state", "64 %t64", fmt::format("32 {}", mode), source_line(),
                                        "32 %frame_end"};
-    if (is(recorder::Count) && !is_temporary && instruction.space != ptx::Space::Local)
+    if (is(recorder::Count) && !is_temporary && instruction.space != ptx::Space::Local &&
+        !instruction.has(ptx::mark::no_request))
         paste_recorder("count_request", {"64 %state", "64 %t64", arguments[2], source_line(), "32 " + lanes_here()});
     if (is_temporary) {
         line("add.u64 %t64, %t64, %to_real;");

@@ -1,6 +1,8 @@
 // How a FunctionWriter writes barriers and the functions of a warp.
 #include "run/gpu/function_writer.hpp"
 
+#include "code/ptx/marks.hpp"
+
 namespace threadmap::gpu {
 
 void FunctionWriter::require_one_barrier_a_warp() {
@@ -24,6 +26,7 @@ void FunctionWriter::write_barrier() {
     if (is(recorder::Count)) require_none_parked("-1");
     call_recorder("join", {"32 -1"});
     require_one_barrier_a_warp();
+    if (instruction_->has(ptx::mark::warpgroup)) return call_recorder("meet_warpgroup", {"64 %state", source_line()});
     if (!is(recorder::Screen)) return write_plain();
     find_site();
     paste_recorder("arrive_at_barrier", {"64 %state", "32 %site"});

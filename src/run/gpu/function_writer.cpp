@@ -3,6 +3,7 @@
 #include "code/ptx/marks.hpp"
 #include "recorder/layout.h"
 #include "run/launch/address.hpp"
+#include "run/record/tiles.hpp"
 
 #include <algorithm>
 #include <set>
@@ -252,6 +253,8 @@ std::string FunctionWriter::operand_text(const Operand& operand) {
         line("add.u64 %u64, %frame, {};", static_cast<s64>(frame_.offsets[operand.index].value_or(0)) + operand.value);
         return "%u64";
     case Kind::Special:
+        if (operand.name.starts_with(ptx::tile_register))
+            return std::to_string(tile_address(plan_, graph_.functions().front(), operand.name));
         if (operand.name.starts_with("%envreg"))
             return std::to_string(static_cast<u32>(plan_.grid_workspace >> (operand.name == "%envreg1" ? 32 : 0)));
         // The real grid is only a slice of the launch.

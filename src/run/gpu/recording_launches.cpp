@@ -27,7 +27,9 @@ void Recording::lay_out_shared_arrays(const Launch& launch) {
         for (const int variable :
              ptx::reach_of(plan_.code->module, plan_.code->kernels[launch.kernel].function).variables)
             entry->second.insert(plan_.array_at(plan_.variable_addresses[variable]));
-    u64 bytes = variant_ == recorder::Screen || variant_ == recorder::Count ? sizeof(recorder::BlockState) : 0;
+    const bool has_state =
+        variant_ == recorder::Screen || variant_ == recorder::Count || plan_.code->module.target >= 90;
+    u64 bytes = has_state ? sizeof(recorder::BlockState) : 0;
     const auto take = [&](u64 size) { return std::exchange(bytes, bytes + round_up<u64>(size, 32)); };
     for (u32 i = 0; i < plan_.arrays.size(); ++i) {
         const Array& array = plan_.arrays[i];

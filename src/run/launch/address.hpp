@@ -20,10 +20,10 @@ constexpr u64 address_of_function(int function) {
 constexpr u32 first_window = 2;
 constexpr u32 max_arrays = 250;
 
-/// A multiple of 512, within 2^54 of its window's middle.
+/// A multiple of 1,024, after which a swizzle repeats, and within 2^54 of its window's middle.
 constexpr u64 base_of_window(u32 window) {
     const u64 scatter = ((window + 1) * 0x9E3779B97F4A7C15ULL) >> 10U;
-    return (u64{window + first_window} << 56U) + (scatter & ~u64{511});
+    return (u64{window + first_window} << 56U) + (scatter & ~u64{1023});
 }
 
 constexpr u32 window_at(u64 generic_address) {

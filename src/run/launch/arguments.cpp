@@ -143,6 +143,9 @@ ArgumentBinder::ArgumentBinder(Plan& plan, const Kernel& kernel, const LaunchSpe
     if (spec.grid.empty()) missing.emplace_back("--grid X[,Y[,Z]]");
     if (spec.block.empty()) missing.emplace_back("--block X[,Y[,Z]]");
     for (const Slot& slot : slots_) {
+        if (slot.kind == Slot::Kind::TensorMap)
+            throw Refusal(
+                fmt::format("{} is a tensor map, which only a whole program's host code can make", slot.name));
         if (slot.is_array() && slot.given_in(spec.arrays) == nullptr)
             missing.push_back(fmt::format("--array {}=SHAPE", slot.name));
         if (!slot.is_array() && !sizes.find(slot.name)) missing.push_back(fmt::format("--arg {}=VALUE", slot.name));

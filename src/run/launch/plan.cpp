@@ -2,6 +2,7 @@
 
 #include "code/module/compiled.hpp"
 #include "run/launch/address.hpp"
+#include "run/launch/slots.hpp"
 
 #include <fmt/format.h>
 
@@ -26,6 +27,7 @@ std::string value_text(const Plan& plan, debug::TypeId id, std::span<const u8> b
     using Kind = debug::Type::Kind;
     const debug::Type& type = plan.code->debug.types[id];
     if (type.size == 0 || type.size > bytes.size()) return "{}";
+    if (is_a_tensor_map(type)) return pointer_text(plan, load_bits(Scalar::Pointer, bytes.data()));
     if (type.kind == Kind::Scalar || type.kind == Kind::Pointer) {
         u64 bits = 0;
         std::memcpy(&bits, bytes.data(), std::min<u64>(type.size, sizeof bits));

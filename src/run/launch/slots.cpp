@@ -1,5 +1,7 @@
 #include "run/launch/slots.hpp"
 
+#include "code/ptx/tensor_map.hpp"
+
 #include <fmt/format.h>
 
 namespace threadmap {
@@ -23,6 +25,8 @@ void flatten(const Compiled& code, Slot slot, std::vector<Slot>& slots) {
         slot.kind = Slot::Kind::Pitched;
     } else if (type.name.ends_with("cudaTextureObject_t") || type.name.ends_with("cudaSurfaceObject_t")) {
         slot.kind = Slot::Kind::Image;
+    } else if (is_a_tensor_map(type)) {
+        slot.kind = Slot::Kind::TensorMap;
     } else if (type.kind == TypeKind::Pointer) {
         slot.kind = Slot::Kind::Pointer;
     } else if (type.kind != TypeKind::Scalar) {
@@ -46,6 +50,10 @@ const std::string* Slot::given_in(const std::vector<Setting>& settings) const {
 
 u64 Slot::bits_in(const std::vector<std::vector<u8>>& arguments) const {
     return load_bits(is_array() ? Scalar::Pointer : scalar, &arguments[parameter][offset]);
+}
+
+bool is_a_tensor_map(const debug::Type& type) {
+    return type.size == sizeof(ptx::TensorMap) && type.members.size() == 1 && type.members.front().name == "opaque";
 }
 
 std::vector<Slot> slots_of(const Compiled& code, const Kernel& kernel) {

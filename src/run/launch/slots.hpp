@@ -9,8 +9,9 @@ struct Slot {
     enum class Kind : u8 {
         Scalar,
         Pointer,
-        Image,   ///< a texture or a surface object
-        Pitched, ///< a cudaPitchedPtr
+        Image,     ///< a texture or a surface object
+        Pitched,   ///< a cudaPitchedPtr
+        TensorMap, ///< a CUtensorMap, which starts with its array's address
     };
     Kind kind = Kind::Scalar;
     std::string name;     ///< "n", "dims.x", "p.size[1]"
@@ -27,6 +28,7 @@ struct Slot {
     u64 bits_in(const std::vector<std::vector<u8>>& arguments) const;
 };
 
+bool is_a_tensor_map(const debug::Type& type);
 std::vector<Slot> slots_of(const Compiled& code, const Kernel& kernel);
 
 } // namespace threadmap

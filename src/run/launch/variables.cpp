@@ -38,6 +38,8 @@ public:
             return plan_.variable_addresses[variable] != 0 || takes_its_array(variable);
         });
         for (const int variable : reached) plan_.variable_addresses[variable] = address_for(variable);
+        if (code_.module.text.contains(ptx::tile_register))
+            for (const int kernel : kernels) keep_tiles_apart(code_.kernels[kernel].function, reached);
         for (const int variable : reached) initialise(variable);
         // grid.sync() counts arrivals, with that atomic, in memory that the driver names in those registers.
         if (plan_.grid_workspace == 0 && code_.module.text.contains("%envreg") &&
@@ -49,6 +51,26 @@ public:
     }
 
 private:
+    /// Dynamic shared memory starts at the lowest address that a descriptor can hold, and the rest ends at the highest.
+    void keep_tiles_apart(int kernel, const std::set<int>& added) {
+        constexpr u64 swizzle_period = 1024;
+        std::vector<int> to_place;
+        u64 top = ptx::descriptor_reach;
+        for (const int variable : ptx::reach_of(code_.module, kernel).variables) {
+            const Array& array = plan_.arrays[plan_.array_at(plan_.variable_addresses[variable])];
+            if (array.space != Space::Shared || array.is_dynamic) continue;
+            if (const u64 start = generic_to_shared(array.base) % ptx::descriptor_reach; start != 0)
+                top = std::min(top, start);
+            else if (added.contains(variable))
+                to_place.push_back(variable);
+        }
+        for (const int variable : to_place) {
+            Array& array = plan_.arrays[plan_.array_at(plan_.variable_addresses[variable])];
+            top -= std::min(top, round_up(array.bytes(), swizzle_period));
+            plan_.variable_addresses[variable] = array.base += top;
+        }
+    }
+
     void add_targets_of_initialisers(std::set<int>& variables) const {
         for (std::vector<int> unread(variables.begin(), variables.end()); !unread.empty();) {
             const ptx::Variable& variable = code_.module.variables[unread.back()];

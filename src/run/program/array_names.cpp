@@ -1,12 +1,15 @@
 #include "run/program/array_names.hpp"
 
+#include "code/ptx/tensor_map.hpp"
 #include "run/launch/element.hpp"
 #include "run/launch/shape.hpp"
 #include "run/launch/slots.hpp"
+#include "run/program/infer_shape.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 #include <set>
 
@@ -25,7 +28,10 @@ public:
         for (const Launch& launch : plan.launches) {
             if (!slots.contains(launch.kernel)) slots[launch.kernel] = slots_of(code_, code_.kernels[launch.kernel]);
             for (const Slot& slot : slots[launch.kernel])
-                if (slot.is_array()) name(slot.bits_in(launch.arguments), slot);
+                if (slot.kind == Slot::Kind::TensorMap)
+                    name_tensor(std::span(launch.arguments[slot.parameter]).subspan(slot.offset), slot.name);
+                else if (slot.is_array())
+                    name(slot.bits_in(launch.arguments), slot);
         }
         for (u32 index = allocations.size(); index < plan.arrays.size(); ++index)
             if (const int variable = code_.module.find_variable(plan.arrays[index].symbol); variable >= 0)
@@ -35,20 +41,40 @@ public:
     /// Nameless if nothing leads to it.
     const Array& typed(u32 index) const { return typed_[index]; }
 
+    /// In bytes, of the arrays that only a tensor map leads to.
+    std::map<u32, std::set<u64>> tensor_strides;
+
 private:
-    /// The first pointer that the host stored there.
-    u64 pointer_at(u32 array, u64 offset) {
+    /// What the host first stored there that starts with a pointer; empty if it stored none.
+    std::span<const u8> stored_at(u32 array, u64 offset) {
         for (const HostWrite* const write : writes_[array]) {
             if (offset < write->byte_offset || offset + sizeof(u64) > write->byte_offset + write->bytes->size())
                 continue;
-            if (const u64 address = load_bits(Scalar::Pointer, &(*write->bytes)[offset - write->byte_offset]))
-                return address;
+            const std::span bytes = std::span(*write->bytes).subspan(offset - write->byte_offset);
+            if (load_bits(Scalar::Pointer, bytes.data()) != 0) return bytes;
         }
-        return 0;
+        return {};
+    }
+
+    u64 pointer_at(u32 array, u64 offset) {
+        const std::span<const u8> bytes = stored_at(array, offset);
+        return bytes.empty() ? 0 : load_bits(Scalar::Pointer, bytes.data());
+    }
+
+    void name_tensor(std::span<const u8> bytes, const std::string& name) {
+        ptx::TensorMap map;
+        if (bytes.size() < sizeof map) return;
+        std::memcpy(static_cast<void*>(&map), bytes.data(), sizeof map);
+        const u32 index = plan_.array_at(map.address);
+        if (index >= typed_.size() || !typed_[index].name.empty()) return;
+        typed_[index].name = name;
+        set_element(typed_[index], {map.element.begin(), std::ranges::find(map.element, '\0')});
+        for (const ptx::TensorMap::Axis& axis : map.axes) tensor_strides[index].insert(axis.stride);
     }
 
     void name_members(u32 array, u64 offset, debug::TypeId id, const std::string& path) {
         const debug::Type& type = code_.debug.types[id];
+        if (is_a_tensor_map(type)) return name_tensor(stored_at(array, offset), path);
         if (type.kind == TypeKind::Pointer)
             name(pointer_at(array, offset), {.kind = Slot::Kind::Pointer, .name = path, .type = id});
         for (const debug::Member& member : type.members)
@@ -78,12 +104,16 @@ private:
         array.name = slot.name;
         const std::size_t tables = set_element_or_words(array, slot);
         const debug::TypeId element = code_.debug.types[slot.type].element;
-        array.is_internal = tables > 0 || allocations_[index].kind == wire::Memory::Descriptor;
+        const bool holds_maps = slot.kind == Slot::Kind::Pointer && is_a_tensor_map(code_.debug.types[element]);
+        array.is_internal = tables > 0 || holds_maps || allocations_[index].kind == wire::Memory::Descriptor;
         if (allocations_[index].kind == wire::Memory::Descriptor) {
             name(pointer_at(index, 0), slot);
-        } else if (tables > 0) {
-            for (u64 i = 0; i < std::min(plan_.arrays[index].bytes() / sizeof(u64), max_allocations); ++i)
-                name_members(index, i * sizeof(u64), element, fmt::format("{}[{}]", slot.name, i));
+        } else if (array.is_internal) {
+            const u64 size = holds_maps ? sizeof(ptx::TensorMap) : sizeof(u64);
+            const u64 count = std::min(plan_.arrays[index].bytes() / size, max_allocations);
+            for (u64 i = 0; i < count; ++i)
+                name_members(index, i * size, element,
+                             holds_maps && count == 1 ? slot.name : fmt::format("{}[{}]", slot.name, i));
         } else if (slot.kind == Slot::Kind::Pointer) {
             name_members(index, 0, element, slot.name);
         }
@@ -134,6 +164,13 @@ void describe_allocations(Plan& plan, const std::vector<Allocation>& allocations
         if (array.is_internal) set_element(array, "uchar");
         if (array.fields.empty()) set_element(array, allocation.sizes.pitch % sizeof(float) == 0 ? "float" : "uchar");
         set_axes_from(array, allocation.sizes);
+        if (const auto strides = namer.tensor_strides.find(index);
+            strides != namer.tensor_strides.end() && array.shape_is_inferred) {
+            std::set<u64> in_elements;
+            for (const u64 stride : strides->second) in_elements.insert(stride / array.element_size);
+            set_axes(array, axes_from(in_elements, array.elements()));
+            array.shape_is_inferred = false;
+        }
         array.base = plan.arrays[index].base;
         array.starts_unset = allocation.kind == wire::Memory::Device || allocation.kind == wire::Memory::Image;
         array.has_unrecorded_writes = plan.arrays[index].has_unrecorded_writes;

@@ -130,7 +130,9 @@ wire::Failure Device::note_faults(const Effects& effects, const std::string& ker
             note(HostFault::Kind::Assertion, fault.text.empty() ? Trap : Assertion, "fails an assertion");
             break;
         case Fault::Kind::BarrierDivergence: break;
-        default: note(HostFault::Kind::EndlessKernel, None, "does not end");
+        default:
+            if (fault.loop != Fault::Loop::WaitsInVain || failure == None)
+                note(HostFault::Kind::EndlessKernel, None, "does not end");
         }
     }
     for (const Effects::Use& use : effects.uses) {

@@ -44,6 +44,18 @@ u64 step_between(const Offsets& offsets, ThreadId first, ThreadId end, u64 apart
     return votes.empty() ? 0 : std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; })->first;
 }
 
+/// Where four lanes share a row two elements apart, as with the result of a matrix instruction: how far it is to the
+/// next.
+u64 pitch_of_a_fragment(const Offsets& offsets, ThreadId first) {
+    constexpr s64 lanes_of_a_row = 4;
+    const auto at = [&](s64 lane) { return offsets.at(first + lane)[0] - offsets.at(first)[0]; };
+    for (s64 lane = 0; lane < s64{warp_size}; ++lane)
+        if (!offsets.contains(first + lane)) return 0;
+    for (s64 lane = 0; lane < s64{warp_size}; ++lane)
+        if (at(lane) != lane % lanes_of_a_row * 2 + lane / lanes_of_a_row * at(lanes_of_a_row)) return 0;
+    return at(lanes_of_a_row) > 2 * lanes_of_a_row ? at(lanes_of_a_row) : 0;
+}
+
 std::vector<u64> integer_arguments(const Plan& plan, const Launch& launch) {
     std::vector<u64> values;
     for (const Slot& slot : slots_of(*plan.code, plan.code->kernels[launch.kernel]))
@@ -67,6 +79,7 @@ void add_strides(const Plan& plan, u32 index, u64 elements, const Offsets& offse
     const ThreadId end = first + launch.block.volume();
     const auto seen = offsets.lower_bound(first);
     if (seen == offsets.end() || seen->first >= end) return;
+    if (const u64 pitch = pitch_of_a_fragment(offsets, first)) return void(strides.insert(pitch));
     const std::vector<u64> sizes = integer_arguments(plan, launch);
     const auto add_if_a_size = [&](u64 step) {
         if (std::ranges::contains(sizes, step) || is_a_layer(step, sizes, elements)) strides.insert(step);
@@ -100,6 +113,8 @@ std::set<u64> strides_from_sizes(const std::vector<u64>& sizes, u64 elements) {
     return {};
 }
 
+} // namespace
+
 std::vector<Axis> axes_from(const std::set<u64>& strides, u64 elements) {
     std::vector<Axis> axes;
     u64 below = 1;
@@ -110,8 +125,6 @@ std::vector<Axis> axes_from(const std::set<u64>& strides, u64 elements) {
     axes.insert(axes.begin(), {"", elements / below});
     return axes;
 }
-
-} // namespace
 
 void infer_shapes(Plan& plan, Progress& progress) {
     FirstOffsets watcher(plan);
