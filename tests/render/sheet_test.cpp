@@ -1,5 +1,6 @@
 // What the tables of fragments, tiles, stages and lanes hold.
 #include "draw/diagrams/diagram.hpp"
+#include "support/paths.hpp"
 #include "support/runs.hpp"
 #include "work/scene/scene.hpp"
 
@@ -121,6 +122,12 @@ TEST_F(Sheets, AStageIsFilledAwaitedAndRead) {
     EXPECT_EQ(history_of(2), "...fffff+ruu");
     show(lesson("copy-pipeline", "wait_group 1", "wait_group 2"), {.layout = Layout::Stages});
     EXPECT_TRUE(history_of(0).starts_with("fff!")) << history_of(0);
+}
+
+TEST_F(Sheets, ABarrierOfOtherWarpsDoesNotSplitACopy) {
+    show(open_input(test::source_path("examples/hopper.cu")).job, {.layout = Layout::Stages});
+    EXPECT_EQ(table("stages").rows.size(), 4U);
+    EXPECT_TRUE(history_of(0).starts_with("ff+ru")) << history_of(0);
 }
 
 TEST_F(Sheets, AMaskedElementKeepsItsPlacePastTheEndOfItsRow) {

@@ -1,6 +1,7 @@
 #include "code/lower/lower.hpp"
 
 #include "base/resources.hpp"
+#include "code/lower/local_casts.hpp"
 #include "code/lower/rewrite.hpp"
 #include "code/ptx/marks.hpp"
 
@@ -39,42 +40,6 @@ bool reads_reserved_memory(const Instruction& instruction) {
            instruction.operands[1].name == "%reserved_smem_offset_1";
 }
 
-/// The registers that point into the function's own frame.
-std::vector<bool> local_pointers_of(const Function& function) {
-    std::vector<bool> is_local(function.registers.size());
-    const auto points_there = [&](const Operand& operand) {
-        return operand.kind == Operand::Kind::Local ||
-               (operand.kind == Operand::Kind::Register && is_local[operand.index]);
-    };
-    for (const Instruction& instruction : function.body)
-        if (std::ranges::contains(std::array{Opcode::Mov, Opcode::Cvta, Opcode::Add}, instruction.opcode) &&
-            !instruction.operands.empty() && instruction.operands[0].kind == Operand::Kind::Register &&
-            std::ranges::any_of(instruction.operands, points_there))
-            is_local[instruction.operands[0].index] = true;
-    return is_local;
-}
-
-/// `*(float4*)&local[0]`: optimised code keeps such an array in registers, so nobody aligns it, and only -G would mind.
-bool is_a_local_vector(const Instruction& instruction, const std::vector<bool>& local_pointers) {
-    if (instruction.vector_width == 1 || instruction.space != Space::Generic || instruction.operands.size() != 2 ||
-        (instruction.opcode != Opcode::Ld && instruction.opcode != Opcode::St))
-        return false;
-    const Operand& address = instruction.operands[instruction.opcode == Opcode::Ld ? 1 : 0];
-    return address.kind == Operand::Kind::Address && address.parts[0].kind == Operand::Kind::Register &&
-           local_pointers[address.parts[0].index];
-}
-
-void split_vector(Rewrite& r) {
-    const bool loads = r.instruction.opcode == Opcode::Ld;
-    const Type type = r.instruction.type();
-    const std::string address = r.address_in(loads ? 1 : 0);
-    for (u32 i = 0; const std::string& value : r.parts_of(loads ? 0 : 1)) {
-        const std::string place = fmt::format("[{}+{}]", address, size_of(type) * i++);
-        if (value != "_")
-            r.add("{}.{} {}, {};", r.words.front(), name_of(type), loads ? value : place, loads ? place : value);
-    }
-}
-
 /// The definitions of what it calls in CUDA's device runtime.
 std::string runtime_for(const Module& module) {
     const auto calls = [&](const std::function<bool(const std::string&)>& is_named) {
@@ -105,7 +70,6 @@ struct ModuleFacts {
 
 void lower(Rewrite& r, const ModuleFacts& facts) {
     const std::string_view name = r.words.front();
-    if (name == "ld" || name == "st") return split_vector(r);
     if (name == "ldmatrix" || name == "stmatrix") return lower_matrix_rows(r, facts.is_optimized);
     if (name == "movmatrix") return lower_movmatrix(r);
     if (name == "wmma") return lower_wmma(r, facts.is_optimized);
@@ -128,14 +92,15 @@ Module parse_and_lower(std::string text, std::string_view main_file) {
     std::optional<ModuleFacts> facts;
     int target = module.target;
     for (const Function& function : module.functions) {
-        const std::vector<bool> local_pointers = local_pointers_of(function);
+        const LocalCasts casts(function);
         for (const Instruction& instruction : function.body) {
-            if (!may_be_lowered(instruction) && !is_a_local_vector(instruction, local_pointers)) continue;
+            const bool is_a_cast = casts.needs_splitting(instruction);
+            if (!is_a_cast && !may_be_lowered(instruction)) continue;
             if (!facts)
                 facts = {!module.text.contains(", debug"), module.text.contains("__multi_warp_thread_block_tileIL")};
             Rewrite rewrite(module, function, instruction);
             try {
-                lower(rewrite, *facts);
+                is_a_cast ? casts.split(rewrite) : lower(rewrite, *facts);
             } catch (const Rewrite::UnknownForm&) {
                 continue;
             }

@@ -100,14 +100,14 @@ private:
                     {{Code::of(State::Solid, false, word)}, fmt::format("{}{}", word == 0 ? "register " : "", word)});
         for (u32 which = 0; which < names.size(); ++which)
             if (is_held(which) && last_word_of(which) >= categories)
-                sheet.keys.push_back({.text = fmt::format("in {}", names[which]),
+                sheet.keys.push_back({.text = fmt::format("register of {}", names[which]),
                                       .ramp = std::pair("0", std::to_string(last_word_of(which)))});
         if (!is_held(1))
             sheet.keys.push_back({.text = is_held(0) ? "in B: k" : "in A and B: k",
                                   .ramp = std::pair("0", std::to_string(last_of_the_sum()))});
         sheet.keys.push_back({{},
                               is_held(1) ? "numbers: lanes, and where there is room, registers"
-                                         : "numbers: lanes; of a factor in no register, A's row or B's column"});
+                                         : "numbers: lanes; in memory, where there is room, A's row or B's column"});
     }
 
     SheetItem item_of(u32 which, const FragmentElement& element) const {

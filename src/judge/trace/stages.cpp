@@ -15,8 +15,10 @@ class PipelineWatcher final : public cpu::Observer {
 public:
     PipelineWatcher(const Plan& plan, const std::vector<u32>& arrays) : plan_(plan), arrays_(arrays) {}
 
-    void barrier(u32 /*launch*/, u64 /*block*/, std::span<const cpu::LaneMask> /*arrived*/, int line) override {
+    void barrier(u32 /*launch*/, u64 /*block*/, std::span<const cpu::LaneMask> arrived, int line) override {
         ++interval_;
+        for (std::size_t warp = 0; warp < arrived.size(); ++warp)
+            if (arrived[warp] != 0) warps_[warp].interval = interval_;
         if (!is_full()) events_.push_back({Kind::Barrier, line});
     }
 
@@ -84,6 +86,7 @@ public:
 
 private:
     struct Warp {
+        u32 interval = 0; ///< as of the last barrier that it came to
         u32 group = 0;
         bool signals = false;       ///< its next atomic is on the mbarrier of its copies
         std::map<u32, s64> pending; ///< fills, with their groups
@@ -134,7 +137,7 @@ private:
     void fill(const cpu::WarpStep& step, const cpu::Access& access) {
         const bool is_a_copy = step.instruction->has(ptx::mark::in_flight);
         Warp& warp = warps_[step.warp];
-        const std::tuple key(access.array, interval_, is_a_copy ? s64{warp.group} : -1);
+        const std::tuple key(access.array, warp.interval, is_a_copy ? s64{warp.group} : -1);
         if (is_full() && !fills_.contains(key)) return;
         const u32 fill = fills_.try_emplace(key, fills_.size() + 1).first->second;
         if (is_a_copy) warp.pending[*copies_.insert(fill).first] = warp.group;
