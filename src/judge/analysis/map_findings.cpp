@@ -4,6 +4,7 @@
 #include "code/ptx/marks.hpp"
 #include "judge/analysis/heap.hpp"
 #include "judge/analysis/region.hpp"
+#include "run/launch/address.hpp"
 #include "run/launch/slots.hpp"
 #include "run/record/cell_ranges.hpp"
 #include "run/record/loop_budget.hpp"
@@ -163,6 +164,15 @@ constexpr std::string_view when_a_tensor_copy_traps =
 constexpr std::string_view when_a_phase_ends = " An mbarrier's phase ends only when it has had all its arrivals, and "
                                                "exactly the bytes that it was told to expect.";
 
+std::string_view about_alignment(const Plan& plan, const Fault& fault) {
+    if (is_local_address(fault.address))
+        return " It is that of a local variable, which fails so under nvcc -G, but not where the optimiser keeps it in "
+               "registers. Declare it with alignas(16), or check with --optimized.";
+    return plan.code->module.text.contains(ptx::mark::whole_warp)
+               ? " Each row of a matrix instruction must start at a multiple of 16 bytes."
+               : "";
+}
+
 Finding fault_finding(const Plan& plan, const Fault& fault) {
     using Kind = Fault::Kind;
     const std::string thread = capitalised(thread_text(plan, fault.thread));
@@ -185,9 +195,7 @@ Finding fault_finding(const Plan& plan, const Fault& fault) {
     case Kind::Misaligned:
         return finding(Misaligned,
                        fmt::format("{} uses an address that is not a multiple of the access's size.{}{}", thread, times,
-                                   plan.code->module.text.contains(ptx::mark::whole_warp)
-                                       ? " Each row of a matrix instruction must start at a multiple of 16 bytes."
-                                       : ""));
+                                   about_alignment(plan, fault)));
     case Kind::Assertion:
         return finding(
             Assertion,
