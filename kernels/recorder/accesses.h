@@ -104,7 +104,7 @@ LINKED void* threadmap_access_slowly(Thread* thread, Word address, unsigned mode
     } else if constexpr (variant == LiveOnly) {
         if (inside != bytes) record_stray(index, kind, within / (long long)array.element_size);
     } else if (!array.is_internal) {
-        record_cell_by_cell(thread, index, kind, line, segment * limit + within, bytes, inside);
+        if (inside != bytes || (mode & unrecorded_mode) == 0) record_cell_by_cell(thread, index, kind, line, segment * limit + within, bytes, inside);
     } else if (inside != bytes) {
         threadmap_fault(kind == Read ? WildRead : WildWrite, line, address);
     }
@@ -127,7 +127,7 @@ INLINE void* access(Thread* thread, Word address, unsigned mode, unsigned line, 
         if ((!records || bytes == array.cell_size) && offset < (array.limit & ~Word(bytes - 1)) && (offset & (bytes - 1)) == 0 && is_allowed(array, mode)) {
             if (variant == LiveOnly) note_use(index, kind);
             if (variant == Screen) threadmap_watch(thread, index, kind, offset, bytes);
-            if (records && (!array.is_shared || is_block_0())) record_inline(index, kind, offset >> (__ffs(bytes) - 1));
+            if (records && (mode & unrecorded_mode) == 0 && (!array.is_shared || is_block_0())) record_inline(index, kind, offset >> (__ffs(bytes) - 1));
             return data_of(array) + offset;
         }
     }

@@ -26,9 +26,11 @@ constexpr long long large_page_bytes = 2 << 20;
 constexpr unsigned iterations_of_a_long_loop = 1 << 14;
 
 enum Kind : unsigned { Read, Write, Atomic };
-/// An access is described by its bytes, plus its Kind times this, plus `shared_mode` if it names that space.
+/// An access is described by its bytes, plus its Kind times this, plus `shared_mode` if it names that space,
+/// plus `unrecorded_mode` if it waits for an mbarrier.
 constexpr unsigned kind_mode = 256;
 constexpr unsigned shared_mode = 1024;
+constexpr unsigned unrecorded_mode = 2048;
 
 /// As threadmap::Fault::Kind.
 enum FaultKind : unsigned { WildRead, WildWrite, LocalOutOfBounds, Misaligned, Assertion, LoopBudget, Deadlock, CallDepth };

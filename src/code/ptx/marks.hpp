@@ -20,7 +20,7 @@ constexpr std::string_view first_is_shared = "threadmap::first_is_shared";
 constexpr std::string_view tensor_map = "threadmap::tensor_map";
 /// Of cp.async: the thread's copies land before its next arrival at an mbarrier counts.
 constexpr std::string_view signalled = "threadmap::signalled";
-/// The load with which a thread waits for an mbarrier.
+/// The load with which a thread waits for an mbarrier. It is not recorded, as timing decides how often it is made.
 constexpr std::string_view awaits = "threadmap::awaits";
 /// Loads of an allocation's first byte and of the one past its end, in malloc, and of its first byte in free.
 constexpr std::string_view allocates = "threadmap::allocates";

@@ -13,7 +13,7 @@ public:
         const bool is_shared = storage.array.space == Space::Shared;
         limit = is_shared ? warp.running_block.shared_bytes(array)
                           : (storage.array.segments > 1 ? storage.bytes / storage.array.segments : storage.bytes);
-        if (!is_shared || warp.block == 0)
+        if (op.is_recorded && (!is_shared || warp.block == 0))
             plane = (op.access == AccessKind::Read ? storage.reads : storage.writes).get();
         tally.is_read |= op.access != AccessKind::Write;
     }

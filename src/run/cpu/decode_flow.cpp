@@ -60,6 +60,7 @@ void Decoder::decode_memory() {
         op.access = has_result ? AccessKind::Read : AccessKind::Write;
         op.polls =
             has_result && (instruction.has("volatile") || instruction.has("acquire") || instruction.has("relaxed"));
+        op.is_recorded = !instruction.has(ptx::mark::awaits);
         for (const Operand& value : values) op.values.push_back(has_result ? output(value, type) : input(value, type));
     }
     op.run = handler_for_access(op);

@@ -262,6 +262,7 @@ Handler adding(ptx::Type type) {
 } // namespace
 
 Handler handler_for_access(const Op& op) {
+    if (!op.is_recorded) return access_memory; // the others remember whether an array is recorded
     if (op.access == AccessKind::Atomic)
         return op.atomic == Atomic::Compute && op.calculation.opcode == ptx::Opcode::Add ? adding(op.calculation.type)
                                                                                          : access_memory;

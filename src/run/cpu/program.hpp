@@ -53,6 +53,7 @@ struct Op {
     AccessKind access = AccessKind::Read;
     Atomic atomic = Atomic::Compute;
     bool polls = false; ///< a load or an atomic that may be waiting for another thread
+    bool is_recorded = true;
     bool is_shared = false;
     bool extends_sign = false;
     u32 element_bytes = 0;

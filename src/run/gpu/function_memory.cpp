@@ -99,7 +99,7 @@ void FunctionWriter::write_memory() {
     line("add.u64 %t64, %t64, {};", address.value);
     const u32 mode =
         bytes + recorder::kind_mode * (is_atomic ? recorder::Atomic : (has_result ? recorder::Read : recorder::Write)) +
-        (is_shared ? recorder::shared_mode : 0);
+        (is_shared ? recorder::shared_mode : 0) + (instruction.has(ptx::mark::awaits) ? recorder::unrecorded_mode : 0);
     std::vector<std::string> arguments{"64 %state", "64 %t64", fmt::format("32 {}", mode), source_line(),
                                        "32 %frame_end"};
     if (is(recorder::Count) && !is_temporary && instruction.space != ptx::Space::Local &&
