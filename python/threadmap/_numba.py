@@ -36,6 +36,8 @@ def is_its(kernel: object) -> bool:
 
 def require_support() -> None:
     require_version("numba-cuda", (0, 30), (0, 30))
+    if not hasattr(np, "row_stack"):
+        raise ThreadmapError(f"numba-cuda cannot compile with NumPy {np.__version__}. Install 'numpy<2.5'")
 
 
 def _shared_names(function: Any) -> list[str]:

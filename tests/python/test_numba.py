@@ -91,6 +91,12 @@ def test_a_version_that_is_not_supported(monkeypatch):
         threadmap.check(unguarded, 1, 1, (np.zeros(1),))
 
 
+def test_a_numpy_that_is_too_new_for_numba(monkeypatch):
+    monkeypatch.delattr(np, "row_stack")
+    with pytest.raises(threadmap.ThreadmapError, match=r"numpy<2\.5"):
+        threadmap.check(unguarded, 1, 1, (np.zeros(1),))
+
+
 def test_unedited_code_runs_under_watch(capsys):
     given, out = np.arange(6.0).reshape(2, 3), np.zeros((2, 3))
     with threadmap.watch() as launches:
