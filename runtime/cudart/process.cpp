@@ -41,7 +41,7 @@ void undo_call(mcontext_t& machine) {
 bool report_crash(int signal, const siginfo_t& cause, ucontext_t& context) {
     std::array<u64, 1 + general_registers> words{reinterpret_cast<u64>(cause.si_addr)};
     std::copy_n(context.uc_mcontext.gregs, general_registers, words.begin() + 1);
-    wire::Request request{.op = wire::Op::Crash, .value = static_cast<u64>(signal)};
+    wire::Request request{.op = wire::Op::Crash, .flag = errno == ENOMEM ? 1U : 0U, .value = static_cast<u64>(signal)};
     attempt([&] {
         if (signal == SIGSEGV && words.front() == static_cast<u64>(context.uc_mcontext.gregs[REG_RIP]))
             undo_call(context.uc_mcontext);

@@ -37,6 +37,7 @@ struct Crash {
     int signal = 0;
     CallSite site = 0;
     std::vector<u64> words; ///< as in wire::Op::Crash
+    bool lacked_memory = false;
 };
 
 class History {

@@ -249,7 +249,8 @@ private:
         std::vector<u64> words(payload.size() / sizeof(u64));
         std::copy_n(payload.begin(), words.size() * sizeof(u64), reinterpret_cast<char*>(words.data()));
         if (request_.value == SIGSEGV && !words.empty() && is_a_near_miss(words.front())) return reply({.value = 1});
-        device_.history().crash = {static_cast<int>(request_.value % 128), device_.site(), std::move(words)};
+        device_.history().crash = {static_cast<int>(request_.value % 128), device_.site(), std::move(words),
+                                   request_.flag != 0};
         return reply();
     }
 

@@ -46,10 +46,9 @@ enum class Op : std::uint32_t {
     /// The program called what the runtime lacks; the payload names it, to follow "it uses". There is no reply: the
     /// program is stopped.
     Unsupported,
-    /// A fatal signal, or an answer to SIGXCPU. `value` is the signal, and the payload is 8-byte words: si_addr, then
-    /// the
-    /// general registers. If the reply has the value 1, the program maps a page there and goes on.
-    /// Otherwise it dies by the signal.
+    /// A fatal signal, or an answer to SIGXCPU. `value` is the signal, and `flag` whether errno is ENOMEM. The payload
+    /// is 8-byte words: si_addr, then the general registers. If the reply has the value 1, the program maps a page
+    /// there and goes on. Otherwise it dies by the signal.
     Crash,
     /// The program called exit() with the status `value`, or returned it from main, and that is not 0.
     Exit,

@@ -21,6 +21,7 @@ int main(int, char** words) {
     void (*const no_function)() = nullptr;
     if (is("call")) no_function(); // call
     if (is("recursion")) deeper(0);
+    if (is("memory")) *(volatile char*)malloc(5ULL << 30) = 0; // memory
     if (is("exit")) exit(3); // exit
     if (is("cudaIpcCloseMemHandle")) cudaIpcCloseMemHandle(device);
     speak<<<1, 1>>>();
