@@ -20,10 +20,13 @@ constexpr u64 address_of_function(int function) {
 constexpr u32 first_window = 2;
 constexpr u32 max_arrays = 250;
 
+constexpr u64 scatter_of_window(u32 window) {
+    return ((window + 1) * 0x9E3779B97F4A7C15ULL) >> 10U;
+}
+
 /// A multiple of 1,024, after which a swizzle repeats, and within 2^54 of its window's middle.
 constexpr u64 base_of_window(u32 window) {
-    const u64 scatter = ((window + 1) * 0x9E3779B97F4A7C15ULL) >> 10U;
-    return (u64{window + first_window} << 56U) + (scatter & ~u64{1023});
+    return (u64{window + first_window} << 56U) + (scatter_of_window(window) & ~u64{1023});
 }
 
 constexpr u32 window_at(u64 generic_address) {
@@ -52,6 +55,11 @@ constexpr u32 place_at(u64 generic_address) {
     if (offset >= 2 * bytes_of_a_plot_size) return window_at(generic_address);
     if (offset < bytes_of_a_plot_size) return first_large_plot + offset / large_plot_bytes;
     return first_small_plot + (offset - bytes_of_a_plot_size) / small_plot_bytes;
+}
+
+/// Where `--fill random` starts for the array at this base. Stored scenes rely on these very values.
+constexpr u64 random_seed_at(u64 base) {
+    return base + (place_at(base) < first_large_plot ? scatter_of_window(place_at(base)) & 512U : 0);
 }
 
 /// An array starts a quarter into its plot, at an irregular page, and may fill half of it.

@@ -1,6 +1,7 @@
 #include "run/launch/array.hpp"
 
 #include "base/open_file.hpp"
+#include "run/launch/address.hpp"
 #include "run/launch/shape.hpp"
 
 #include <algorithm>
@@ -172,8 +173,9 @@ void Array::starting_bytes(u64 byte_offset, std::span<u8> out) const {
             const u64 from = std::max(start, byte_offset);
             const u64 to = std::min(start + size_of(field.type), end);
             if (from >= to || field.type == Scalar::Pointer) continue;
-            const u64 bits = contents.kind == Contents::Kind::Iota ? from_integer(field.type, static_cast<s64>(cell))
-                                                                   : random_value(field.type, base + cell);
+            const u64 bits = contents.kind == Contents::Kind::Iota
+                                 ? from_integer(field.type, static_cast<s64>(cell))
+                                 : random_value(field.type, random_seed_at(base) + cell);
             for (u64 at = from; at < to; ++at) out[at - byte_offset] = static_cast<u8>(bits >> (8 * (at - start)));
         }
     }
