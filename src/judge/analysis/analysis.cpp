@@ -17,6 +17,7 @@
 #include "judge/analysis/host_findings.hpp"
 #include "judge/analysis/unchecked.hpp"
 #include "judge/analysis/unset_reads.hpp"
+#include "judge/analysis/unset_shared.hpp"
 #include "run/launch/slots.hpp"
 #include "run/record/loop_budget.hpp"
 #include <fmt/format.h>
@@ -111,6 +112,7 @@ void add_replayed_findings(const Plan& plan, const Record& record, const Analysi
     const auto add = [&](std::vector<Finding> more) { std::ranges::move(more, std::back_inserter(analysis.findings)); };
     add(heap.findings());
     add(races.findings());
+    excuse_unused_shared_reads(plan, sample, options.limits, analysis.findings, progress);
     if (!analysis.has_errors()) add(races_in_reverse(plan, record, sample, races, options.limits, progress));
     add(warp_calls.findings());
     if (warp_calls.reads_absent_lanes()) add(uses_of_absent_lanes(plan, sample, options.limits, progress));

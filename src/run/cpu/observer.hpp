@@ -145,6 +145,8 @@ public:
     virtual Taint shuffled(const WarpStep& step, u32 lane, Taint taint, u64 bits) = 0;
     /// What this lane gets from a shuffle that reads a lane which takes no part.
     virtual Taint undefined(const WarpStep& /*step*/, u32 /*lane*/, u32 /*source*/) { return 0; }
+    /// A value with a taint is compared, or is an address. An optimised replay hides some: ask for every instruction.
+    virtual void steered() {}
     /// Asked before each mma.
     virtual bool wants_product(const WarpStep& /*step*/) { return false; }
     virtual void multiplied(const WarpStep& /*step*/, const Product& /*product*/) {}

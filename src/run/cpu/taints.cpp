@@ -21,6 +21,8 @@ public:
         LaneMask lanes = 0;
         for (const Register input : op_.inputs) lanes |= taints_.lanes_of(input);
         lanes &= warp_.active();
+        if (lanes != 0 && (op_.calculation.opcode == Opcode::Setp || op_.calculation.opcode == Opcode::Testp))
+            follower_.steered();
         for (const u32 lane : each_lane(lanes)) {
             const auto [low, high] = result_of(lane);
             const bool splits = op_.followed == split_words;
@@ -34,6 +36,7 @@ public:
     }
 
     void through_memory() {
+        if ((taints_.lanes_of(op_.inputs[0]) & warp_.active()) != 0) follower_.steered();
         Cargo& cargo = *warp_.interpreter.cargo;
         cargo.part_bytes = std::min(op_.element_bytes, 4U);
         cargo.replaces = op_.atomic == Atomic::Exchange || op_.atomic == Atomic::CompareAndSwap;
