@@ -128,6 +128,8 @@ template <typename Element, AccessKind kind> struct Plain {
         }
         Held* values = warp.file<Held>(op.values[0]);
         for (u8* const first : {array.memory + lower, array.memory + upper}) {
+            // The next blocks go on along these rows, of which there are more than the processor follows.
+            __builtin_prefetch(first + 2 * half_warp * size);
             if constexpr (kind == AccessKind::Read) {
                 if (step == 0)
                     std::fill_n(values, half_warp, load<Element>(first));
