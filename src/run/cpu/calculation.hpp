@@ -31,6 +31,8 @@ struct Calculation {
     bool is_left = false;
     bool gives_shift = false; ///< .shiftamt
     std::string_view test;    ///< of testp
+
+    bool operator==(const Calculation&) const = default;
 };
 
 /// Values are zero-extended bits. A carry comes in as the last input, and goes out as `second`.

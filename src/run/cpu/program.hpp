@@ -25,6 +25,8 @@ constexpr u32 narrow_register_bytes = 4 * warp_size;
 struct Register {
     u32 offset : 31 = 0; ///< in the register file; 0 is a place that nothing reads
     u32 is_wide : 1 = 0;
+
+    bool operator==(const Register&) const = default;
 };
 
 enum class Control : u8 { None, Jump, Branch, Call, Return, Exit, Barrier, WarpSync };
@@ -131,6 +133,8 @@ void simplify(Program& program, bool keeps_branches);
 /// Sends each part of an `a && b` or an `a || b` straight to where the whole leads. Returns the jumps that this leaves
 /// idle, which must be taken out.
 std::vector<u32> shorten_conditions(Program& program);
+/// Makes a copy of each calculation whose result a register already holds.
+void reuse_calculations(Program& program);
 /// Leaves copies of a register to itself.
 void coalesce_registers(Program& program, const std::function<bool(Register)>& may_move);
 

@@ -42,6 +42,10 @@ public:
             drop_unused();
             close_the_gaps();
         }
+        reuse_calculations(program_);
+        look_through_calculations();
+        drop_unused();
+        close_the_gaps();
         coalesce_registers(program_, [&](Register place) { return of(place).change == Change::Any; });
         for (u32 i = 0; i < ops_.size(); ++i)
             is_dropped_[i] = is_a_copy(ops_[i]) && ops_[i].result.offset == ops_[i].inputs[0].offset;
