@@ -193,9 +193,8 @@ Finding fault_finding(const Plan& plan, const Fault& fault) {
     case Kind::LocalOutOfBounds:
         return finding(OutOfBounds, fmt::format("{} indexes outside its local variables.{}", thread, times));
     case Kind::Misaligned:
-        return finding(Misaligned,
-                       fmt::format("{} uses an address that is not a multiple of the access's size.{}{}", thread, times,
-                                   about_alignment(plan, fault)));
+        return finding(Misaligned, fmt::format("{} uses an address that is not a multiple of the access's size.{}{}",
+                                               thread, times, about_alignment(plan, fault)));
     case Kind::Assertion:
         return finding(
             Assertion,
