@@ -31,9 +31,9 @@ threadmap_tests(confine threadmap_build threadmap_confine found::seccomp)
 threadmap_tests(release)
 
 # The Python module, against the program as it is built; and its wheel, in a new environment.
-set(python $ENV{CMAKE_PREFIX_PATH}/python/bin/python)
+set(THREADMAP_PYTHON $ENV{CMAKE_PREFIX_PATH}/python/bin/python CACHE FILEPATH "The Python that tests the module")
 foreach(part IN ITEMS cuda_source numba triton on_a_gpu notebook wheel)
-  add_test(NAME python.${part} COMMAND ${python} -m pytest -q -rs tests/python/test_${part}.py
+  add_test(NAME python.${part} COMMAND ${THREADMAP_PYTHON} -m pytest -q -rs tests/python/test_${part}.py
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(python.${part} PROPERTIES TIMEOUT 1500 ENVIRONMENT
     "THREADMAP_PROGRAM=${PROJECT_BINARY_DIR}/threadmap;PYTHONPATH=${PROJECT_SOURCE_DIR}/python;PYTHONDONTWRITEBYTECODE=1")
