@@ -28,10 +28,8 @@ bool reads(const Op& op, Register place) {
 
 class Shortener {
 public:
-    explicit Shortener(Program& program) : ops_(program.ops), arrivals_(ops_.size() + 1) {
+    explicit Shortener(Program& program) : ops_(program.ops), arrivals_(arrivals_at(ops_)) {
         for (const auto& [place, bits] : program.constants) constants_[place.offset] = bits;
-        for (u32 i = 0; i < ops_.size(); ++i)
-            for (const u32 target : targets_of(ops_, i)) ++arrivals_[target];
     }
 
     /// The last part of a chain goes first, so that the earlier ones find where it leads.

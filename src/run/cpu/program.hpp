@@ -140,6 +140,8 @@ void coalesce_registers(Program& program, const std::function<bool(Register)>& m
 
 /// Where a jump or a branch may go; nowhere for any other op.
 std::vector<u32> targets_of(const std::vector<Op>& ops, u32 index);
+/// How often each op, and the place after the last, is such a target.
+std::vector<u32> arrivals_at(const std::vector<Op>& ops);
 
 /// Sets Op::rank, Op::loops and Op::is_in_a_loop for the ops [begin, end) of one function.
 void rank_ops(std::vector<Op>& ops, u32 begin, u32 end);

@@ -9,6 +9,13 @@ std::vector<u32> targets_of(const std::vector<Op>& ops, u32 index) {
     return ops[index].control == Control::Jump ? std::vector{ops[index].target} : std::vector<u32>{};
 }
 
+std::vector<u32> arrivals_at(const std::vector<Op>& ops) {
+    std::vector<u32> arrivals(ops.size() + 1);
+    for (u32 i = 0; i < ops.size(); ++i)
+        for (const u32 target : targets_of(ops, i)) ++arrivals[target];
+    return arrivals;
+}
+
 void rank_ops(std::vector<Op>& ops, u32 begin, u32 end) {
     std::vector<u32> starts;
     for (u32 i = begin; i < end; ++i)

@@ -27,11 +27,9 @@ void reuse_calculations(Program& program) {
     std::vector<Op>& ops = program.ops;
     const auto jumps = [](const Op& op) { return op.control == Control::Jump || op.control == Control::Branch; };
     const auto goes_on = [](const Op& op) { return op.control == Control::None || op.control == Control::Branch; };
-    std::vector<u32> arrivals(ops.size() + 1);
-    for (u32 i = 0; i < ops.size(); ++i) {
-        if (jumps(ops[i])) ++arrivals[ops[i].target];
-        if (ops[i].control != Control::Jump) ++arrivals[i + 1];
-    }
+    std::vector<u32> arrivals = arrivals_at(ops);
+    for (u32 i = 0; i < ops.size(); ++i)
+        if (!jumps(ops[i])) ++arrivals[i + 1];
 
     // For each op that can be reached in one way only, the calculations whose results still hold there.
     std::vector<std::vector<const Op*>> holding(ops.size() + 1);

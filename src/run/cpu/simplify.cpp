@@ -79,11 +79,7 @@ private:
 
     /// A jump to the next op is needed only where lanes can meet.
     void join_blocks() {
-        std::vector<u32> arrivals(ops_.size() + 1);
-        for (u32 i = 0; i < ops_.size(); ++i) {
-            if (ops_[i].control == Control::Jump || ops_[i].control == Control::Branch) ++arrivals[ops_[i].target];
-            if (ops_[i].control == Control::Branch) ++arrivals[i + 1];
-        }
+        const std::vector<u32> arrivals = arrivals_at(ops_);
         for (u32 i = 0; i + 1 < ops_.size(); ++i)
             is_dropped_[i] = ops_[i].control == Control::Jump && ops_[i].target == i + 1 && arrivals[i + 1] == 1 &&
                              ops_[i + 1].rank == ops_[i].rank + 1;

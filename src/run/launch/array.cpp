@@ -165,6 +165,7 @@ void Array::starting_bytes(u64 byte_offset, std::span<u8> out) const {
         return;
     }
     const u64 end = std::min(byte_offset + out.size(), bytes());
+    const u64 seed = random_seed_at(base);
     for (u64 element = byte_offset / element_size; element * element_size < end; ++element) {
         u64 next_cell = cell_at(static_cast<s64>(element * element_size));
         for (const Field& field : fields) {
@@ -173,9 +174,8 @@ void Array::starting_bytes(u64 byte_offset, std::span<u8> out) const {
             const u64 from = std::max(start, byte_offset);
             const u64 to = std::min(start + size_of(field.type), end);
             if (from >= to || field.type == Scalar::Pointer) continue;
-            const u64 bits = contents.kind == Contents::Kind::Iota
-                                 ? from_integer(field.type, static_cast<s64>(cell))
-                                 : random_value(field.type, random_seed_at(base) + cell);
+            const u64 bits = contents.kind == Contents::Kind::Iota ? from_integer(field.type, static_cast<s64>(cell))
+                                                                   : random_value(field.type, seed + cell);
             for (u64 at = from; at < to; ++at) out[at - byte_offset] = static_cast<u8>(bits >> (8 * (at - start)));
         }
     }
