@@ -71,6 +71,11 @@ bool is_an_access(const Node& node) {
     return is_in_memory(node) && !((user.is(Subscript) || user.is(Member)) && user[0].holds(node));
 }
 
+bool is_in_shared_memory(const Node& access) {
+    const Node* const array = access.root().declaration;
+    return array != nullptr && array->role == Node::Role::Shared;
+}
+
 bool is_stored_to(const Node& access) {
     const Node& user = access.user();
     const Node& call = access.is(Call) ? access : user.user();

@@ -9,6 +9,8 @@ namespace threadmap {
 bool is_an_access(const Node& node);
 /// Whether it is assigned to, counted up or down, or updated atomically.
 bool is_stored_to(const Node& access);
+/// Whether it names an array that is declared __shared__.
+bool is_in_shared_memory(const Node& access);
 
 struct Address {
     struct Offset {

@@ -2,6 +2,7 @@
 
 #include "code/module/compiled.hpp"
 #include "judge/analysis/cost.hpp"
+#include "judge/analysis/harmless_marks.hpp"
 #include "judge/analysis/heap.hpp"
 #include "judge/analysis/map_findings.hpp"
 #include "judge/analysis/missing_syncs.hpp"
@@ -118,10 +119,11 @@ void add_replayed_findings(const Plan& plan, const Record& record, const Analysi
     add(races.findings());
     excuse_unused_shared_reads(plan, sample, options.limits, analysis.findings, progress);
     if (!analysis.has_errors()) add(races_in_reverse(plan, record, sample, races, options.limits, progress));
+    excuse_marks(plan, analysis.findings);
     add(warp_calls.findings());
     if (warp_calls.reads_absent_lanes()) add(uses_of_absent_lanes(plan, sample, options.limits, progress));
     if (!std::ranges::contains(faults, Fault::Kind::BarrierDivergence, &Fault::kind)) add(skipped_barriers.findings());
-    add(unset_reads.findings(analysis.findings));
+    unset_reads.add_findings_to(analysis.findings);
     // Triton's compiler alone uses shared memory, and has several warps store one value there on purpose.
     std::erase_if(analysis.findings, [&](const Finding& finding) {
         return (finding.kind == Race || finding.kind == UninitializedRead) && finding.array &&

@@ -225,7 +225,7 @@ std::string excuse_for(const Plan& plan, const Record& record, u32 index, int li
         has_a_store(plan, array, line, stores_one_cell_on))
         return "the host set it, and each result is stored one cell on, with none past the end";
     const bool scatters_every_input =
-        !leaves_inputs_unread(plan, record) && has_a_store(plan, array, line, is_aimed_by_data);
+        missing.unset == 0 && !leaves_inputs_unread(plan, record) && has_a_store(plan, array, line, is_aimed_by_data);
     if (missing.unset == 0 &&
         (scatters_every_input || (!stops_short(array, writes) && has_a_store(plan, array, line, is_steered_by_data))))
         return "the host set them, and the data decide which cells are written";

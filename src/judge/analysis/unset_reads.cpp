@@ -23,6 +23,30 @@ bool scales_by_zero(const Plan& plan, const Launch& launch) {
     });
 }
 
+/// Whether the host goes on to fill the array and to launch the kernel again, with nothing left of the first results.
+bool only_warms_up(const Plan& plan, const Record& record, u32 launch, u32 input) {
+    using enum ProgramStep::Kind;
+    if (!plan.program) return false;
+    const std::vector<ProgramStep>& steps = plan.program->steps;
+    const auto first = std::ranges::find(steps, launch, &ProgramStep::launch);
+    std::set<u32> stale{input};
+    for (u32 index = 0; index < plan.arrays.size(); ++index)
+        if (const ArrayRecord& seen = record.arrays[index]; plan.arrays[index].space == Space::Global &&
+                                                            seen.writes->totals.touched > 0 &&
+                                                            (seen.has_atomic_writes || seen.reads->totals.touched > 0))
+            stale.insert(index);
+    for (const ProgramStep& step : std::ranges::subrange(first, steps.end())) {
+        if (step.kind == Launch && step.kernel == first->kernel) {
+            if (stale.empty()) return true;
+        } else if (step.kind != ToDevice && step.kind != Set && step.kind != Allocate) {
+            return false;
+        } else if (step.kind != Allocate && step.array && step.bytes * step.times >= plan.arrays[*step.array].bytes()) {
+            stale.erase(*step.array);
+        }
+    }
+    return false;
+}
+
 } // namespace
 
 UnsetReadFinder::UnsetReadFinder(const Plan& plan, const Record& record) : plan_(plan), record_(record) {
@@ -106,7 +130,7 @@ void UnsetReadFinder::access(const cpu::WarpStep& step, const cpu::Access& acces
         });
 }
 
-std::vector<Finding> UnsetReadFinder::findings(const std::vector<Finding>& others) const {
+void UnsetReadFinder::add_findings_to(std::vector<Finding>& others) const {
     std::vector<Finding> found;
     for (const auto& [index, read] : reads_) {
         const auto explains_it = [&](const Finding& other) {
@@ -114,16 +138,22 @@ std::vector<Finding> UnsetReadFinder::findings(const std::vector<Finding>& other
                    (other.kind == FindingKind::Race ||
                     (other.kind == FindingKind::Gap && record_.arrays[index].writes->at(read.cell).count == 0));
         };
-        if (std::ranges::any_of(others, explains_it) || found.size() == most_findings) continue;
         const Array& array = plan_.arrays[index];
+        const auto other = std::ranges::find_if(others, explains_it);
+        if (other != others.end() && other->kind == FindingKind::Gap)
+            other->message += fmt::format(" {} reads {} on {}, though nothing has set it.",
+                                          capitalised(thread_text(plan_, read.witness.thread)),
+                                          cell_text(array, read.cell), plan_.line_name(read.witness.line));
+        if (other != others.end() || found.size() == most_findings) continue;
         const bool is_stored_too = record_.arrays[index].writes->at(read.cell).count > 0;
         const bool is_in_padding = is_padding(array, read.cell);
         // A wide load or a halo may take some in passing. An index that has lost the pitch misses cells of the rows.
         const bool is_in_passing = is_in_padding && array.padding_stays_unset &&
                                    used_cells_touched(array, *record_.arrays[index].reads) == array.used_cells();
+        const u32 launch = plan_.place_of(read.witness.thread).launch;
         const bool is_harmless = !array.is_read_in_earnest || is_in_passing ||
-                                 (is_stored_too && !read.is_atomic &&
-                                  scales_by_zero(plan_, plan_.launches[plan_.place_of(read.witness.thread).launch]));
+                                 (!is_in_padding && only_warms_up(plan_, record_, launch, index)) ||
+                                 (is_stored_too && !read.is_atomic && scales_by_zero(plan_, plan_.launches[launch]));
         found.push_back(
             {FindingKind::UninitializedRead,
              is_harmless ? Severity::Warning : Severity::Error,
@@ -138,7 +168,7 @@ std::vector<Finding> UnsetReadFinder::findings(const std::vector<Finding>& other
              read.cell,
              {read.witness}});
     }
-    return found;
+    std::ranges::move(found, std::back_inserter(others));
 }
 
 } // namespace threadmap

@@ -19,8 +19,8 @@ public:
     bool sees_every_block = false;
 
     void access(const cpu::WarpStep& step, const cpu::Access& access) override;
-    /// An array with a gap among `others` is left out, as that is the same fault.
-    std::vector<Finding> findings(const std::vector<Finding>& others) const;
+    /// A gap among `others` is the same fault, so its message only gains the read.
+    void add_findings_to(std::vector<Finding>& others) const;
 
 private:
     struct Watched {

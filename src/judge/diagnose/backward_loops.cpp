@@ -1,3 +1,4 @@
+#include "code/syntax/loops.hpp"
 #include "code/syntax/values.hpp"
 #include "judge/diagnose/source_faults.hpp"
 
@@ -9,13 +10,6 @@ namespace threadmap {
 namespace {
 
 using enum Node::Kind;
-
-/// 1 if it raises a positive counter, -1 if it lowers it, and 0 if that cannot be told.
-int direction_of(const Node& step) {
-    if (step.is_any(Unary, {"++", "--"})) return step.name == "++" ? 1 : -1;
-    if (!step.is(Assignment) || !step[1].has_a_value || step[1].value < 1) return 0;
-    return Names{"+=", "*=", "<<="}.contains(step.name) ? 1 : (Names{"-=", "/=", ">>="}.contains(step.name) ? -1 : 0);
-}
 
 /// A size, or a part of the block.
 std::optional<s64> value_in(const Launch& launch, const Node& expression) {

@@ -1,6 +1,7 @@
 #include "judge/diagnose/candidates.hpp"
 
 #include "code/ptx/marks.hpp"
+#include "code/syntax/addresses.hpp"
 #include "code/syntax/values.hpp"
 #include "judge/diagnose/relevance.hpp"
 
@@ -26,9 +27,8 @@ bool only_races_in_place(const Suspect& suspect) {
 /// Each block has a tile of its own, so a guard on an index that counts the blocks would only drop their work.
 bool strays_by_the_block(const Suspect& suspect) {
     return std::ranges::any_of(suspect.faulty_accesses({OutOfBounds}), [](const Node* access) {
-        const Node* const array = access->root().declaration;
-        return array != nullptr && array->role == Node::Role::Shared && ((*access)[1].terms & block_terms) != 0 &&
-               !(*access)[1].is_data && !resolved((*access)[1]).is_any(Node::Kind::Binary, {"-", "%"});
+        return is_in_shared_memory(*access) && ((*access)[1].terms & block_terms) != 0 && !(*access)[1].is_data &&
+               !resolved((*access)[1]).is_any(Node::Kind::Binary, {"-", "%"});
     });
 }
 
@@ -38,6 +38,7 @@ void propose_changes_to_the_host(Suspect& suspect) {
     propose_stream_orders(suspect);
     if (has(ApiError) || has(OutOfBounds) || has(ProgramFailed)) propose_kept_pointers(suspect);
     if (has(OutOfBounds)) propose_device_pointers(suspect);
+    if (has(OutOfBounds)) propose_managed_members(suspect);
     if (has(UseAfterFree)) propose_later_frees(suspect);
     if (has(HostAccess)) propose_copies_by_rows(suspect);
     if (has(HostAccess)) propose_managed_memory(suspect);
@@ -72,6 +73,7 @@ void propose_changes_to_the_mapping(Suspect& suspect) {
         if (has_gaps) propose_offsets_of_other_pointers(suspect);
     };
     if (races && !strays) propose_one_thread(suspect);
+    if (races) propose_idle_halves(suspect);
     if (is_huge) propose_wider_integers(suspect);
     if (strays || has_gaps) propose_other_arguments(suspect, true);
     if (strays) propose_larger_arrays(suspect, true);

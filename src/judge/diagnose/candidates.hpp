@@ -36,6 +36,8 @@ void propose_copies_by_rows(Suspect& suspect);
 // host_memory_candidates.cpp
 void propose_device_pointers(Suspect& suspect);
 void propose_managed_memory(Suspect& suspect);
+/// For what a kernel finds through a struct or a list.
+void propose_managed_members(Suspect& suspect);
 // extent_candidates.cpp
 void propose_larger_extents(Suspect& suspect);
 // pitch_candidates.cpp
@@ -47,9 +49,10 @@ void propose_reading_a_copy(Suspect& suspect);
 /// The telling ones are worth a build before changes to the kernel are tried.
 void propose_other_arguments(Suspect& suspect, bool telling);
 // byte_candidates.cpp
-/// Likewise. One more element, or a larger tile, may hide a wrong test.
-void propose_larger_arrays(Suspect& suspect, bool telling);
 void propose_matching_sizes(Suspect& suspect);
+// room_candidates.cpp
+/// The telling ones come first here too. One more element, or a larger tile, may hide a wrong test.
+void propose_larger_arrays(Suspect& suspect, bool telling);
 /// In a list that threads append to.
 void propose_room_for_every_thread(Suspect& suspect);
 void propose_more_shared_memory(Suspect& suspect);
@@ -112,6 +115,7 @@ void propose_aligned_tiles(Suspect& suspect);
 void propose_loops_over_a_block(Suspect& suspect);
 void propose_one_writer(Suspect& suspect);
 void propose_idle_aprons(Suspect& suspect);
+void propose_idle_halves(Suspect& suspect);
 // vector_candidates.cpp
 void propose_vector_tails(Suspect& suspect);
 void propose_scalar_tails(Suspect& suspect);

@@ -17,12 +17,8 @@ using enum Node::Kind;
 /// By an axis of the grid, the axis of threadIdx that is added to a block's start along it.
 using Pairs = std::map<int, int>;
 
-bool is_shared(const Node& access) {
-    return access.root().declaration != nullptr && access.root().declaration->role == Node::Role::Shared;
-}
-
 bool is_a_cell_of_a_tile(const Node& node) {
-    return node.is(Subscript) && node[0].is(Subscript) && node[0][0].is(Name) && is_shared(node);
+    return node.is(Subscript) && node[0].is(Subscript) && node[0][0].is(Name) && is_in_shared_memory(node);
 }
 
 std::array<const Node*, 2> subscripts_of(const Node& cell) {
@@ -71,7 +67,7 @@ public:
         : syntax_(syntax), kernel_(kernel), launch_(launch) {
         Nodes results;
         for (const Node* const store : kernel.find([](const Node& n) { return is_an_access(n) && is_stored_to(n); }))
-            (is_shared(*store) ? fills_ : results).push_back(store);
+            (is_in_shared_memory(*store) ? fills_ : results).push_back(store);
         // A result that goes through a tile or a shuffle may be stored by another thread.
         const auto may_be_a_result = [](const Node* fill) {
             return !is_a_cell_of_a_tile(*fill) || !fill->user().is(Assignment, "=") ||

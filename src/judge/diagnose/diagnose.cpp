@@ -8,7 +8,7 @@
 #include "judge/diagnose/compiled_causes.hpp"
 #include "judge/diagnose/diff.hpp"
 #include "judge/diagnose/evidence.hpp"
-#include "judge/diagnose/other_sizes.hpp"
+#include "judge/diagnose/miniature.hpp"
 #include "judge/diagnose/search.hpp"
 #include "judge/diagnose/source_faults.hpp"
 #include "judge/diagnose/symptom.hpp"
@@ -32,26 +32,17 @@ bool can_be_tried_again(const Outcome& outcome) {
     const Plan& plan = *outcome.plan;
     if (!plan.overridden.empty()) return false; // a fix would fit the program to a size that it does not have
     if (!plan.program) return true;
-    const auto took_long = [](const HostFault& fault) {
-        return fault.kind == HostFault::Kind::Endless || fault.kind == HostFault::Kind::TooManyCalls;
-    };
     const bool has_crashed = std::ranges::contains(outcome.analysis.findings, HostAccess, &Finding::kind);
     return outcome.job.program.executable.empty() && (!plan.launches.empty() || has_crashed) &&
-           std::ranges::none_of(plan.program->faults, took_long);
+           !plan.program->ran_out_of_time &&
+           !std::ranges::contains(plan.program->faults, HostFault::Kind::TooManyCalls, &HostFault::kind);
 }
 
-/// A large launch is searched at a small size that fails in the same way. The fix is then run at the real size.
-std::optional<Proof> mend_in_miniature(const Outcome& outcome, Search& search) {
-    const std::vector<Setting> sizes = miniature_sizes(outcome);
-    const std::optional<Outcome> small = sizes.empty() ? std::nullopt : search.run(with_sizes(outcome, sizes));
-    if (!small || errors_missing_from(outcome, *small) + errors_missing_from(*small, outcome) != 0) return std::nullopt;
-    const std::optional<Proof> found = search.mend(*small);
-    if (!found) return std::nullopt;
-    for (const Candidate& candidate : candidates_for(outcome))
-        if (candidate.cause == found->candidate.cause && candidate.fix.edits == found->candidate.fix.edits)
-            if (const auto tried = search.run_as_a_fix(outcome, candidate); tried && !tried->analysis.has_errors())
-                return Proof{candidate, *tried, found->has_a_rival};
-    return std::nullopt;
+std::optional<Proof> mend_in_miniature(const Outcome& failed, Search& search) {
+    return proof_from_a_miniature(failed, search, [&](const Outcome& small) {
+        const bool fails_alike = errors_missing_from(failed, small) + errors_missing_from(small, failed) == 0;
+        return fails_alike ? search.mend(small) : std::nullopt;
+    });
 }
 
 Fix fix_from(const Outcome& outcome, const Proof& proof, Search& search) {

@@ -161,6 +161,10 @@ void propose_guards_by_coordinates(Suspect& suspect) {
     for (const auto& [access, coordinates] : straying_accesses(suspect))
         for (const Coordinate& coordinate : coordinates) {
             if (coordinate.is_tested || (coordinate.is_data && !is_partly_tested(*access))) continue;
+            // A block's own cell is as many as the grid, whatever size happens to be equal.
+            if ((access->terms & ~block_terms) == 0 && access->terms != 0 &&
+                !std::ranges::contains(suspect.outcome.analysis.findings, access->line, &Finding::line))
+                continue;
             // A number would hold at this size alone.
             if (coordinates.size() > 1 && number_from<u64>(coordinate.extent)) continue;
             if (suspect.cuts_the_problem_short(coordinate.extent)) return;

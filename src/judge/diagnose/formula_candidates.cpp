@@ -33,6 +33,12 @@ struct Cover {
     bool is_even = true; ///< each of them as often as the others
 };
 
+/// An index that the data give need cover nothing, so the thread's own number would only seem better.
+bool is_of_the_same_origin(const Node& part, const Operand& other) {
+    return !part.is_data || part.terms == 0 ||
+           part.function().has([&](const Node& node) { return node.is(Variable, other.text) && node.is_data; });
+}
+
 class EditMaker {
 public:
     std::vector<Edit> edits;
@@ -70,7 +76,7 @@ private:
         for (const s64 step : {-1, 1})
             if (is_a_number && part.value + step >= 0) add(1, {&part, {}, 0, number(part.value + step)});
         for (const Operand& other : operands) {
-            if (other.varies != formula.varies(part)) continue;
+            if (other.varies != formula.varies(part) || !is_of_the_same_origin(part, other)) continue;
             const Change change{&part, {}, 0, other};
             add(is_a_number ? 1 : 0, change);
             if (!part.is(Name)) continue;

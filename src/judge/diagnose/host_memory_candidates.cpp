@@ -78,7 +78,7 @@ public:
             pass(given, "*" + copy, "a copy of " + text + " on the device");
         } else if (const std::string twin = twin_of(suspect_, launch_, given); !twin.empty()) {
             pass(given, twin, twin + " in place of " + text);
-        } else if (const std::string bytes = bytes_behind(suspect_, given); !bytes.empty()) {
+        } else if (const std::string bytes = bytes_for(given, parameter); !bytes.empty()) {
             send(copy, given.indirections == 1 ? given.type : "", text, bytes, is_written);
             pass(given, copy, "a copy of " + text + " on the device");
         }
@@ -96,6 +96,27 @@ public:
     }
 
 private:
+    /// Where the host's text does not tell, it is as large as an array that the kernel indexes in the same way.
+    std::string bytes_for(const Node& given, const Node& parameter) const {
+        if (std::string bytes = bytes_behind(suspect_, given); !bytes.empty()) return bytes;
+        const auto indices_of = [&](const Node& pointer) {
+            Names indices;
+            for (const Node* const use : pointer.uses)
+                indices.insert(use->user().is(Subscript) ? suspect_.text_of(use->user()[1]) : "");
+            return indices;
+        };
+        const Nodes parameters = suspect_.kernel().parameters();
+        for (const Slot& slot : suspect_.slots) {
+            if (slot.kind != Slot::Kind::Pointer || slot.parameter >= parameters.size()) continue;
+            const Node& other = *parameters[slot.parameter];
+            const u32 array = suspect_.plan.array_at(slot.bits_in(suspect_.launch.arguments));
+            if (array != no_array && other.type == parameter.type && indices_of(other) == indices_of(parameter) &&
+                !indices_of(other).contains(""))
+                return launch_.bytes_text(suspect_.plan.arrays[array]);
+        }
+        return {};
+    }
+
     void pass(const Node& given, const std::string& instead, const std::string& change) {
         edits_.push_back(replacing(given.span, instead));
         changes_.push_back(change);
@@ -120,7 +141,47 @@ private:
     std::vector<std::string> first_, last_; ///< statements around the launch
 };
 
+/// The bytes that `p = malloc(...)` or `p = new T[...]` asks for; empty for any other assignment.
+std::string bytes_allocated_by(const Suspect& suspect, const Node& assignment) {
+    const Node& value = assignment[1].plain();
+    if (value.is(Call, "malloc")) return suspect.text_of(value[1]);
+    if (!value.is(NewArray)) return {};
+    return fmt::format("{} * sizeof(*{})", suspect.as_a_factor(value[0]), suspect.text_of(assignment[0]));
+}
+
 } // namespace
+
+void propose_managed_members(Suspect& suspect) {
+    const Finding& stray = *suspect.error(FindingKind::OutOfBounds);
+    if (stray.array) return;
+    std::set<const Node*> members;
+    for (const Node* const use :
+         suspect.where([](const Node& node) { return node.is(Member) && node.indirections > 0; }))
+        if (use->declaration != nullptr) members.insert(use->declaration);
+    std::vector<TextEdit> edits;
+    std::set<const Node*> managed;
+    for (const Node* const assignment : suspect.syntax->file().find(of_kind(Assignment))) {
+        const Node* const target = (*assignment)[0].plain().declaration;
+        // A helper may allocate for whichever pointer it is given.
+        const bool reaches_the_kernel =
+            members.contains(target) || (target != nullptr && target->is_a_reference && !members.empty());
+        if (const std::string bytes = bytes_allocated_by(suspect, *assignment);
+            reaches_the_kernel && !bytes.empty() && assignment->parent->is(Evaluation) &&
+            !std::ranges::contains(suspect.functions, &assignment->function())) {
+            edits.push_back(replacing(
+                assignment->span, fmt::format("cudaMallocManaged(&{}, {})", suspect.text_of((*assignment)[0]), bytes)));
+            managed.insert(target);
+        }
+    }
+    for (const Node* const member : managed)
+        for (const Node* const use : member->uses)
+            if (const Node& user = use->user(); user.is(Call, "free") || suspect.text_of(user).starts_with("delete"))
+                edits.push_back(replacing(user.span, "cudaFree(" + suspect.text_of(*use) + ")"));
+    suspect.propose(Cause::WrongPointer,
+                    "The kernel follows a pointer in a struct to the host's memory. Copying or passing a struct does "
+                    "not bring what it points to. Both sides can reach managed memory.",
+                    "Allocate what it points to with cudaMallocManaged", edits, true);
+}
 
 void propose_device_pointers(Suspect& suspect) {
     Arguments arguments(suspect);

@@ -1,5 +1,6 @@
 #include "judge/diagnose/candidates.hpp"
 
+#include "code/syntax/values.hpp"
 #include "judge/diagnose/host_launch.hpp"
 #include "run/launch/limits.hpp"
 
@@ -118,6 +119,18 @@ bool reads_axis(const Suspect& suspect, int axis) {
     return suspect.has([&](const Node& node) { return is_built_in(node) && node.terms != 0 && node.axis() == axis; });
 }
 
+/// Then a smaller block only takes more turns, and the grid stays.
+bool loops_over_its_own_row(const Suspect& suspect) {
+    const auto steps_by_the_block = [](const Node& node) {
+        return node.is(Node::Kind::Assignment, "+=") && is_along_x(node[1], "blockDim");
+    };
+    const auto starts_by_the_block = [](const Node& node) {
+        return node.is(Node::Kind::Binary, "*") && (node.terms & block_terms) != 0 &&
+               comes_from(node, [](const Node& part) { return part.built_in() == "blockDim"; });
+    };
+    return suspect.has(steps_by_the_block) && !suspect.has(starts_by_the_block);
+}
+
 void propose_higher_ranks(Suspect& suspect) {
     const Launch& launch = suspect.launch;
     if (launch.threads() > launch.grid.x * launch.block.x && !reads_axis(suspect, 1) && !reads_axis(suspect, 2))
@@ -179,7 +192,8 @@ void propose_legal_launches(Suspect& suspect) {
     if (const Sizes3 clipped{std::min(block[0], max_block.x), std::min(block[1], max_block.y),
                              std::min(block[2], max_block.z)};
         suspect.outcome.followed_main && dim3_of(clipped).volume() <= max_block_threads)
-        propose_launch(suspect, Cause::BlockTooLarge, why, covering(span, clipped), clipped);
+        propose_launch(suspect, Cause::BlockTooLarge, why,
+                       loops_over_its_own_row(suspect) ? grid : covering(span, clipped), clipped);
     for (const Sizes3& smaller : {usual, dividing})
         propose_launch(suspect, Cause::BlockTooLarge, why, covering(span, smaller), smaller);
     // A kernel written for one block must also learn of the others.

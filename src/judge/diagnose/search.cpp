@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <condition_variable>
+#include <ranges>
 #include <thread>
 
 namespace threadmap {
@@ -23,6 +24,7 @@ constexpr std::size_t trials_of_a_second_search = 40;
 constexpr std::size_t most_second_searches = 3;
 constexpr int most_sequels = 3;
 constexpr std::size_t most_rivals = 12;
+constexpr std::size_t most_trials_at_other_sizes = 8;
 constexpr std::size_t most_trials_for_a_better_fix = 48;
 constexpr std::chrono::seconds longest_search{30};
 /// In threads and accesses.
@@ -60,20 +62,34 @@ bool is_a_step(const Outcome& failed, const Candidate& change, const Outcome& tr
 
 /// The same slip elsewhere, or the room and the guards that a wider reach needs.
 std::function<bool(const Candidate&)> sequel_of(const Candidate& step) {
+    using enum Cause;
+    static const std::set<std::pair<Cause, Cause>> sequels{
+        {MisalignedOffset, SharedTooSmall}, {OverlappingTiles, SharedTooSmall}, {MissingGuard, AllocationTooSmall},
+        {WrongPointer, Cause::MissingSync}, {BarrierInBranch, UnsetTile},       {GridTooSmall, MissingGuard},
+        {LoopTooShort, MissingGuard},       {EarlyExit, MissingGuard},          {PartialWarp, MissingGuard},
+        {GuardOffByOne, MissingGuard}};
     return [step](const Candidate& next) {
         if (step.covers_an_array && next.covers_an_array) return true;
-        if (step.cause == Cause::BarrierInBranch && is_among(next.cause, {Cause::MissingBarrier, Cause::OneWriter}))
-            return true;
-        return next.is_telling && (next.cause == step.cause ||
-                                   (next.cause == Cause::SharedTooSmall &&
-                                    is_among(step.cause, {Cause::MisalignedOffset, Cause::OverlappingTiles})) ||
-                                   (next.cause == Cause::AllocationTooSmall && step.cause == Cause::MissingGuard) ||
-                                   (next.cause == Cause::MissingSync && step.cause == Cause::WrongPointer) ||
-                                   (next.cause == Cause::UnsetTile && step.cause == Cause::BarrierInBranch) ||
-                                   (next.cause == Cause::MissingGuard &&
-                                    is_among(step.cause, {Cause::GridTooSmall, Cause::LoopTooShort, Cause::EarlyExit,
-                                                          Cause::PartialWarp, Cause::GuardOffByOne})));
+        if (step.cause == BarrierInBranch && is_among(next.cause, {MissingBarrier, OneWriter})) return true;
+        return next.is_telling && (next.cause == step.cause || sequels.contains({step.cause, next.cause}));
     };
+}
+
+/// Whether a change that leaves errors is surely a part of the whole fix.
+bool can_stand_alone(const Outcome& failed, const Proof& step) {
+    const Candidate& change = step.candidate;
+    const auto leaves = [&](FindingKind mended, FindingKind left) {
+        return std::ranges::any_of(failed.analysis.findings, [&](const Finding& finding) {
+            return finding.kind == mended && step.outcome.analysis.has_error(left, finding.array);
+        });
+    };
+    // Whatever the kernels then do was there before, behind the crash.
+    if (failed.plan->launches.empty()) return change.is_telling;
+    // Beside a gap, a race more likely comes from the index. So do strays beside cells that are still unset.
+    const bool may_hide_a_slip = change.cause == Cause::MissingGuard ||
+                                 (change.cause == Cause::MissingBarrier && leaves(Race, Gap)) ||
+                                 (change.cause == Cause::SharedTooSmall && leaves(OutOfBounds, UninitializedRead));
+    return errors_missing_from(step.outcome, failed) == 0 && !may_hide_a_slip && !change.covers_an_array;
 }
 
 } // namespace
@@ -111,7 +127,8 @@ std::optional<Outcome> Search::run(Job job) {
         progress_.report(std::min(1.0, static_cast<double>(++trials_) / static_cast<double>(most_trials_)));
         job.deny.clear();
         Outcome outcome = runner_.run(job, options_, quiet);
-        if (outcome.plan->launches.empty()) return std::nullopt;
+        if (outcome.plan->launches.empty() || (outcome.plan->program && outcome.plan->program->ran_out_of_time))
+            return std::nullopt;
         work_ += outcome.record->backend == Backend::Cuda ? work_of(outcome) / 16 : work_of(outcome);
         return outcome;
     } catch (const Refusal&) {
@@ -142,8 +159,8 @@ std::optional<Proof> Search::mend(const Outcome& failed) {
         const Candidate& candidate = candidates[i];
         const std::optional<Outcome> tried = run_as_a_fix(failed, candidate);
         if (!tried) continue;
-        if (!tried->analysis.has_errors())
-            return best_of(failed, trimmed(failed, {candidate, *tried}), std::span(candidates).subspan(i + 1));
+        if (const std::span others = std::span(candidates).subspan(i + 1); !tried->analysis.has_errors())
+            return best_at_other_sizes(failed, best_of(failed, trimmed(failed, {candidate, *tried}), others), others);
         if (!is_a_step(failed, candidate, *tried)) continue;
         // The other candidates could use up the time.
         if (is_promising(candidate) && early_searches++ < most_second_searches)
@@ -158,15 +175,7 @@ std::optional<Proof> Search::mend(const Outcome& failed) {
         const auto is_likely = [](const Candidate& next) { return next.is_telling || next.covers_an_array; };
         if (std::optional<Proof> whole = completed(failed, steps[i], is_likely, 1)) return whole;
     }
-    const auto harmless = std::ranges::find_if(steps, [&](const Proof& step) {
-        // Beside a gap, a race more likely comes from the index.
-        const bool may_hide_a_slip = step.candidate.cause == Cause::MissingGuard ||
-                                     (step.candidate.cause == Cause::MissingBarrier &&
-                                      std::ranges::any_of(failed.analysis.findings, [&](const Finding& race) {
-                                          return race.kind == Race && step.outcome.analysis.has_error(Gap, race.array);
-                                      }));
-        return errors_missing_from(step.outcome, failed) == 0 && !may_hide_a_slip && !step.candidate.covers_an_array;
-    });
+    const auto harmless = std::ranges::find_if(steps, std::bind_front(can_stand_alone, std::cref(failed)));
     return harmless == steps.end() ? std::nullopt : std::optional(*harmless);
 }
 
@@ -208,6 +217,25 @@ Proof Search::best_of(const Outcome& failed, Proof proof, std::span<const Candid
             proof = {other, *tried};
         else if (cells_left_out(*tried) == left_out && may_be_a_rival)
             proof.has_a_rival |= !give_the_same_result(proof.outcome, *tried);
+    }
+    return proof;
+}
+
+Proof Search::best_at_other_sizes(const Outcome& failed, Proof proof, std::span<const Candidate> others) {
+    const auto is_alike = [&](const Candidate& other) {
+        return other.cause == proof.candidate.cause && other.fix.edits != proof.candidate.fix.edits;
+    };
+    if (proof.has_a_rival || is_spent() || std::ranges::none_of(others, is_alike) ||
+        try_other_sizes(proof.outcome, false).failure.empty())
+        return proof;
+    for (const Candidate& other :
+         others | std::views::filter(is_alike) | std::views::take(most_trials_at_other_sizes)) {
+        const std::optional<Outcome> tried = is_spent() ? std::nullopt : run_as_a_fix(failed, other);
+        if (!tried || tried->analysis.has_errors() || !give_the_same_result(proof.outcome, *tried) ||
+            cells_left_out(*tried) > cells_left_out(proof.outcome))
+            continue;
+        if (const auto [sizes, failure] = try_other_sizes(*tried, false); !sizes.empty() && failure.empty())
+            return {other, *tried};
     }
     return proof;
 }

@@ -55,6 +55,8 @@ private:
     std::optional<Proof> completed(const Outcome& failed, const Proof& step, const CandidateTest& test, int most_steps);
     /// Looks on among `others` for a fix that leaves fewer cells out, or for a rival.
     Proof best_of(const Outcome& failed, Proof proof, std::span<const Candidate> others);
+    /// Where sizes are equal or even, a wrong one does as well as the right one.
+    Proof best_at_other_sizes(const Outcome& failed, Proof proof, std::span<const Candidate> others);
     /// Drops the edits of a sum that the fix does not need.
     Proof trimmed(const Outcome& failed, Proof proof);
 

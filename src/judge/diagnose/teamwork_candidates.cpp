@@ -1,4 +1,5 @@
 // How a block shares work among its threads: more of it than there are threads, or a result that only one holds.
+#include "code/syntax/addresses.hpp"
 #include "code/syntax/values.hpp"
 #include "judge/diagnose/candidates.hpp"
 #include "judge/diagnose/guarding.hpp"
@@ -92,9 +93,8 @@ void propose_one_writer(Suspect& suspect) {
                                       suspect.new_line(store), test, suspect.text_of(store[0])))};
     };
     const auto is_of_the_whole_block = [](const Node& node) {
-        const Node* const array = node.is(Subscript) ? node.root().declaration : nullptr;
         return (node.is(Call) && node.name.starts_with("__shfl")) ||
-               (array != nullptr && array->role == Node::Role::Shared && node[1].equals(0));
+               (node.is(Subscript) && is_in_shared_memory(node) && node[1].equals(0));
     };
     for (const Node* const store : suspect.where([](const Node& node) { return node.is(Assignment, "="); })) {
         const Node &target = (*store)[0], &value = (*store)[1];
@@ -105,6 +105,28 @@ void propose_one_writer(Suspect& suspect) {
                 Cause::OneWriter,
                 fmt::format("Threads that differ only in threadIdx.x all store the result on line {}.", store->line),
                 "Let only thread 0 store it", by_thread_0(*store));
+    }
+}
+
+void propose_idle_halves(Suspect& suspect) {
+    for (const Node* const partner : suspect.faulty_accesses({FindingKind::Race})) {
+        const Node &sum = (*partner)[1].plain(), &statement = partner->statement();
+        const Node& loop = statement.around([](const Node& node) { return node.is_loop() || node.is(If); });
+        if (!sum.is(Binary, "+") || !statement[0].is(Assignment) || !loop.is_loop()) continue;
+        const std::size_t side = sum[0].terms == 0 ? 1 : 0;
+        const Node &own = sum[side], &stride = sum[1 - side];
+        const bool is_halved = stride.declaration != nullptr && loop.has([&](const Node& node) {
+            return variable_set_by(node) == stride.declaration && halves(node.name == "=" ? node[1] : node);
+        });
+        if (!is_halved || suspect.text_of(statement[0][0][1]) != suspect.text_of(own) || !comes_from(own, is_built_in))
+            continue;
+        const std::string test = fmt::format(
+            "{} < {}", is_along_x(own, "threadIdx") ? suspect.text_of(own) : "threadIdx.x", suspect.text_of(stride));
+        suspect.propose(Cause::MissingGuard,
+                        fmt::format("Each step of a reduction folds the upper half onto the lower. On line {} the "
+                                    "threads of the upper half go on too, and change cells that the others read.",
+                                    statement.line),
+                        "Take the step only if " + test, guarding(suspect, statement, test), true);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "judge/analysis/severities.hpp"
 #include "judge/diagnose/evidence.hpp"
+#include "judge/diagnose/miniature.hpp"
 
 #include <fmt/format.h>
 
@@ -40,24 +41,25 @@ Proof with_its_twin(const Outcome& judged, const Proof& proof, Search& search) {
     return second ? joined(judged, proof.candidate, *second) : proof;
 }
 
-/// As when both tiles of a product are loaded under the result's guard.
-std::optional<Proof> a_wrong_bound_in_each(const Outcome& judged, const std::vector<u32>& inputs, Search& search) {
-    const auto bound_for = [&](Outcome run, u32 input) {
+/// As when both tiles of a product are loaded under the result's guard, or from the same place in every block.
+std::optional<Proof> a_slip_in_each(const Outcome& judged, const std::vector<u32>& inputs, Search& search) {
+    const auto slip_for = [&](Outcome run, u32 input) {
         const auto own = std::ranges::find_if(judged.analysis.findings, [&](const Finding& finding) {
             return finding.kind == UnreadInput && finding.array == input;
         });
         run.analysis.findings = {*own};
         std::vector<Candidate> slips = candidates_for(run);
         std::erase_if(slips, [&](const Candidate& slip) {
-            return slip.cause != Cause::WrongBound || slip.fix.edits.size() > 1 || adds_or_drops_a_term(run, slip);
+            return (slip.cause != Cause::WrongBound && !slip.covers_an_array) || slip.fix.edits.size() > 1 ||
+                   adds_or_drops_a_term(run, slip);
         });
         slips.resize(std::min(slips.size(), most_slips_for_an_unread_input));
         return search.first_proof(run, slips,
                                   [&](const Outcome& tried) { return reads_the_rest(run, tried, {input}); });
     };
-    const std::optional<Proof> first = bound_for(judged, inputs.front());
+    const std::optional<Proof> first = slip_for(judged, inputs.front());
     if (!first || first->has_a_rival) return std::nullopt;
-    return bound_for(first->outcome, inputs.back()).transform([&](const Proof& second) {
+    return slip_for(first->outcome, inputs.back()).transform([&](const Proof& second) {
         return joined(judged, first->candidate, second);
     });
 }
@@ -105,14 +107,18 @@ std::optional<Proof> slip_in_reads(Outcome& judged, Search& search, Progress& pr
         if (is_unread(finding)) finding.severity = Severity::Error;
     set_severities(*judged.plan, judged.job.allow, {}, judged.analysis.findings);
     const auto is_suspect = [&](const Finding& finding) { return is_unread(finding) && finding.is_error(); };
-    if (std::ranges::none_of(judged.analysis.findings, is_suspect) || work_of(judged) > work_of_a_small_run)
-        return std::nullopt;
+    if (std::ranges::none_of(judged.analysis.findings, is_suspect)) return std::nullopt;
     progress.begin("Looking for the cause");
     std::ranges::stable_partition(judged.analysis.findings, is_suspect);
-    std::vector<Candidate> slips = candidates_for(judged);
     // A shift or a slack end leaves a few cells unread on purpose, and some made-up index is bound to reach them.
     const Finding& first = judged.analysis.findings.front();
     const bool are_few = first.count * 4 < judged.plan->arrays[*first.array].cells();
+    if (work_of(judged) > work_of_a_small_run)
+        return are_few ? std::nullopt : proof_from_a_miniature(judged, search, [&](Outcome& small) {
+            const bool can_serve = work_of(small) <= work_of_a_small_run && !small.analysis.has_errors();
+            return can_serve ? slip_in_reads(small, search, progress) : std::nullopt;
+        });
+    std::vector<Candidate> slips = candidates_for(judged);
     std::erase_if(slips, [&](const Candidate& slip) {
         return !slip.is_telling && (slip.edits_the_host || (are_few && adds_or_drops_a_term(judged, slip)));
     });
@@ -136,7 +142,7 @@ std::optional<Proof> slip_in_reads(Outcome& judged, Search& search, Progress& pr
     const std::optional<Proof> proof =
         search.first_proof(judged, slips, [&](const Outcome& tried) { return reads_the_rest(judged, tried, inputs); });
     if (proof) return with_its_twin(judged, *proof, search);
-    return inputs.size() == 2 ? a_wrong_bound_in_each(judged, inputs, search) : std::nullopt;
+    return inputs.size() == 2 ? a_slip_in_each(judged, inputs, search) : std::nullopt;
 }
 
 std::optional<Proof> slip_in_passing_results(Outcome& judged, Search& search) {

@@ -1,16 +1,30 @@
 #include "judge/pipeline/whole_program.hpp"
 
 #include "base/files.hpp"
+#include "code/source/fragment.hpp"
 #include "code/source/outline.hpp"
+#include "run/program/ended_program.hpp"
+#include "run/program/program_input.hpp"
 #include "run/program/run_program.hpp"
 
-#include "code/source/fragment.hpp"
 #include <fmt/format.h>
 
 namespace threadmap {
 namespace {
 
 constexpr u64 max_input_bytes = u64{64} << 20U;
+
+/// It would go on with whatever the variable held, and any finding would be about that.
+void require_no_input(const Compiled& code, const Progress& progress) {
+    const Source& source = code.request.source;
+    const auto syntax = syntax_of(source, code.request.options, progress);
+    if (const Node* const size = size_from_standard_input(*syntax))
+        throw program_refusal({.message = fmt::format("it reads {} from standard input, and is given none", size->name),
+                               .file = source.path,
+                               .line = size->line,
+                               .excerpt = std::string(line_text(source.text, size->line)),
+                               .hint = "--stdin gives it input. "});
+}
 
 } // namespace
 
@@ -61,6 +75,7 @@ void WholeProgram::build_from(const std::string& text, const CompileRequest& ker
 }
 
 void WholeProgram::run(Outcome& outcome, const std::vector<std::string>& notes) const {
+    if (job_.program.input.empty() && job_.program.entry.empty()) require_no_input(*code_.recorded.code, progress_);
     progress_.begin("Running the program");
     const DeviceSetup setup{.spec = outcome.job.launch,
                             .set_in_main = {outcome.set_in_main.begin(), outcome.set_in_main.end()},

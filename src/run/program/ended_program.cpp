@@ -1,6 +1,7 @@
 #include "run/program/ended_program.hpp"
 
 #include "base/files.hpp"
+#include "code/syntax/loops.hpp"
 #include "code/syntax/size_constants.hpp"
 #include "run/launch/arguments.hpp"
 #include "run/launch/fill.hpp"
@@ -9,6 +10,7 @@
 #include "run/program/array_names.hpp"
 #include "run/program/infer_shape.hpp"
 #include "run/program/overrides.hpp"
+#include "run/program/program_input.hpp"
 
 #include <fmt/format.h>
 
@@ -187,10 +189,28 @@ private:
         }
         for (MemoryUse& use : run_->memory_uses) use.line = lines_.of(use.line);
         run_->faults = host_faults(plan_, program_, lines_, array_of_);
+        run_->ran_out_of_time = end.way == ProgramEnd::Way::OutOfTime;
+        if (is_only_slow())
+            std::erase_if(run_->faults, [](const HostFault& f) { return f.kind == HostFault::Kind::Endless; });
+    }
+
+    std::shared_ptr<const Syntax> syntax() const {
+        return syntax_of(plan_.code->request.source, plan_.code->request.options);
+    }
+
+    int line_of_the_end() const { return history_.crash ? lines_.of(history_.crash->site) : 0; }
+
+    /// As when it works out a large product on the CPU, to compare.
+    bool is_only_slow() const {
+        return run_->ran_out_of_time && runs_only_in_counted_loops(syntax()->file(), line_of_the_end());
     }
 
     /// Why threadmap stopped the program; unset if it did not, or if a finding says why.
     std::optional<Diagnostic> why_stopped() const {
+        if (is_only_slow())
+            return Diagnostic{.message = "its host code takes over " + counted(program_.seconds, "second"),
+                              .line = line_of_the_end(),
+                              .hint = way_to_shrink() + "--time-limit gives it longer. "};
         const Served& served = program_.served;
         if (served.end != Served::End::Refused && served.end != Served::End::TooLong) return std::nullopt;
         Diagnostic why = served.why;
@@ -199,8 +219,7 @@ private:
     }
 
     std::string way_to_shrink() const {
-        std::vector<SizeConstant> sizes =
-            size_constants(*syntax_of(plan_.code->request.source, plan_.code->request.options));
+        std::vector<SizeConstant> sizes = size_constants(*syntax());
         std::erase_if(sizes, std::not_fn(&SizeConstant::is_worth_shrinking));
         const auto largest = std::ranges::max_element(sizes, {}, &SizeConstant::value);
         return largest == sizes.end() ? ""
@@ -224,8 +243,21 @@ private:
         return Outline(plan_.source_of(kernel.line).text).function_named(name.substr(name.rfind(':') + 1)) != nullptr;
     }
 
+    void refuse_a_crash_for_want_of_input() const {
+        if (program_.end.way != ProgramEnd::Way::Signalled || run_->launches > 0 ||
+            !std::ranges::contains(run_->faults, HostFault::Kind::Crash, &HostFault::kind))
+            return;
+        if (uses_arguments_on(*syntax(), line_of_the_end()))
+            refuse({.message = "it crashes where it uses its arguments",
+                    .line = line_of_the_end(),
+                    .hint = "--argv gives it an argument. "});
+        if (uses_a_file_on(*syntax(), line_of_the_end()))
+            refuse({.message = "it crashes where it uses a file, which may be missing", .line = line_of_the_end()});
+    }
+
     void require_something_to_show() {
         if (!plan_.launches.empty()) return;
+        refuse_a_crash_for_want_of_input();
         if (const std::optional<Diagnostic> why = why_stopped()) refuse(*why);
         const bool has_kernels = std::ranges::any_of(plan_.code->kernels, std::not_fn(&Kernel::is_of_a_library));
         const auto says_why = [](const HostFault& fault) {
@@ -240,7 +272,7 @@ private:
         // One that gives up before it has used the device most likely lacks an argument or a file.
         if (run_->exit != 0 && !run_->steps.empty() && !device_.setup().needs_a_launch) return;
         const std::string& text = plan_.code->request.source.text;
-        const bool reads_input = text.contains("scanf") || text.contains("cin >>") || text.contains("cin>>");
+        const bool reads_input = reads_standard_input(*syntax());
         const bool may_lack_input = reads_input || (run_->steps.empty() && text.contains("argv["));
         if (run_->exit == 0 && !device_.setup().needs_a_launch && !may_lack_input) {
             const auto idle =
@@ -305,9 +337,10 @@ private:
         if (const std::optional<Diagnostic> why = why_stopped()) {
             const std::string reason = (why->line == 0 ? "" : "on " + plan_.line_name(why->line) + ", ") + why->message;
             plan_.notes.push_back(fmt::format("Ran the program through {}; then {}.", after, reason));
-            plan_.left_out = {
-                fmt::format("Whatever main does after {}: {}.", after, reason),
-                "Take that part out of main, or give each later kernel its launch with --kernel, --grid and --block."};
+            plan_.left_out = {fmt::format("Whatever main does after {}: {}.", after, reason),
+                              run_->ran_out_of_time ? std::string(trim(why->hint))
+                                                    : "Take that part out of main, or give each later kernel its "
+                                                      "launch with --kernel, --grid and --block."};
         } else if (!run_->has_finished) {
             plan_.left_out = {fmt::format("Whatever main would do after {}, as it did not come to its end.", after),
                               "Mend what stopped it."};

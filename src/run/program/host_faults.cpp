@@ -2,10 +2,9 @@
 #include "code/syntax/syntax.hpp"
 #include "confine/command.hpp"
 #include "run/program/ended_program.hpp"
+#include "run/program/printed_verdict.hpp"
 
 #include <fmt/format.h>
-
-#include <regex>
 
 #include <algorithm>
 #include <csignal>
@@ -185,23 +184,13 @@ private:
         add({Kind::ExitStatus, line, {}, fmt::format("The program exits with the status {}.", program_.end.status)});
     }
 
-    /// Many programs check their result, say how it went, and return 0 either way.
     void add_printed_failure() {
-        constexpr std::size_t longest_verdict = 120;
-        static const std::regex failure(
-            R"(\W*(FAILED|FAIL|FAILURE)\W*|)"
-            R"(\W*(result |test )?(test|verification|validation|check|result)s?\W*(failed|fail)\b(?!\W*0\b).*|)"
-            R"(\W*(error\W+)?(mismatch at|results? (do|does) not match|results? (is |are )?(incorrect|wrong))\b.*)",
-            std::regex::icase);
-        for (const std::string_view printed : split(program_.end.output, '\n')) {
-            const std::string_view words = trim(printed);
-            if (words.size() > longest_verdict || !std::regex_match(words.begin(), words.end(), failure)) continue;
-            const std::string& source = plan_.code->request.source.text;
-            const std::size_t place = source.find(words.substr(0, words.find_first_of("0123456789")));
-            const int line = place == std::string::npos ? 0 : line_at(source, place);
-            return add(
-                {Kind::ExitStatus, line, {}, fmt::format("The program's own check fails: it prints \"{}\".", words)});
-        }
+        const std::string_view words = printed_failure(program_.end.output);
+        if (words.empty()) return;
+        const std::string& source = plan_.code->request.source.text;
+        const std::size_t place = source.find(words.substr(0, words.find_first_of("0123456789")));
+        const int line = place == std::string::npos ? 0 : line_at(source, place);
+        add({Kind::ExitStatus, line, {}, fmt::format("The program's own check fails: it prints \"{}\".", words)});
     }
 
     void add_the_end() {
