@@ -37,6 +37,7 @@ void propose_changes_to_the_host(Suspect& suspect) {
     const auto has = [&](FindingKind kind) { return suspect.error(kind) != nullptr; };
     propose_stream_orders(suspect);
     if (has(ApiError) || has(OutOfBounds) || has(ProgramFailed)) propose_kept_pointers(suspect);
+    if (has(ApiError) || has(OutOfBounds)) propose_missing_allocations(suspect);
     if (has(OutOfBounds)) propose_device_pointers(suspect);
     if (has(OutOfBounds)) propose_managed_members(suspect);
     if (has(UseAfterFree)) propose_later_frees(suspect);
@@ -104,7 +105,7 @@ void propose_changes_to_the_mapping(Suspect& suspect) {
     if (races && suspect.plan.program) propose_clearing_on_the_host(suspect);
     if (races && !strays && !has_gaps) propose_one_writer(suspect);
     const auto is_a_race_with_a_read = [](const Finding& finding) {
-        return finding.kind == Race && !std::ranges::all_of(finding.witnesses, &Witness::writes);
+        return finding.kind == Race && finding.is_error() && !std::ranges::all_of(finding.witnesses, &Witness::writes);
     };
     if (!strays && std::ranges::any_of(suspect.outcome.analysis.findings, is_a_race_with_a_read)) {
         propose_one_block(suspect);

@@ -31,6 +31,7 @@ void propose_longer_sets(Suspect& suspect);
 void propose_other_addresses(Suspect& suspect);
 void propose_kept_pointers(Suspect& suspect);
 void propose_missing_copies(Suspect& suspect);
+void propose_missing_allocations(Suspect& suspect);
 void propose_later_frees(Suspect& suspect);
 void propose_copies_by_rows(Suspect& suspect);
 // host_memory_candidates.cpp

@@ -33,6 +33,7 @@ std::pair<const char*, Effect> facts_of(Cause cause) {
     case LoopTooShort: return {"loop_too_short", Mapping};
     case MisalignedOffset: return {"misaligned_offset", Values};
     case MisalignedVector: return {"misaligned_vector", Mapping};
+    case MissingAllocation: return {"missing_allocation", Arrays};
     case MissingAtomic: return {"missing_atomic", Mapping};
     case MissingBarrier: return {"missing_barrier", Order};
     case MissingBorder: return {"missing_border", Mapping};

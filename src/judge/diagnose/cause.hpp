@@ -32,6 +32,7 @@ enum class Cause : u8 {
     LoopTooShort,
     MisalignedOffset,
     MisalignedVector,
+    MissingAllocation,
     MissingAtomic,
     MissingBarrier,
     MissingBorder,

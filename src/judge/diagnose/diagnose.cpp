@@ -167,6 +167,14 @@ void look_at_other_sizes(Outcome& outcome, Search& search, Progress& progress) {
     if (analysis.has_errors()) analysis.verdict = verdict_of(*outcome.plan, *outcome.record, {}, analysis);
 }
 
+/// What leaves an input unread would be the next error.
+Proof with_the_next_slip(const Outcome& failed, const Proof& proof, Search& search, Progress& progress) {
+    if (proof.has_a_rival || proof.outcome.analysis.has_errors()) return proof;
+    Outcome judged = proof.outcome;
+    const std::optional<Proof> second = slip_in_reads(judged, search, progress);
+    return second ? joined(failed, proof.candidate, *second) : proof;
+}
+
 /// Returns whether one is an error.
 bool look_in_the_source(Outcome& outcome, Search& search, Progress& progress) {
     Analysis& analysis = outcome.analysis;
@@ -181,8 +189,9 @@ bool look_in_the_source(Outcome& outcome, Search& search, Progress& progress) {
                                                  : std::nullopt;
         if (change && tried) {
             added.front().cause = name_of(change->cause);
-            added.front().explanation = change->explanation;
-            added.front().fix = fix_from(outcome, {*change, *tried}, search);
+            const Proof proof = with_the_next_slip(outcome, {*change, *tried}, search, progress);
+            added.front().explanation = proof.candidate.explanation;
+            if (!proof.has_a_rival) added.front().fix = fix_from(outcome, proof, search);
         }
         has_one |= added.front().is_error();
         analysis.findings.insert(std::ranges::find_if_not(analysis.findings, &Finding::is_error), added.front());
@@ -198,12 +207,7 @@ void look_for_the_cause(Outcome& outcome, Search& search, Progress& progress) {
     std::optional<Proof> proof =
         work_of(failed) > work_of_a_small_run ? mend_in_miniature(failed, search) : std::nullopt;
     if (!proof) proof = search.mend(failed);
-    // What leaves an input unread would be the next error.
-    if (proof && !proof->has_a_rival && !proof->outcome.analysis.has_errors())
-        if (Outcome judged = proof->outcome;
-            const std::optional<Proof> second = slip_in_reads(judged, search, progress))
-            proof = joined(failed, proof->candidate, *second);
-    if (proof) return name_the_cause(outcome, *proof, search);
+    if (proof) return name_the_cause(outcome, with_the_next_slip(failed, *proof, search, progress), search);
     outcome.analysis.why_no_cause = search.how_it_was_cut_short();
     const Job& job = outcome.job;
     if (!has_ending(job.source.path, ".ptx") && syntax_of(job.source, job.compiler, progress)->file().children.empty())

@@ -125,10 +125,10 @@ bool loops_over_its_own_row(const Suspect& suspect) {
         return node.is(Node::Kind::Assignment, "+=") && is_along_x(node[1], "blockDim");
     };
     const auto starts_by_the_block = [](const Node& node) {
-        return node.is(Node::Kind::Binary, "*") && (node.terms & block_terms) != 0 &&
+        return node.is(Node::Kind::Binary, "*") && node.is_index() && (node.terms & block_terms) != 0 &&
                comes_from(node, [](const Node& part) { return part.built_in() == "blockDim"; });
     };
-    return suspect.has(steps_by_the_block) && !suspect.has(starts_by_the_block);
+    return suspect.kernel().has(steps_by_the_block) && !suspect.kernel().has(starts_by_the_block);
 }
 
 void propose_higher_ranks(Suspect& suspect) {

@@ -24,7 +24,8 @@ std::optional<Proof> proof_from_a_miniature(const Outcome& failed, Search& searc
         alike.emplace_back(found->candidate).explanation =
             fmt::format("At {}: {}", to_string(sizes, ", "), uncapitalised(found->candidate.explanation));
     for (const Candidate& candidate : alike)
-        if (const auto tried = search.run_as_a_fix(failed, candidate); tried && !tried->analysis.has_errors())
+        if (const auto tried = search.run_as_a_fix(failed, candidate);
+            tried && errors_missing_from(*tried, found->outcome) == 0)
             return Proof{candidate, *tried, found->has_a_rival};
     return std::nullopt;
 }

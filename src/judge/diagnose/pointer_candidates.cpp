@@ -125,8 +125,10 @@ void propose_missing_copies(Suspect& suspect) {
                 return use < &given &&
                        (use->user().is(Subscript) || (use->user().is(Call) && !use->user().name.starts_with("cuda")));
             };
+            const bool is_an_input = host->role == Node::Role::Parameter &&
+                                     std::ranges::none_of(host->uses, [&](const Node* use) { return use > &given; });
             if (host == given.declaration || stem_of(host->name) != stem_of(given.name) ||
-                (!(*host)[1].is(Construct) && std::ranges::none_of(host->uses, is_set_first)))
+                (!is_an_input && !(*host)[1].is(Construct) && std::ranges::none_of(host->uses, is_set_first)))
                 continue;
             const std::string copy =
                 fmt::format("cudaMemcpy({}, {}{}, {}, cudaMemcpyHostToDevice);", given.name, host->name,
@@ -138,6 +140,34 @@ void propose_missing_copies(Suspect& suspect) {
     }
     suspect.propose(Cause::MissingCopy, fmt::format("Nothing copies {} to the device.", join(names, " or ")),
                     fmt::format("Copy {} before the launch", join(names, " and ")), edits, true);
+}
+
+void propose_missing_allocations(Suspect& suspect) {
+    std::vector<TextEdit> edits;
+    std::vector<std::string> names;
+    for (const Node* const pointer : suspect.syntax->file().find(of_kind(Variable))) {
+        const auto is_set_by = [](const Node* use) {
+            return use->user().is(Unary, "&") || use->user().is(Assignment) || use->user().declaration != nullptr;
+        };
+        const auto is_launched = [](const Node* use) { return use->user().parent->is(Chevrons); };
+        Nodes uses = pointer->uses;
+        std::erase_if(uses, is_launched);
+        const auto copy = std::ranges::find_if(
+            uses, [](const Node* use) { return use->user().is_any(Call, {"cudaMemcpy", "cudaMemcpyAsync"}); });
+        if (pointer->indirections != 1 || pointer->role != Node::Role::None || !(*pointer)[0].children.empty() ||
+            (*pointer)[1].has([](const Node& node) { return node.declaration != nullptr || node.is(Call); }) ||
+            (*pointer)[1].has(of_kind(NewArray)) || uses == pointer->uses || copy == uses.end() ||
+            std::ranges::any_of(uses, is_set_by))
+            continue;
+        const Node* first = pointer->uses.front();
+        while (*first && *first->parent != first->function().body()) first = first->parent;
+        const std::string call =
+            fmt::format("cudaMalloc(&{}, {});", pointer->name, suspect.text_of((*copy)->user()[3]));
+        std::ranges::copy(suspect.insertion(*first, call, ""), std::back_inserter(edits));
+        names.push_back(pointer->name);
+    }
+    suspect.propose(Cause::MissingAllocation, fmt::format("Nothing allocates {}.", join(names, " or ")),
+                    fmt::format("Allocate {} with cudaMalloc", join(names, ", ")), edits, true);
 }
 
 void propose_later_frees(Suspect& suspect) {

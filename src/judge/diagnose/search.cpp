@@ -60,15 +60,20 @@ bool is_a_step(const Outcome& failed, const Candidate& change, const Outcome& tr
     return change.is_telling && does_no_harm && faults_in(tried) < faults_in(failed);
 }
 
-/// The same slip elsewhere, or the room and the guards that a wider reach needs.
-std::function<bool(const Candidate&)> sequel_of(const Candidate& step) {
+/// What may follow a step: the same slip elsewhere, or the room and the guards that a wider reach needs.
+std::function<bool(const Candidate&)> sequel_of(const Outcome& failed, const Candidate& step, const Outcome& tried) {
+    // A race that was there before, and is all that is left, is a fault of its own.
+    const bool leaves_an_old_race =
+        step.is_telling && errors_missing_from(tried, failed) == 0 && errors_missing_from(failed, tried) > 0 &&
+        std::ranges::all_of(tried.analysis.findings, [](const Finding& f) { return !f.is_error() || f.kind == Race; });
     using enum Cause;
     static const std::set<std::pair<Cause, Cause>> sequels{
         {MisalignedOffset, SharedTooSmall}, {OverlappingTiles, SharedTooSmall}, {MissingGuard, AllocationTooSmall},
         {WrongPointer, Cause::MissingSync}, {BarrierInBranch, UnsetTile},       {GridTooSmall, MissingGuard},
         {LoopTooShort, MissingGuard},       {EarlyExit, MissingGuard},          {PartialWarp, MissingGuard},
         {GuardOffByOne, MissingGuard}};
-    return [step](const Candidate& next) {
+    return [step, leaves_an_old_race](const Candidate& next) {
+        if (leaves_an_old_race && next.cause == MissingBarrier) return true;
         if (step.covers_an_array && next.covers_an_array) return true;
         if (step.cause == BarrierInBranch && is_among(next.cause, {MissingBarrier, OneWriter})) return true;
         return next.is_telling && (next.cause == step.cause || sequels.contains({step.cause, next.cause}));
@@ -164,7 +169,8 @@ std::optional<Proof> Search::mend(const Outcome& failed) {
         if (!is_a_step(failed, candidate, *tried)) continue;
         // The other candidates could use up the time.
         if (is_promising(candidate) && early_searches++ < most_second_searches)
-            if (std::optional<Proof> whole = completed(failed, {candidate, *tried}, sequel_of(candidate), most_sequels))
+            if (std::optional<Proof> whole =
+                    completed(failed, {candidate, *tried}, sequel_of(failed, candidate, *tried), most_sequels))
                 return whole;
         if (errors_missing_from(failed, *tried) > 0) steps.push_back({candidate, *tried});
     }
@@ -248,7 +254,8 @@ std::optional<Proof> Search::first_proof(const Outcome& failed, const std::vecto
         if (!tried->analysis.has_errors())
             return best_of(failed, {candidates[i], *tried}, std::span(candidates).subspan(i + 1));
         if (!candidates[i].is_telling || !is_a_step(failed, candidates[i], *tried)) continue;
-        if (std::optional<Proof> whole = completed(failed, {candidates[i], *tried}, sequel_of(candidates[i]), 1);
+        if (std::optional<Proof> whole =
+                completed(failed, {candidates[i], *tried}, sequel_of(failed, candidates[i], *tried), 1);
             whole && test(whole->outcome))
             return whole;
     }

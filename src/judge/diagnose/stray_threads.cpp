@@ -34,6 +34,19 @@ std::vector<Setting> variables_at(const Suspect& suspect, const Finding& stray, 
     return variables;
 }
 
+/// The `w` of `y * w + x` bounds x, and not y. The lowest is the likeliest.
+int rank_among_equals(const Nodes& accesses, const std::string& index, const std::string& bound) {
+    const auto is_a_stride = [&](const Node& node) {
+        return node.is(Node::Kind::Binary, "*") && node.terms != 0 && node.has(named(bound));
+    };
+    const auto some_address_has = [&](const NodeTest& test) {
+        return std::ranges::any_of(accesses, [&](const Node* access) { return address_of(*access).comes_from(test); });
+    };
+    if (!some_address_has(is_a_stride)) return 0;
+    return some_address_has([&](const Node& node) { return is_a_stride(node) && comes_from(node, named(index)); }) ? 1
+                                                                                                                   : -1;
+}
+
 } // namespace
 
 std::vector<Setting> variables_of_the_first_stray(const Suspect& suspect) {
@@ -56,7 +69,7 @@ std::vector<PassedBound> passed_bounds(const Suspect& suspect) {
                           address_of(*access).comes_from(named(index.name()));
                });
     };
-    std::multimap<s64, PassedBound> by_excess;
+    std::multimap<std::pair<s64, int>, PassedBound> by_excess;
     for (const std::vector<Setting>& variables :
          {variables_of_the_first_stray(suspect), variables_at(suspect, *stray, last, std::nullopt)}) {
         for (const Node* const function : suspect.functions)
@@ -68,7 +81,8 @@ std::vector<PassedBound> passed_bounds(const Suspect& suspect) {
                 const s64 most_excess = value / static_cast<s64>(suspect.launch.grid[std::max(index.value->axis(), 0)]);
                 for (const auto& [name, size] : quantities_at(suspect, *index.value))
                     if (size > 1 && size <= value && value - size <= most_excess)
-                        by_excess.emplace(value - size, PassedBound{index.name(), name});
+                        by_excess.emplace(std::pair(value - size, rank_among_equals(accesses, index.name(), name)),
+                                          PassedBound{index.name(), name});
             }
     }
     std::vector<PassedBound> bounds;
