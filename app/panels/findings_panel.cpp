@@ -2,6 +2,7 @@
 
 #include "code/syntax/size_constants.hpp"
 #include "judge/diagnose/diagnose.hpp"
+#include "judge/diagnose/diff.hpp"
 #include "widgets/widgets.hpp"
 
 #include <fmt/format.h>
@@ -75,10 +76,9 @@ void FindingsPanel::draw_fix(const Fix& fix) {
             editing_.set_job(std::move(mended));
     }
     ImGui::EndDisabled();
-    for (const std::string_view line : split(fix.diff, '\n'))
-        if ((line.starts_with('+') || line.starts_with('-')) && !line.starts_with("+++") && !line.starts_with("---"))
-            code_paragraph(fmt::format("{} {}", line[0], trim(line.substr(1))),
-                           line[0] == '+' ? look().good : look().fault);
+    for (const auto& [mark, text] : lines_to_show(fix.diff))
+        code_paragraph(fmt::format("{} {}", mark, text),
+                       mark == '+' ? look().good : (mark == '-' ? look().fault : look().dim));
     if (!fix.verified.empty()) paragraph(fix.verified, look().dim);
     if (!fix.caveat.empty()) paragraph(fix.caveat, look().warning);
 }

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <ranges>
 
 namespace threadmap {
 namespace {
@@ -73,6 +74,23 @@ std::string diff_between(const Job& before, const Job& after) {
         diff += fmt::format("+ {} '{}'\n", flag, after.launch.*member);
     }
     return diff;
+}
+
+std::vector<DiffLine> lines_to_show(std::string_view diff) {
+    std::vector<DiffLine> lines;
+    std::ptrdiff_t hunk = 0;
+    for (const std::string_view line : split(diff, '\n') | std::views::drop(diff.starts_with("--- ") ? 2 : 0)) {
+        if (line.starts_with("@@")) hunk = std::ssize(lines);
+        if (!line.starts_with('+') && !line.starts_with('-')) continue;
+        DiffLine shown{line[0], std::string(trim(line.substr(1)))};
+        if (const auto removed = std::find(lines.begin() + hunk, lines.end(), DiffLine{'-', shown.text});
+            shown.mark == '+' && removed != lines.end()) {
+            lines.erase(removed);
+            shown.mark = ' ';
+        }
+        lines.push_back(std::move(shown));
+    }
+    return lines;
 }
 
 TextEdit edit_between(std::string_view before, std::string_view after) {

@@ -165,7 +165,7 @@ void propose_legal_launches(Suspect& suspect) {
     Sizes3 grid = by_axis(launch.grid);
     Sizes3 block = by_axis(launch.block);
     const std::string why = "CUDA does not run it: " + launch.refusal + ".";
-    if (std::ranges::contains(block, 0) || std::ranges::max(block) >> 20U != 0) return;
+    if (std::ranges::contains(block, 0) || std::ranges::max(block) >> 28U != 0) return;
     if (std::ranges::contains(grid, 0)) {
         if (suspect.outcome.followed_main)
             propose_rounding_up(suspect, "The division that sizes the grid rounds down to no blocks at all.");

@@ -255,7 +255,21 @@ private:
             refuse({.message = "it crashes where it uses a file, which may be missing", .line = line_of_the_end()});
     }
 
+    /// How a size comes from the input cannot always be read from the text.
+    void refuse_empty_launches_for_want_of_input() const {
+        const auto is_empty = [](const Launch& launch) {
+            return launch.grid.volume() == 0 || launch.block.volume() == 0;
+        };
+        if (!plan_.launches.empty() && std::ranges::all_of(plan_.launches, is_empty) && may_lack_standard_input())
+            refuse({.message = "it is given no standard input, and launches no threads",
+                    .line = plan_.launches.front().line,
+                    .hint = "--stdin gives it input. "});
+    }
+
+    bool may_lack_standard_input() const { return !program_.had_input && reads_standard_input(*syntax()); }
+
     void require_something_to_show() {
+        refuse_empty_launches_for_want_of_input();
         if (!plan_.launches.empty()) return;
         refuse_a_crash_for_want_of_input();
         if (const std::optional<Diagnostic> why = why_stopped()) refuse(*why);
@@ -270,7 +284,8 @@ private:
         };
         if (!has_kernels || std::ranges::any_of(run_->steps, is_work)) return;
         // One that gives up before it has used the device most likely lacks an argument or a file.
-        if (run_->exit != 0 && !run_->steps.empty() && !device_.setup().needs_a_launch) return;
+        if (run_->exit != 0 && !run_->steps.empty() && !device_.setup().needs_a_launch && !may_lack_standard_input())
+            return;
         const std::string& text = plan_.code->request.source.text;
         const bool reads_input = reads_standard_input(*syntax());
         const bool may_lack_input = reads_input || (run_->steps.empty() && text.contains("argv["));

@@ -27,6 +27,7 @@ struct EndedProgram {
     Served served;
     ProgramEnd end;
     u64 seconds = 0; ///< that it was allowed
+    bool had_input = false;
 };
 
 /// With a hint at how the kernels can be run without main.

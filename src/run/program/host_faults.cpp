@@ -70,7 +70,17 @@ private:
     }
 
     std::string name_of(u32 array) const {
-        return array_of_[array] == no_array ? "an array" : plan_.arrays[array_of_[array]].name;
+        if (array_of_[array] == no_array) return "an array";
+        const std::string& name = plan_.arrays[array_of_[array]].name;
+        const Allocation* const allocation = program_.device.memory().allocation_of(array);
+        if (allocation == nullptr || !name.starts_with("allocation")) return name;
+        // No kernel has named it, but the host has.
+        const auto syntax = syntax_of(plan_.code->request.source, plan_.code->request.options);
+        const Nodes calls = syntax->file().find([&](const Node& node) {
+            return node.is(Node::Kind::Call) && node.name.starts_with("cudaMalloc") &&
+                   node.spans_line(lines_.of(allocation->site)) && node[1].plain().is(Node::Kind::Unary, "&");
+        });
+        return calls.size() == 1 ? fmt::format("{} ({})", name, syntax->line_of((*calls.front())[1].plain()[0])) : name;
     }
 
     std::string where(CallSite site) const {

@@ -20,8 +20,9 @@ Plan run_program(const ProgramCode& code, const ProgramStart& start, DeviceSetup
             setup.facts.devices = served.devices;
             continue;
         }
-        EndedProgram ended{code, device, served, served.end == Served::End::Closed ? process.wait() : process.stop(),
-                           start.seconds};
+        EndedProgram ended{code,          device,
+                           served,        served.end == Served::End::Closed ? process.wait() : process.stop(),
+                           start.seconds, !start.input.empty()};
         Plan plan = plan_of(ended, progress);
         if (devices == 0 && setup.facts.devices > 1)
             plan.notes.insert(
