@@ -4,6 +4,7 @@
 #include "code/syntax/addresses.hpp"
 #include "code/syntax/values.hpp"
 #include "judge/diagnose/relevance.hpp"
+#include "judge/diagnose/typed_sizes.hpp"
 
 #include <algorithm>
 
@@ -40,6 +41,7 @@ void propose_changes_to_the_host(Suspect& suspect) {
     if (has(ApiError) || has(OutOfBounds)) propose_missing_allocations(suspect);
     if (has(OutOfBounds)) propose_device_pointers(suspect);
     if (has(OutOfBounds)) propose_managed_members(suspect);
+    if (has(ApiError)) propose_the_hosts_own_frees(suspect);
     if (has(UseAfterFree)) propose_later_frees(suspect);
     if (has(HostAccess)) propose_copies_by_rows(suspect);
     if (has(HostAccess)) propose_managed_memory(suspect);
@@ -210,6 +212,7 @@ std::vector<Candidate> candidates_for(const Outcome& outcome) {
     }
     propose_leading_dimensions(suspect);
     propose_changes_to_the_mapping(suspect);
+    pass_typed_sizes(suspect);
     put_unrelated_changes_last(suspect);
     return std::move(suspect.candidates);
 }

@@ -33,6 +33,7 @@ void propose_kept_pointers(Suspect& suspect);
 void propose_missing_copies(Suspect& suspect);
 void propose_missing_allocations(Suspect& suspect);
 void propose_later_frees(Suspect& suspect);
+void propose_the_hosts_own_frees(Suspect& suspect);
 void propose_copies_by_rows(Suspect& suspect);
 // host_memory_candidates.cpp
 void propose_device_pointers(Suspect& suspect);

@@ -242,13 +242,18 @@ std::vector<TextEdit> HostLaunch::edits_to_pass(const std::string& parameter, co
     return {after(*parameters.back(), ", " + parameter), after(*(*launch_)[0].children.back(), ", " + argument)};
 }
 
-std::string HostLaunch::bytes_text(const Array& array) const {
-    std::string element = "sizeof(" + array.type_name + ")";
-    if (array.elements() == 1) return element;
+const Node& HostLaunch::allocated_bytes(const Array& array) const {
     for (const Node* const call : chevrons().function().find(calling({"cudaMalloc", "cudaMallocManaged"})))
         if (const Node* const pointer = (*call)[1].root().declaration;
             pointer != nullptr && pointer == argument_for(array).declaration)
-            return suspect_.text_of((*call)[2]);
+            return (*call)[2];
+    return nothing;
+}
+
+std::string HostLaunch::bytes_text(const Array& array) const {
+    std::string element = "sizeof(" + array.type_name + ")";
+    if (array.elements() == 1) return element;
+    if (const Node& bytes = allocated_bytes(array)) return suspect_.text_of(bytes);
     const auto count =
         std::ranges::find(sizes_, static_cast<s64>(array.elements()), [](const auto& each) { return each.second; });
     return (count == sizes_.end() ? std::to_string(array.elements()) : count->first) + " * " + element;

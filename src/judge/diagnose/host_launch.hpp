@@ -22,6 +22,8 @@ public:
     std::vector<TextEdit> edits_for_commas() const;
     /// One more parameter of the kernel, and what is passed for it.
     std::vector<TextEdit> edits_to_pass(const std::string& parameter, const std::string& argument) const;
+    /// What the launching function asks cudaMalloc for; Nothing if it is allocated elsewhere.
+    const Node& allocated_bytes(const Array& array) const;
     /// Its size, in names that can be used at the launch.
     std::string bytes_text(const Array& array) const;
     /// Nothing if they cannot be found.

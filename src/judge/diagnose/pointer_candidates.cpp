@@ -170,6 +170,17 @@ void propose_missing_allocations(Suspect& suspect) {
                     fmt::format("Allocate {} with cudaMalloc", join(names, ", ")), edits, true);
 }
 
+void propose_the_hosts_own_frees(Suspect& suspect) {
+    std::vector<TextEdit> edits;
+    for (const Node* const call : suspect.syntax->file().find(calling({"cudaFree"}))) {
+        const Node &pointer = (*call)[1].plain(), &value = value_at(pointer).plain();
+        if (value.is_any(Call, {"malloc", "calloc"})) edits.push_back(replacing((*call)[0].span, "free"));
+        if (value.is(NewArray)) edits.push_back(replacing(call->span, "delete[] " + suspect.text_of(pointer)));
+    }
+    suspect.propose(Cause::WrongPointer, "cudaFree takes only what CUDA allocated.",
+                    "Free the host's memory as it was allocated", edits, true);
+}
+
 void propose_later_frees(Suspect& suspect) {
     const int line = suspect.error(FindingKind::UseAfterFree)->line;
     const Nodes frees = suspect.syntax->file().find(calling({"cudaFree", "cudaFreeHost"}));

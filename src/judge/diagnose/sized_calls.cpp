@@ -77,8 +77,7 @@ void SizedCalls::propose(Cause cause, const std::string& why, const SizedCall& o
         });
     };
     for (const Rewrite& rewrite : rewrites_of(suspect_, *own.size, wanted) | std::views::take(most_rewrites)) {
-        if (rewrite.distance > farthest ||
-            (own.allocates() && rewrite.distance > 0 && names_a_block_size(rewrite.edit.replacement)))
+        if (rewrite.distance > farthest || (rewrite.distance > 0 && names_a_block_size(rewrite.edit.replacement)))
             continue;
         const auto propose_in = [&](const std::function<bool(const SizedCall&)>& test) {
             suspect_.propose(cause, why, rewrite.description, in_twins(own, rewrite.edit, test), true);

@@ -4,6 +4,7 @@
 #include "code/syntax/indices.hpp"
 #include "code/syntax/values.hpp"
 #include "judge/analysis/inspect.hpp"
+#include "judge/diagnose/host_launch.hpp"
 #include "judge/diagnose/quantities.hpp"
 
 #include <algorithm>
@@ -47,6 +48,15 @@ int rank_among_equals(const Nodes& accesses, const std::string& index, const std
                                                                                                                    : -1;
 }
 
+bool sizes_the_allocation(const Suspect& suspect, const Array& array, const std::string& parameter) {
+    const auto slot = std::ranges::find(suspect.slots, parameter, &Slot::name);
+    if (!suspect.plan.program || slot == suspect.slots.end()) return false;
+    const HostLaunch launch(suspect);
+    const Node* const given = launch.argument_for(*slot).plain().declaration;
+    return given != nullptr &&
+           comes_from(launch.allocated_bytes(array), [&](const Node& node) { return node.declaration == given; });
+}
+
 } // namespace
 
 std::vector<Setting> variables_of_the_first_stray(const Suspect& suspect) {
@@ -69,7 +79,7 @@ std::vector<PassedBound> passed_bounds(const Suspect& suspect) {
                           address_of(*access).comes_from(named(index.name()));
                });
     };
-    std::multimap<std::pair<s64, int>, PassedBound> by_excess;
+    std::multimap<std::tuple<s64, int, bool>, PassedBound> by_excess;
     for (const std::vector<Setting>& variables :
          {variables_of_the_first_stray(suspect), variables_at(suspect, *stray, last, std::nullopt)}) {
         for (const Node* const function : suspect.functions)
@@ -81,8 +91,10 @@ std::vector<PassedBound> passed_bounds(const Suspect& suspect) {
                 const s64 most_excess = value / static_cast<s64>(suspect.launch.grid[std::max(index.value->axis(), 0)]);
                 for (const auto& [name, size] : quantities_at(suspect, *index.value))
                     if (size > 1 && size <= value && value - size <= most_excess)
-                        by_excess.emplace(std::pair(value - size, rank_among_equals(accesses, index.name(), name)),
-                                          PassedBound{index.name(), name});
+                        by_excess.emplace(
+                            std::tuple(value - size, rank_among_equals(accesses, index.name(), name),
+                                       !sizes_the_allocation(suspect, suspect.plan.arrays[*stray->array], name)),
+                            PassedBound{index.name(), name});
             }
     }
     std::vector<PassedBound> bounds;
