@@ -174,10 +174,25 @@ bool stores_one_cell_on(const Node& store) {
     return store[0].is(Node::Kind::Subscript) && index.is(Node::Kind::Binary, "+") && index[1].equals(1);
 }
 
-bool leaves_only_the_first(const Array& array, const Plane& writes) {
-    bool has_the_first = false;
-    each_touched(writes, {0, 1}, [&](s64 /*cell*/, const Cell& /*writers*/) { return has_the_first = true; });
-    return !has_the_first && writes.totals.touched + 1 == array.cells();
+bool leaves_only(s64 cell, const Array& array, const Plane& writes) {
+    return writes.totals.touched + 1 == array.cells() && writes.at(cell).count == 0;
+}
+
+/// Whether the host stores a 0 in what it has copied the array to, afterwards.
+bool is_terminated_by_the_host(const Plan& plan, u32 index) {
+    using enum Node::Kind;
+    const auto copies_it_back = [&](const Node& call) {
+        return call.is(Call, "cudaMemcpy") && std::ranges::any_of(plan.program->steps, [&](const ProgramStep& step) {
+                   return step.kind == ProgramStep::Kind::ToHost && step.array == index && call.spans_line(step.line);
+               });
+    };
+    const auto syntax = syntax_of(plan.code->request.source, plan.code->request.options);
+    return std::ranges::any_of(syntax->file().find(copies_it_back), [](const Node* copy) {
+        return copy->function().has([&](const Node& store) {
+            return &store > copy && store.is(Assignment, "=") && store[0].is(Subscript) && store[1].equals(0) &&
+                   store[0].root().name == (*copy)[1].root().name;
+        });
+    });
 }
 
 bool varies_with_data(const Node& node) {
@@ -221,9 +236,11 @@ std::string excuse_for(const Plan& plan, const Record& record, u32 index, int li
     if (missing.unset == 0 && writes.totals.touched == 1 && has_a_store(plan, array, line, names_its_cell) &&
         !has_a_store(plan, array, -1, [](const Node& store) { return store[0].terms != 0; }))
         return "the host set them, and the kernel names the one cell that it changes";
-    if (missing.unset == 0 && leaves_only_the_first(array, writes) &&
-        has_a_store(plan, array, line, stores_one_cell_on))
+    if (missing.unset == 0 && leaves_only(0, array, writes) && has_a_store(plan, array, line, stores_one_cell_on))
         return "the host set it, and each result is stored one cell on, with none past the end";
+    if (array.element_size == 1 && leaves_only(static_cast<s64>(array.cells()) - 1, array, writes) &&
+        is_terminated_by_the_host(plan, index))
+        return "it is the end of a string, which the host sets after the copy";
     const bool scatters_every_input =
         missing.unset == 0 && !leaves_inputs_unread(plan, record) && has_a_store(plan, array, line, is_aimed_by_data);
     if (missing.unset == 0 &&

@@ -49,8 +49,8 @@ bool only_warms_up(const Plan& plan, const Record& record, u32 launch, u32 input
     return false;
 }
 
-/// Whether the program times its kernels, and neither gives them data nor looks at their results.
-bool only_takes_times(const Plan& plan, const Record& record) {
+/// Whether the program is there to time its kernels, and neither gives them data nor looks at their results.
+bool only_takes_times(const Plan& plan, const Record& record, u32 input) {
     using enum ProgramStep::Kind;
     const auto moves_no_data = [](const ProgramStep& step) {
         return step.kind == Allocate || step.kind == Launch || step.kind == Free;
@@ -58,11 +58,17 @@ bool only_takes_times(const Plan& plan, const Record& record) {
     const auto is_out_of_the_hosts_sight = [](const Array& array) {
         return array.starts_unset || array.is_internal || !array.symbol.empty();
     };
-    return plan.program && printf_calls(record) == 0 && std::ranges::all_of(plan.program->steps, moves_no_data) &&
-           std::ranges::all_of(plan.arrays, is_out_of_the_hosts_sight) &&
-           syntax_of(plan.code->request.source, plan.code->request.options)
-               ->file()
-               .has(calling({"cudaEventElapsedTime"}));
+    if (!plan.program || printf_calls(record) > 0 || !std::ranges::all_of(plan.program->steps, moves_no_data) ||
+        !std::ranges::all_of(plan.arrays, is_out_of_the_hosts_sight))
+        return false;
+    const auto is_the_hosts_data = [](const Node& node) {
+        return node.is(Node::Kind::Subscript) && node.function().role == Node::Role::None;
+    };
+    const auto syntax = syntax_of(plan.code->request.source, plan.code->request.options);
+    // One that is left to a profiler has no clock of its own, and no data that it could have meant to send.
+    return syntax->file().has(calling({"cudaEventElapsedTime"})) ||
+           (record.arrays[input].writes->totals.touched == 0 && syntax->function_named("main") != nullptr &&
+            !syntax->file().has(is_the_hosts_data));
 }
 
 } // namespace
@@ -169,7 +175,8 @@ void UnsetReadFinder::add_findings_to(std::vector<Finding>& others) const {
         const bool is_in_passing = is_in_padding && array.padding_stays_unset &&
                                    used_cells_touched(array, *record_.arrays[index].reads) == array.used_cells();
         const u32 launch = plan_.place_of(read.witness.thread).launch;
-        const bool is_harmless = !array.is_read_in_earnest || is_in_passing || only_takes_times(plan_, record_) ||
+        const bool is_harmless = !array.is_read_in_earnest || is_in_passing ||
+                                 only_takes_times(plan_, record_, index) ||
                                  (!is_in_padding && only_warms_up(plan_, record_, launch, index)) ||
                                  (is_stored_too && !read.is_atomic && scales_by_zero(plan_, plan_.launches[launch]));
         found.push_back(

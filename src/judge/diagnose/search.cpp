@@ -90,10 +90,11 @@ bool can_stand_alone(const Outcome& failed, const Proof& step) {
     };
     // Whatever the kernels then do was there before, behind the crash.
     if (failed.plan->launches.empty()) return change.is_telling;
-    // Beside a gap, a race more likely comes from the index. So do strays beside cells that are still unset.
-    const bool may_hide_a_slip = change.cause == Cause::MissingGuard ||
-                                 (change.cause == Cause::MissingBarrier && leaves(Race, Gap)) ||
-                                 (change.cause == Cause::SharedTooSmall && leaves(OutOfBounds, UninitializedRead));
+    // What is left in the same array most likely has the same cause, which this change has then missed.
+    const bool may_hide_a_slip =
+        change.cause == Cause::MissingGuard ||
+        (is_among(change.cause, {Cause::MissingBarrier, Cause::MissingIndexTerm}) && leaves(Race, Gap)) ||
+        (change.cause == Cause::SharedTooSmall && leaves(OutOfBounds, UninitializedRead));
     return errors_missing_from(step.outcome, failed) == 0 && !may_hide_a_slip && !change.covers_an_array;
 }
 
