@@ -103,12 +103,17 @@ TEST(Runtime, AFailedProgramKeepsItsOutputAndIsFoundAtItsLine) {
     const std::map<int, std::string> endings = comments_in("endings.cu");
     ASSERT_EQ(endings.size(), 7U);
     for (const auto& [line, how] : endings) {
+        if (how == "memory") continue;
         const Json report = report_of("endings.cu --argv " + how);
         EXPECT_EQ(report.at("program").at("stdout"), "from the host\n") << how;
         EXPECT_EQ(report.at("findings").at(0).at("kind"), "program_failed") << how;
         EXPECT_EQ(report.at("findings").at(0).at("line"), line) << how;
-        EXPECT_EQ(report.at("findings").at(0).value("message", "").contains("4.0 GiB"), how == "memory") << how;
     }
+}
+
+TEST(Runtime, ACrashForWantOfMemoryIsNoFaultOfTheProgram) {
+    const Json report = report_of("endings.cu --argv memory");
+    EXPECT_TRUE(report.at("error").value("message", "").contains("4.0 GiB"));
 }
 
 TEST(Runtime, ShowsAtExitWhatNoCallWaitedFor) {

@@ -246,10 +246,11 @@ std::string excuse_for(const Plan& plan, const Record& record, u32 index, int li
     if (missing.unset == 0 &&
         (scatters_every_input || (!stops_short(array, writes) && has_a_store(plan, array, line, is_steered_by_data))))
         return "the host set them, and the data decide which cells are written";
-    if (missing.read == 0 && std::ranges::any_of(record.arrays, &ArrayRecord::has_atomic_writes) &&
-        !leaves_inputs_unread(plan, record) && has_a_store(plan, array, line, goes_where_an_atomic_says))
-        return "an atomic counter hands out the cells, and no kernel reads the rest";
     const std::optional<u64> taken = bytes_taken_out(plan, index);
+    if (missing.read == 0 && std::ranges::any_of(record.arrays, &ArrayRecord::has_atomic_writes) &&
+        (taken == 0 || !leaves_inputs_unread(plan, record)) &&
+        has_a_store(plan, array, line, goes_where_an_atomic_says))
+        return "an atomic counter hands out the cells, and no kernel reads the rest";
     if (missing.read_by_its_writers > 0 && missing.read == missing.cells && taken == 0)
         return "a kernel works in place on a part, the rest is read, and none of it is copied back";
     const u64 written_bytes = ceil_div<u64>(writes.totals.touched, array.fields.size()) * array.element_size;

@@ -1,6 +1,7 @@
 #include "judge/analysis/skipped_barriers.hpp"
 
 #include "code/module/compiled.hpp"
+#include "code/syntax/syntax.hpp"
 
 #include <fmt/format.h>
 
@@ -13,6 +14,17 @@ namespace {
 bool is_a_blocks_barrier(const ptx::Instruction& instruction) {
     return (instruction.opcode == ptx::Opcode::Bar || instruction.opcode == ptx::Opcode::Barrier) &&
            !instruction.has("warp");
+}
+
+/// Whether only a branch can keep a thread from it, as none leaves its loop before the others.
+bool is_in_a_branch_of_a_loop(const Node& barrier) {
+    using enum Node::Kind;
+    const Node& branch =
+        barrier.around([](const Node& node) { return node.is(If) && (node.test().terms & ~block_terms) != 0; });
+    const Node& loop = barrier.around(&Node::is_loop);
+    return branch && loop && loop.holds(branch) && (loop.test().terms & ~block_terms) == 0 &&
+           !loop.around(&Node::is_loop).has(of_kind(Return)) &&
+           !loop.has([](const Node& node) { return node.is(Return) || node.is(OtherStatement); });
 }
 
 } // namespace
@@ -39,8 +51,9 @@ void SkippedBarrierFinder::access(const cpu::WarpStep& step, const cpu::Access& 
         .first->second.lanes[step.warp] |= access.lanes;
 }
 
-void SkippedBarrierFinder::barrier(u32 /*launch*/, u64 block, std::span<const cpu::LaneMask> arrived, int line) {
+void SkippedBarrierFinder::barrier(u32 launch, u64 block, std::span<const cpu::LaneMask> arrived, int line) {
     if (!is_active_) return;
+    note_absent_threads(launch, block, arrived, line);
     Block& state = blocks_[block];
     for (const auto& [site, visit] : std::exchange(state.since_the_last_barrier, {})) {
         const auto came = [](cpu::LaneMask waiting, cpu::LaneMask visitors) { return (waiting & visitors) != 0; };
@@ -49,6 +62,29 @@ void SkippedBarrierFinder::barrier(u32 /*launch*/, u64 block, std::span<const cp
         else
             state.of_threads_that_never_came.try_emplace(site, visit.first, line);
     }
+}
+
+void SkippedBarrierFinder::note_absent_threads(u32 launch, u64 block, std::span<const cpu::LaneMask> arrived,
+                                               int line) {
+    std::vector<cpu::LaneMask>& earlier = blocks_[block].last_arrivals[line];
+    for (u32 warp = 0; warp < std::min(earlier.size(), arrived.size()); ++warp) {
+        const cpu::LaneMask absent = earlier[warp] & ~arrived[warp];
+        if (absent == 0 || !lines_with_absences_.insert(line).second) continue;
+        const auto is_this_one = [&](const Node& node) {
+            return node.is(Node::Kind::Call, "__syncthreads") && node.line == line && is_in_a_branch_of_a_loop(node);
+        };
+        if (!syntax_of(plan_.code->request.source, plan_.code->request.options)->file().has(is_this_one)) continue;
+        const Witness witness{plan_.thread_at(launch, block, warp * warp_size + std::countr_zero(absent)), line};
+        absences_.push_back(
+            {.kind = FindingKind::BarrierDivergence,
+             .line = line,
+             .message = fmt::format("Only a part of the block reaches this __syncthreads(): {} goes around it, in a "
+                                    "later turn of the loop. Move the barrier out of its branch.",
+                                    thread_text(plan_, witness.thread)),
+             .count = 1,
+             .witnesses = {witness}});
+    }
+    earlier.assign(arrived.begin(), arrived.end());
 }
 
 void SkippedBarrierFinder::end_block(u32 /*launch*/, u64 block) {
@@ -73,7 +109,9 @@ void SkippedBarrierFinder::end_block(u32 /*launch*/, u64 block) {
 }
 
 std::vector<Finding> SkippedBarrierFinder::findings() const {
-    return std::ranges::to<std::vector>(std::views::values(by_line_));
+    std::map<int, Finding> all = by_line_;
+    for (const Finding& absence : absences_) all.try_emplace(absence.line, absence);
+    return std::ranges::to<std::vector>(std::views::values(all));
 }
 
 } // namespace threadmap

@@ -1,4 +1,4 @@
-// Finds a barrier in a branch that some threads go around, to work on in the code after it. The barrier opens once
+// Finds a barrier in a branch that some threads go around, to work on after it or in its loop. The barrier opens once
 // they have exited, so nothing hangs here. Threads that only leave early are not at fault.
 #pragma once
 
@@ -38,12 +38,18 @@ private:
         std::map<Site, Visit> since_the_last_barrier;
         std::set<Site> before_barriers;
         std::map<Site, Skip> of_threads_that_never_came;
+        std::map<int, std::vector<cpu::LaneMask>> last_arrivals; ///< by line
     };
+
+    /// One that comes to a barrier in one turn of a loop, and not in the next.
+    void note_absent_threads(u32 launch, u64 block, std::span<const cpu::LaneMask> arrived, int line);
 
     const Plan& plan_;
     bool is_active_ = false;
     std::map<u64, Block> blocks_;
     std::map<int, Finding> by_line_;
+    std::set<int> lines_with_absences_;
+    std::vector<Finding> absences_;
 };
 
 } // namespace threadmap

@@ -53,7 +53,7 @@ bool only_warms_up(const Plan& plan, const Record& record, u32 launch, u32 input
 bool only_takes_times(const Plan& plan, const Record& record, u32 input) {
     using enum ProgramStep::Kind;
     const auto moves_no_data = [](const ProgramStep& step) {
-        return step.kind == Allocate || step.kind == Launch || step.kind == Free;
+        return step.kind == Allocate || step.kind == Set || step.kind == Launch || step.kind == Free;
     };
     const auto is_out_of_the_hosts_sight = [](const Array& array) {
         return array.starts_unset || array.is_internal || !array.symbol.empty();
@@ -67,8 +67,9 @@ bool only_takes_times(const Plan& plan, const Record& record, u32 input) {
     const auto syntax = syntax_of(plan.code->request.source, plan.code->request.options);
     // One that is left to a profiler has no clock of its own, and no data that it could have meant to send.
     return syntax->file().has(calling({"cudaEventElapsedTime"})) ||
-           (record.arrays[input].writes->totals.touched == 0 && syntax->function_named("main") != nullptr &&
-            !syntax->file().has(is_the_hosts_data));
+           (record.arrays[input].writes->totals.touched == 0 &&
+            !std::ranges::contains(plan.program->steps, Set, &ProgramStep::kind) &&
+            syntax->function_named("main") != nullptr && !syntax->file().has(is_the_hosts_data));
 }
 
 } // namespace

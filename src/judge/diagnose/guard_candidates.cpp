@@ -80,10 +80,17 @@ public:
     explicit GuardMaker(Suspect& suspect)
         : suspect_(suspect),
           has_barriers_(suspect.has([](const Node& node) { return node.is(Call) && node.name.contains("sync"); })) {
+        // A thread may skip what reads an unset cell only if it stores no result, which would then lack a part.
+        const bool stops_results = std::ranges::any_of(suspect.arrays_at_fault(), [&](u32 array) {
+            return suspect.plan.arrays[array].space == Space::Global &&
+                   (suspect.outcome.record->arrays[array].writes->totals.strays > 0 ||
+                    suspect.outcome.analysis.has_error(FindingKind::Race, array));
+        });
         for (const Statement& statement : suspect.statements) {
             const Node& node = *statement.node;
             const auto is_here = [&](const Finding& finding) {
-                return finding.is_error() && node.spans_line(finding.line);
+                return finding.is_error() && node.spans_line(finding.line) &&
+                       (stops_results || finding.kind != FindingKind::UninitializedRead);
             };
             if ((node.is(Evaluation) || node.is(Declarations) || node.is(Return)) &&
                 std::ranges::any_of(suspect.outcome.analysis.findings, is_here))

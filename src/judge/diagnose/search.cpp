@@ -40,6 +40,15 @@ std::jthread cancel_at(Clock::time_point deadline, Progress& progress) {
     });
 }
 
+/// That is no error, but shows nothing about a change.
+bool was_stopped_by_a_limit(const Outcome& outcome) {
+    const ProgramRun* const run = outcome.plan->program.get();
+    return run != nullptr &&
+           (run->ran_out_of_time || (run->exit && !run->has_finished &&
+                                     !std::ranges::contains(outcome.analysis.findings, ProgramFailed, &Finding::kind) &&
+                                     !outcome.analysis.has_errors()));
+}
+
 bool is_promising(const Candidate& change) {
     return change.is_telling || change.covers_an_array || change.cause == Cause::GuardOffByOne;
 }
@@ -133,8 +142,7 @@ std::optional<Outcome> Search::run(Job job) {
         progress_.report(std::min(1.0, static_cast<double>(++trials_) / static_cast<double>(most_trials_)));
         job.deny.clear();
         Outcome outcome = runner_.run(job, options_, quiet);
-        if (outcome.plan->launches.empty() || (outcome.plan->program && outcome.plan->program->ran_out_of_time))
-            return std::nullopt;
+        if (outcome.plan->launches.empty() || was_stopped_by_a_limit(outcome)) return std::nullopt;
         work_ += outcome.record->backend == Backend::Cuda ? work_of(outcome) / 16 : work_of(outcome);
         return outcome;
     } catch (const Refusal&) {

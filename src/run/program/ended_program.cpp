@@ -3,6 +3,7 @@
 #include "base/files.hpp"
 #include "code/syntax/loops.hpp"
 #include "code/syntax/size_constants.hpp"
+#include "confine/command.hpp"
 #include "run/launch/arguments.hpp"
 #include "run/launch/fill.hpp"
 #include "run/launch/make_plan.hpp"
@@ -190,8 +191,10 @@ private:
         for (MemoryUse& use : run_->memory_uses) use.line = lines_.of(use.line);
         run_->faults = host_faults(plan_, program_, lines_, array_of_);
         run_->ran_out_of_time = end.way == ProgramEnd::Way::OutOfTime;
-        if (is_only_slow())
-            std::erase_if(run_->faults, [](const HostFault& f) { return f.kind == HostFault::Kind::Endless; });
+        std::erase_if(run_->faults, [&](const HostFault& fault) {
+            return fault.kind == HostFault::Kind::Endless ? is_only_slow()
+                                                          : fault.kind == HostFault::Kind::Crash && lacked_memory();
+        });
     }
 
     std::shared_ptr<const Syntax> syntax() const {
@@ -205,8 +208,20 @@ private:
         return run_->ran_out_of_time && runs_only_in_counted_loops(syntax()->file(), line_of_the_end());
     }
 
+    bool lacked_memory() const {
+        return program_.end.way == ProgramEnd::Way::Signalled && history_.crash && history_.crash->lacked_memory &&
+               history_.crash->signal == program_.end.status;
+    }
+
     /// Why threadmap stopped the program; unset if it did not, or if a finding says why.
     std::optional<Diagnostic> why_stopped() const {
+        if (lacked_memory())
+            return Diagnostic{
+                .message = fmt::format(
+                    "it crashes after an allocation on the host has failed, where threadmap gives it {} in all",
+                    byte_size(confine::Limits{}.memory_bytes)),
+                .line = line_of_the_end(),
+                .hint = way_to_shrink() + "--arg changes a size. "};
         if (is_only_slow())
             return Diagnostic{.message = "its host code takes over " + counted(program_.seconds, "second"),
                               .line = line_of_the_end(),
@@ -275,7 +290,8 @@ private:
         if (const std::optional<Diagnostic> why = why_stopped()) refuse(*why);
         const bool has_kernels = std::ranges::any_of(plan_.code->kernels, std::not_fn(&Kernel::is_of_a_library));
         const auto says_why = [](const HostFault& fault) {
-            return fault.kind != HostFault::Kind::Expectable && fault.kind != HostFault::Kind::ExitStatus;
+            return fault.kind != HostFault::Kind::Expectable && fault.kind != HostFault::Kind::OddPrintfFormat &&
+                   fault.kind != HostFault::Kind::ExitStatus;
         };
         if (std::ranges::any_of(run_->faults, says_why)) return;
         if (!spec_.kernel.empty()) refuse({"it does not launch " + spec_.kernel});
@@ -353,9 +369,10 @@ private:
             const std::string reason = (why->line == 0 ? "" : "on " + plan_.line_name(why->line) + ", ") + why->message;
             plan_.notes.push_back(fmt::format("Ran the program through {}; then {}.", after, reason));
             plan_.left_out = {fmt::format("Whatever main does after {}: {}.", after, reason),
-                              run_->ran_out_of_time ? std::string(trim(why->hint))
-                                                    : "Take that part out of main, or give each later kernel its "
-                                                      "launch with --kernel, --grid and --block."};
+                              run_->ran_out_of_time || lacked_memory()
+                                  ? std::string(trim(why->hint))
+                                  : "Take that part out of main, or give each later kernel its "
+                                    "launch with --kernel, --grid and --block."};
         } else if (!run_->has_finished) {
             plan_.left_out = {fmt::format("Whatever main would do after {}, as it did not come to its end.", after),
                               "Mend what stopped it."};

@@ -1,6 +1,5 @@
 // The mistakes of a program's host code, from its history and from how it ended.
 #include "code/syntax/syntax.hpp"
-#include "confine/command.hpp"
 #include "run/program/ended_program.hpp"
 #include "run/program/printed_verdict.hpp"
 
@@ -152,13 +151,6 @@ private:
                                     "with cudaMemcpy, or allocate it with cudaMallocManaged.",
                                     name_of(*array))});
         }
-        if (crash.signal == signal && crash.lacked_memory)
-            return add({Kind::Crash,
-                        line,
-                        {},
-                        fmt::format("The program crashes after an allocation on the host has failed. threadmap gives "
-                                    "it {} in all: lower a size with --arg.",
-                                    byte_size(confine::Limits{}.memory_bytes))});
         const std::string_view errors = trim(program_.end.errors);
         const std::string last_words =
             valid_utf8(std::string(trim(errors.substr(errors.rfind('\n') + 1)).substr(0, 300)));
