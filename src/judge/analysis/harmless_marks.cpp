@@ -23,6 +23,10 @@ bool stores_a_mark(const Node& access) {
 
 /// Then it does no harm that several threads pass its test where one was meant to.
 bool can_be_done_twice(const Node& branch) {
+    // One that only leaves guards all that follows it.
+    if (branch.has([](const Node& node) { return node.is(Return) || node.is(OtherStatement); }) &&
+        !branch.has([](const Node& node) { return is_an_access(node) && is_stored_to(node); }))
+        return false;
     return !branch.has([&](const Node& node) {
         if (const Node* const variable = variable_set_by(node)) return !branch.holds(*variable);
         return node.is(Call) || (is_an_access(node) && is_stored_to(node) && !stores_a_mark(node));

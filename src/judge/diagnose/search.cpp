@@ -44,9 +44,7 @@ std::jthread cancel_at(Clock::time_point deadline, Progress& progress) {
 bool was_stopped_by_a_limit(const Outcome& outcome) {
     const ProgramRun* const run = outcome.plan->program.get();
     return run != nullptr &&
-           (run->ran_out_of_time || (run->exit && !run->has_finished &&
-                                     !std::ranges::contains(outcome.analysis.findings, ProgramFailed, &Finding::kind) &&
-                                     !outcome.analysis.has_errors()));
+           (run->ran_out_of_time || (run->exit && !run->has_finished && !outcome.analysis.has_errors()));
 }
 
 bool is_promising(const Candidate& change) {

@@ -1,17 +1,14 @@
 #include "run/program/ended_program.hpp"
 
 #include "base/files.hpp"
-#include "code/syntax/loops.hpp"
-#include "code/syntax/size_constants.hpp"
-#include "confine/command.hpp"
 #include "run/launch/arguments.hpp"
 #include "run/launch/fill.hpp"
 #include "run/launch/make_plan.hpp"
 #include "run/launch/shape.hpp"
 #include "run/program/array_names.hpp"
+#include "run/program/ending.hpp"
 #include "run/program/infer_shape.hpp"
 #include "run/program/overrides.hpp"
-#include "run/program/program_input.hpp"
 
 #include <fmt/format.h>
 
@@ -47,7 +44,7 @@ public:
                 .program = run_,
                 .optimized_code = program.code.optimized,
                 .other_sources = program.code.other_sources},
-          lines_(plan_, program.code, history_, progress) {}
+          lines_(plan_, program.code, history_, progress), ending_(program, plan_, lines_) {}
 
     Plan plan() {
         history_.settle();
@@ -58,7 +55,7 @@ public:
         finish_plan(plan_, spec_);
         fit_writes();
         describe_the_run();
-        require_something_to_show();
+        ending_.require_something_to_show(*run_);
         require_known_arrays(plan_, spec_);
         if (!plan_.launches.empty()) infer_shapes(plan_, progress_);
         add_notes();
@@ -191,138 +188,7 @@ private:
         for (MemoryUse& use : run_->memory_uses) use.line = lines_.of(use.line);
         run_->faults = host_faults(plan_, program_, lines_, array_of_);
         run_->ran_out_of_time = end.way == ProgramEnd::Way::OutOfTime;
-        std::erase_if(run_->faults, [&](const HostFault& fault) {
-            return fault.kind == HostFault::Kind::Endless ? is_only_slow()
-                                                          : fault.kind == HostFault::Kind::Crash && lacked_memory();
-        });
-    }
-
-    std::shared_ptr<const Syntax> syntax() const {
-        return syntax_of(plan_.code->request.source, plan_.code->request.options);
-    }
-
-    int line_of_the_end() const { return history_.crash ? lines_.of(history_.crash->site) : 0; }
-
-    /// As when it works out a large product on the CPU, to compare.
-    bool is_only_slow() const {
-        return run_->ran_out_of_time && runs_only_in_counted_loops(syntax()->file(), line_of_the_end());
-    }
-
-    bool lacked_memory() const {
-        return program_.end.way == ProgramEnd::Way::Signalled && history_.crash && history_.crash->lacked_memory &&
-               history_.crash->signal == program_.end.status;
-    }
-
-    /// Why threadmap stopped the program; unset if it did not, or if a finding says why.
-    std::optional<Diagnostic> why_stopped() const {
-        if (lacked_memory())
-            return Diagnostic{
-                .message = fmt::format(
-                    "it crashes after an allocation on the host has failed, where threadmap gives it {} in all",
-                    byte_size(confine::Limits{}.memory_bytes)),
-                .line = line_of_the_end(),
-                .hint = way_to_shrink() + "--arg changes a size. "};
-        if (is_only_slow())
-            return Diagnostic{.message = "its host code takes over " + counted(program_.seconds, "second"),
-                              .line = line_of_the_end(),
-                              .hint = way_to_shrink() + "--time-limit gives it longer. "};
-        const Served& served = program_.served;
-        if (served.end != Served::End::Refused && served.end != Served::End::TooLong) return std::nullopt;
-        Diagnostic why = served.why;
-        why.line = served.is_in_a_kernel ? why.line : lines_.of(why.line);
-        return why;
-    }
-
-    std::string way_to_shrink() const {
-        std::vector<SizeConstant> sizes = size_constants(*syntax());
-        std::erase_if(sizes, std::not_fn(&SizeConstant::is_worth_shrinking));
-        const auto largest = std::ranges::max_element(sizes, {}, &SizeConstant::value);
-        return largest == sizes.end() ? ""
-                                      : fmt::format("A smaller size shows the same indexing: line {} sets {} to {}. ",
-                                                    largest->line, largest->name, grouped(largest->value));
-    }
-
-    [[noreturn]] void refuse(Diagnostic why) const {
-        if (why.message.starts_with("--")) throw Refusal(why); // a flag's fault, and not the program's
-        const Source& source = plan_.source_of(why.line);
-        why.file = source.path;
-        why.line = line_within(why.line);
-        why.excerpt = line_text(source.text, why.line);
-        if (why.hint == "Try smaller sizes.") why.hint = way_to_shrink();
-        throw program_refusal(std::move(why));
-    }
-
-    /// A course's common header has kernels that most of its programs leave alone.
-    bool is_in_a_source(const Kernel& kernel) const {
-        const std::string_view name = std::string_view(kernel.name).substr(0, kernel.name.find('<'));
-        return Outline(plan_.source_of(kernel.line).text).function_named(name.substr(name.rfind(':') + 1)) != nullptr;
-    }
-
-    void refuse_a_crash_for_want_of_input() const {
-        if (program_.end.way != ProgramEnd::Way::Signalled || run_->launches > 0 ||
-            !std::ranges::contains(run_->faults, HostFault::Kind::Crash, &HostFault::kind))
-            return;
-        if (uses_arguments_on(*syntax(), line_of_the_end()))
-            refuse({.message = "it crashes where it uses its arguments",
-                    .line = line_of_the_end(),
-                    .hint = "--argv gives it an argument. "});
-        if (uses_a_file_on(*syntax(), line_of_the_end()))
-            refuse({.message = "it crashes where it uses a file, which may be missing", .line = line_of_the_end()});
-    }
-
-    /// How a size comes from the input cannot always be read from the text.
-    void refuse_empty_launches_for_want_of_input() const {
-        const auto is_empty = [](const Launch& launch) {
-            return launch.grid.volume() == 0 || launch.block.volume() == 0;
-        };
-        if (!plan_.launches.empty() && std::ranges::all_of(plan_.launches, is_empty) && may_lack_standard_input())
-            refuse({.message = "it is given no standard input, and launches no threads",
-                    .line = plan_.launches.front().line,
-                    .hint = "--stdin gives it input. "});
-    }
-
-    bool may_lack_standard_input() const { return !program_.had_input && reads_standard_input(*syntax()); }
-
-    void require_something_to_show() {
-        refuse_empty_launches_for_want_of_input();
-        if (!plan_.launches.empty()) return;
-        refuse_a_crash_for_want_of_input();
-        if (const std::optional<Diagnostic> why = why_stopped()) refuse(*why);
-        const bool has_kernels = std::ranges::any_of(plan_.code->kernels, std::not_fn(&Kernel::is_of_a_library));
-        const auto says_why = [](const HostFault& fault) {
-            return fault.kind != HostFault::Kind::Expectable && fault.kind != HostFault::Kind::OddPrintfFormat &&
-                   fault.kind != HostFault::Kind::ExitStatus;
-        };
-        if (std::ranges::any_of(run_->faults, says_why)) return;
-        if (!spec_.kernel.empty()) refuse({"it does not launch " + spec_.kernel});
-        const auto is_work = [](const ProgramStep& step) {
-            return step.kind == ProgramStep::Kind::Launch || step.kind == ProgramStep::Kind::Library;
-        };
-        if (!has_kernels || std::ranges::any_of(run_->steps, is_work)) return;
-        // One that gives up before it has used the device most likely lacks an argument or a file.
-        if (run_->exit != 0 && !run_->steps.empty() && !device_.setup().needs_a_launch && !may_lack_standard_input())
-            return;
-        const std::string& text = plan_.code->request.source.text;
-        const bool reads_input = reads_standard_input(*syntax());
-        const bool may_lack_input = reads_input || (run_->steps.empty() && text.contains("argv["));
-        if (run_->exit == 0 && !device_.setup().needs_a_launch && !may_lack_input) {
-            const auto idle =
-                std::ranges::find_if(plan_.code->kernels, std::bind_front(&Planner::is_in_a_source, this));
-            if (idle != plan_.code->kernels.end())
-                run_->faults.push_back({HostFault::Kind::NoLaunch,
-                                        idle->line,
-                                        {},
-                                        "The program ends without launching any of its kernels."});
-            return;
-        }
-
-        const std::string_view said = trim(run_->errors.empty() ? run_->output : run_->errors);
-        Diagnostic why{"it ends without launching a kernel"};
-        if (!said.empty())
-            why.message += ", and says \"" + printable(said.substr(said.rfind('\n') + 1).substr(0, 200)) + "\"";
-        if (text.contains("argv[") || text.contains("argc")) why.hint += "--argv gives it an argument. ";
-        if (reads_input) why.hint += "--stdin gives it input. ";
-        refuse(why);
+        std::erase_if(run_->faults, std::bind_front(&Ending::is_due_to_a_limit, &ending_));
     }
 
     void note_host_pointers() {
@@ -365,11 +231,11 @@ private:
                                         "Give a kernel its launch with --kernel, --grid and --block."});
 
         const std::string after = counted(run_->launches, "launch");
-        if (const std::optional<Diagnostic> why = why_stopped()) {
+        if (const std::optional<Diagnostic> why = ending_.why_stopped()) {
             const std::string reason = (why->line == 0 ? "" : "on " + plan_.line_name(why->line) + ", ") + why->message;
             plan_.notes.push_back(fmt::format("Ran the program through {}; then {}.", after, reason));
             plan_.left_out = {fmt::format("Whatever main does after {}: {}.", after, reason),
-                              run_->ran_out_of_time || lacked_memory()
+                              run_->ran_out_of_time || ending_.lacked_memory()
                                   ? std::string(trim(why->hint))
                                   : "Take that part out of main, or give each later kernel its "
                                     "launch with --kernel, --grid and --block."};
@@ -400,6 +266,7 @@ private:
     std::shared_ptr<ProgramRun> run_;
     Plan plan_;
     Lines lines_;
+    Ending ending_;
     std::vector<u32> array_of_; ///< for each of the live plan's
     std::vector<Allocation> allocations_;
     std::set<u32> filled_;

@@ -1,0 +1,145 @@
+#include "run/program/ending.hpp"
+
+#include "code/syntax/loops.hpp"
+#include "code/syntax/size_constants.hpp"
+#include "confine/command.hpp"
+#include "run/program/program_input.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace threadmap {
+
+bool Ending::is_due_to_a_limit(const HostFault& fault) const {
+    return (fault.kind == HostFault::Kind::Endless && is_only_slow()) ||
+           (fault.kind == HostFault::Kind::Crash && lacked_memory());
+}
+
+std::shared_ptr<const Syntax> Ending::syntax() const {
+    return syntax_of(plan_.code->request.source, plan_.code->request.options);
+}
+
+int Ending::line_of_the_end() const {
+    return program_.device.history().crash ? lines_.of(program_.device.history().crash->site) : 0;
+}
+
+bool Ending::is_only_slow() const {
+    return program_.end.way == ProgramEnd::Way::OutOfTime &&
+           runs_only_in_counted_loops(syntax()->file(), line_of_the_end());
+}
+
+bool Ending::lacked_memory() const {
+    return program_.end.way == ProgramEnd::Way::Signalled && program_.device.history().crash &&
+           program_.device.history().crash->lacked_memory &&
+           program_.device.history().crash->signal == program_.end.status;
+}
+
+std::optional<Diagnostic> Ending::why_stopped() const {
+    if (lacked_memory())
+        return Diagnostic{
+            .message =
+                fmt::format("it crashes after an allocation on the host has failed, where threadmap gives it {} in all",
+                            byte_size(confine::Limits{}.memory_bytes)),
+            .line = line_of_the_end(),
+            .hint = way_to_shrink() + "--arg changes a size. "};
+    if (is_only_slow())
+        return Diagnostic{.message = "its host code takes over " + counted(program_.seconds, "second"),
+                          .line = line_of_the_end(),
+                          .hint = way_to_shrink() + "--time-limit gives it longer. "};
+    const Served& served = program_.served;
+    if (served.end != Served::End::Refused && served.end != Served::End::TooLong) return std::nullopt;
+    Diagnostic why = served.why;
+    why.line = served.is_in_a_kernel ? why.line : lines_.of(why.line);
+    return why;
+}
+
+std::string Ending::way_to_shrink() const {
+    std::vector<SizeConstant> sizes = size_constants(*syntax());
+    std::erase_if(sizes, std::not_fn(&SizeConstant::is_worth_shrinking));
+    const auto largest = std::ranges::max_element(sizes, {}, &SizeConstant::value);
+    return largest == sizes.end() ? ""
+                                  : fmt::format("A smaller size shows the same indexing: line {} sets {} to {}. ",
+                                                largest->line, largest->name, grouped(largest->value));
+}
+
+void Ending::refuse(Diagnostic why) const {
+    if (why.message.starts_with("--")) throw Refusal(why); // a flag's fault, and not the program's
+    const Source& source = plan_.source_of(why.line);
+    why.file = source.path;
+    why.line = line_within(why.line);
+    why.excerpt = line_text(source.text, why.line);
+    if (why.hint == "Try smaller sizes.") why.hint = way_to_shrink();
+    throw program_refusal(std::move(why));
+}
+
+bool Ending::is_in_a_source(const Kernel& kernel) const {
+    const std::string_view name = std::string_view(kernel.name).substr(0, kernel.name.find('<'));
+    return Outline(plan_.source_of(kernel.line).text).function_named(name.substr(name.rfind(':') + 1)) != nullptr;
+}
+
+void Ending::refuse_a_crash_for_want_of_input(const ProgramRun& run) const {
+    if (program_.end.way != ProgramEnd::Way::Signalled || run.launches > 0 ||
+        !std::ranges::contains(run.faults, HostFault::Kind::Crash, &HostFault::kind))
+        return;
+    if (uses_arguments_on(*syntax(), line_of_the_end()))
+        refuse({.message = "it crashes where it uses its arguments",
+                .line = line_of_the_end(),
+                .hint = "--argv gives it an argument. "});
+    if (uses_a_file_on(*syntax(), line_of_the_end()))
+        refuse({.message = "it crashes where it uses a file, which may be missing", .line = line_of_the_end()});
+}
+
+void Ending::refuse_empty_launches_for_want_of_input() const {
+    const auto is_empty = [](const Launch& launch) { return launch.grid.volume() == 0 || launch.block.volume() == 0; };
+    if (!plan_.launches.empty() && std::ranges::all_of(plan_.launches, is_empty) && may_lack_standard_input())
+        refuse({.message = "it is given no standard input, and launches no threads",
+                .line = plan_.launches.front().line,
+                .hint = "--stdin gives it input. "});
+}
+
+bool Ending::may_lack_standard_input() const {
+    return !program_.had_input && reads_standard_input(*syntax());
+}
+
+void Ending::require_something_to_show(ProgramRun& run) const {
+    refuse_empty_launches_for_want_of_input();
+    if (!plan_.launches.empty()) return;
+    refuse_a_crash_for_want_of_input(run);
+    if (const std::optional<Diagnostic> why = why_stopped()) refuse(*why);
+    const bool has_kernels = std::ranges::any_of(plan_.code->kernels, std::not_fn(&Kernel::is_of_a_library));
+    const auto says_why = [](const HostFault& fault) {
+        return fault.kind != HostFault::Kind::Expectable && fault.kind != HostFault::Kind::OddPrintfFormat &&
+               fault.kind != HostFault::Kind::ExitStatus;
+    };
+    if (std::ranges::any_of(run.faults, says_why)) return;
+    if (!program_.device.setup().spec.kernel.empty())
+        refuse({"it does not launch " + program_.device.setup().spec.kernel});
+    const auto is_work = [](const ProgramStep& step) {
+        return step.kind == ProgramStep::Kind::Launch || step.kind == ProgramStep::Kind::Library;
+    };
+    if (!has_kernels || std::ranges::any_of(run.steps, is_work)) return;
+    // One that gives up before it has used the device most likely lacks an argument or a file.
+    if (run.exit != 0 && !run.steps.empty() && !program_.device.setup().needs_a_launch && !may_lack_standard_input())
+        return;
+    const std::string& text = plan_.code->request.source.text;
+    const bool reads_input = reads_standard_input(*syntax());
+    const bool may_lack_input = reads_input || (run.steps.empty() && text.contains("argv["));
+    if (run.exit == 0 && !program_.device.setup().needs_a_launch && !may_lack_input) {
+        const auto idle = std::ranges::find_if(plan_.code->kernels, std::bind_front(&Ending::is_in_a_source, this));
+        if (idle != plan_.code->kernels.end())
+            run.faults.push_back(
+                {HostFault::Kind::NoLaunch, idle->line, {}, "The program ends without launching any of its kernels."});
+        return;
+    }
+
+    const std::string_view said = trim(run.errors.empty() ? run.output : run.errors);
+    Diagnostic why{"it ends without launching a kernel"};
+    if (!said.empty())
+        why.message += ", and says \"" + printable(said.substr(said.rfind('\n') + 1).substr(0, 200)) + "\"";
+    if (text.contains("argv[") || text.contains("argc")) why.hint += "--argv gives it an argument. ";
+    if (reads_input) why.hint += "--stdin gives it input. ";
+    refuse(why);
+}
+
+} // namespace threadmap
