@@ -32,12 +32,6 @@ bool has_no_value(const Node& variable) {
     });
 }
 
-bool uses_on(const Syntax& syntax, int line, const NodeTest& test) {
-    return syntax.file().has([&](const Node& node) {
-        return line > 0 && node.line == line && node.is(Name) && node.indirections > 0 && comes_from(node, test);
-    });
-}
-
 } // namespace
 
 bool reads_standard_input(const Syntax& syntax) {
@@ -63,9 +57,14 @@ const Node* size_from_standard_input(const Syntax& syntax) {
 bool uses_arguments_on(const Syntax& syntax, int line) {
     const Node* const main = syntax.function_named("main");
     if (main == nullptr || main->parameters().size() < 2) return false;
-    return uses_on(syntax, line, [&](const Node& node) {
-        // What is made of an argument, such as an array of that size, is no argument.
-        return node.declaration == main->parameters()[1] && (node.line == line || !node.around(of_kind(Call)));
+    const Nodes parameters = main->parameters();
+    const auto is_an_argument = [&](const Node& node) {
+        // What is made of one, such as an array of that size, is no argument.
+        return node.declaration == parameters[1] && (node.line == line || !node.around(of_kind(Call)));
+    };
+    return syntax.file().has([&](const Node& node) {
+        return line > 0 && node.line == line && node.is(Name) &&
+               (node.declaration == parameters[0] || (node.indirections > 0 && comes_from(node, is_an_argument)));
     });
 }
 
