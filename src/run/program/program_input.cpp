@@ -58,13 +58,15 @@ bool uses_arguments_on(const Syntax& syntax, int line) {
     const Node* const main = syntax.function_named("main");
     if (main == nullptr || main->parameters().size() < 2) return false;
     const Nodes parameters = main->parameters();
+    const bool is_an_assertion = line_text(syntax.text(), line).contains("assert");
     const auto is_an_argument = [&](const Node& node) {
         // What is made of one, such as an array of that size, is no argument.
         return node.declaration == parameters[1] && (node.line == line || !node.around(of_kind(Call)));
     };
     return syntax.file().has([&](const Node& node) {
         return line > 0 && node.line == line && node.is(Name) &&
-               (node.declaration == parameters[0] || (node.indirections > 0 && comes_from(node, is_an_argument)));
+               ((is_an_assertion && node.declaration == parameters[0]) ||
+                (node.indirections > 0 && comes_from(node, is_an_argument)));
     });
 }
 
