@@ -1,6 +1,8 @@
 #include "judge/analysis/analysis.hpp"
 
 #include "code/module/compiled.hpp"
+#include "code/syntax/loops.hpp"
+#include "code/syntax/syntax.hpp"
 #include "judge/analysis/cost.hpp"
 #include "judge/analysis/harmless_marks.hpp"
 #include "judge/analysis/heap.hpp"
@@ -78,6 +80,20 @@ bool is_worth_screening(const Plan& plan, const Record& record, u64 replay_budge
            std::ranges::none_of(record.arrays, strays);
 }
 
+/// A loop that counts to a bound ends, so a budget that nobody chose is no ground to blame it. A bound in the billions
+/// is more likely garbage.
+void excuse_long_loops(const Plan& plan, const Record& record, std::vector<Finding>& findings) {
+    constexpr double most_meant_iterations = 1e9;
+    for (const Fault& fault : record.faults) {
+        if (fault.iterations_needed <= 0 || fault.iterations_needed > most_meant_iterations ||
+            !runs_only_in_counted_loops(syntax_of(plan.code->request.source, plan.code->request.options)->file(),
+                                        fault.line))
+            continue;
+        for (Finding& finding : findings)
+            if (finding.kind == NoProgress && finding.line == fault.line) finding.severity = Severity::Warning;
+    }
+}
+
 void add_replayed_findings(const Plan& plan, const Record& record, const AnalysisOptions& options, Analysis& analysis,
                            Progress& progress) {
     HeapChecker heap(plan);
@@ -114,6 +130,7 @@ void add_replayed_findings(const Plan& plan, const Record& record, const Analysi
         analysis.race_coverage.blocks = sample.coverage.of;
 
     analysis.findings = map_findings(plan, record, faults, sites);
+    if (!options.limits.loop_budget) excuse_long_loops(plan, record, analysis.findings);
     const auto add = [&](std::vector<Finding> more) { std::ranges::move(more, std::back_inserter(analysis.findings)); };
     add(heap.findings());
     add(races.findings());
@@ -244,7 +261,7 @@ Analysis analyse(const Plan& plan, const Record& record, const AnalysisOptions& 
         if (finding.kind == ProgramFailed && !analysis.has_errors()) finding.severity = Severity::Error;
     // A program's kernel that looks at its data may find nothing to do, as a search does.
     const bool may_be_idle_by_chance = plan.is_guessed || std::ranges::any_of(plan.arrays, &Array::is_read_in_earnest);
-    if (!analysis.has_errors() && has_no_effect(plan, record))
+    if (!analysis.has_errors() && !record.ended_early && has_no_effect(plan, record))
         analysis.findings.push_back({.kind = NoEffect,
                                      .severity = may_be_idle_by_chance ? Severity::Warning : Severity::Error,
                                      .message = "The kernel writes no array and prints nothing."});

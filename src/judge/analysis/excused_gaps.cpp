@@ -5,6 +5,7 @@
 #include "code/syntax/values.hpp"
 #include "judge/analysis/array_in_code.hpp"
 #include "judge/analysis/region.hpp"
+#include "judge/analysis/unseen_results.hpp"
 #include "run/record/cell_ranges.hpp"
 
 #include <fmt/format.h>
@@ -195,6 +196,35 @@ bool is_terminated_by_the_host(const Plan& plan, u32 index) {
     });
 }
 
+/// Whether the written cells are the first, and hold a text and its final 0.
+bool holds_a_string(const Array& array, const ArrayRecord& seen) {
+    constexpr u64 longest_text = 1 << 16;
+    const u64 cells = seen.writes->totals.touched;
+    if (array.element_size != 1 || cells < 2 || cells > longest_text || !seen.contents ||
+        Partition(array, *seen.writes).untouched.first_cell() != static_cast<s64>(cells))
+        return false;
+    std::vector<u8> text(cells);
+    seen.contents->read(0, text);
+    return text.back() == 0 && std::ranges::all_of(text | std::views::take(cells - 1), [](u8 letter) {
+               return std::isprint(letter) != 0 || std::isspace(letter) != 0;
+           });
+}
+
+/// `a[i * stride]`, with nothing added. A slip loses a factor or takes the wrong one, and does not bring one.
+bool steps_by_a_named_stride(const Node& store) {
+    using enum Node::Kind;
+    const Node& index = resolved(store[0][1]);
+    const auto is_a_stride = [](const Node& factor) {
+        return factor.terms == 0 && lower_case(factor.macro + factor.plain().name).contains("stride");
+    };
+    const auto is_the_threads_number = [](const Node& factor) {
+        return factor.is_index() && axes_in(factor.terms) == thread_term(0) && (factor.terms & thread_term(0)) != 0;
+    };
+    return store[0].is(Subscript) && index.is(Binary, "*") &&
+           ((is_the_threads_number(index[0]) && is_a_stride(index[1])) ||
+            (is_the_threads_number(index[1]) && is_a_stride(index[0])));
+}
+
 bool varies_with_data(const Node& node) {
     return node.is_data && node.terms != 0;
 }
@@ -241,6 +271,10 @@ std::string excuse_for(const Plan& plan, const Record& record, u32 index, int li
     if (array.element_size == 1 && leaves_only(static_cast<s64>(array.cells()) - 1, array, writes) &&
         is_terminated_by_the_host(plan, index))
         return "it is the end of a string, which the host sets after the copy";
+    if (missing.read == 0 && holds_a_string(array, record.arrays[index])) return "they follow the end of a string";
+    if ((missing.unset == 0 || !may_reach_the_host(plan, record, index)) &&
+        has_a_store(plan, array, line, steps_by_a_named_stride))
+        return "each thread takes one cell, a stride from the next";
     const bool scatters_every_input =
         missing.unset == 0 && !leaves_inputs_unread(plan, record) && has_a_store(plan, array, line, is_aimed_by_data);
     if (missing.unset == 0 &&

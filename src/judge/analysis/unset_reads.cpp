@@ -2,6 +2,7 @@
 
 #include "code/syntax/syntax.hpp"
 #include "judge/analysis/sample.hpp"
+#include "judge/analysis/unseen_results.hpp"
 #include "judge/analysis/verdict.hpp"
 #include "run/launch/slots.hpp"
 #include "run/record/cell_ranges.hpp"
@@ -49,27 +50,28 @@ bool only_warms_up(const Plan& plan, const Record& record, u32 launch, u32 input
     return false;
 }
 
-/// Whether the program is there to time its kernels, and neither gives them data nor looks at their results.
-bool only_takes_times(const Plan& plan, const Record& record, u32 input) {
-    using enum ProgramStep::Kind;
-    const auto moves_no_data = [](const ProgramStep& step) {
-        return step.kind == Allocate || step.kind == Set || step.kind == Launch || step.kind == Free;
-    };
-    const auto is_out_of_the_hosts_sight = [](const Array& array) {
-        return array.starts_unset || array.is_internal || !array.symbol.empty();
-    };
-    if (!plan.program || printf_calls(record) > 0 || !std::ranges::all_of(plan.program->steps, moves_no_data) ||
-        !std::ranges::all_of(plan.arrays, is_out_of_the_hosts_sight))
-        return false;
+enum class Purpose : u8 {
+    Results,
+    Timing,
+    Profiling, ///< it has no clock of its own, and no data that it could have meant to send
+};
+
+Purpose purpose_of(const Plan& plan) {
+    if (!plan.program) return Purpose::Results;
+    const auto syntax = syntax_of(plan.code->request.source, plan.code->request.options);
+    // The model leaves out the standard library's classes.
+    if (syntax->text().contains("chrono::") ||
+        syntax->file().has(
+            calling({"cudaEventElapsedTime", "clock", "clock_gettime", "gettimeofday", "omp_get_wtime"})))
+        return Purpose::Timing;
     const auto is_the_hosts_data = [](const Node& node) {
         return node.is(Node::Kind::Subscript) && node.function().role == Node::Role::None;
     };
-    const auto syntax = syntax_of(plan.code->request.source, plan.code->request.options);
-    // One that is left to a profiler has no clock of its own, and no data that it could have meant to send.
-    return syntax->file().has(calling({"cudaEventElapsedTime"})) ||
-           (record.arrays[input].writes->totals.touched == 0 &&
-            !std::ranges::contains(plan.program->steps, Set, &ProgramStep::kind) &&
-            syntax->function_named("main") != nullptr && !syntax->file().has(is_the_hosts_data));
+    const auto gives_data = [](const ProgramStep& step) {
+        return step.kind == ProgramStep::Kind::Set || step.kind == ProgramStep::Kind::ToDevice;
+    };
+    const bool has_data = std::ranges::any_of(plan.program->steps, gives_data) || syntax->file().has(is_the_hosts_data);
+    return has_data || syntax->function_named("main") == nullptr ? Purpose::Results : Purpose::Profiling;
 }
 
 } // namespace
@@ -156,6 +158,8 @@ void UnsetReadFinder::access(const cpu::WarpStep& step, const cpu::Access& acces
 }
 
 void UnsetReadFinder::add_findings_to(std::vector<Finding>& others) const {
+    if (reads_.empty()) return;
+    const Purpose purpose = purpose_of(plan_);
     std::vector<Finding> found;
     for (const auto& [index, read] : reads_) {
         const auto explains_it = [&](const Finding& other) {
@@ -176,8 +180,9 @@ void UnsetReadFinder::add_findings_to(std::vector<Finding>& others) const {
         const bool is_in_passing = is_in_padding && array.padding_stays_unset &&
                                    used_cells_touched(array, *record_.arrays[index].reads) == array.used_cells();
         const u32 launch = plan_.place_of(read.witness.thread).launch;
-        const bool is_harmless = !array.is_read_in_earnest || is_in_passing ||
-                                 only_takes_times(plan_, record_, index) ||
+        const bool is_unseen = (purpose == Purpose::Timing || (purpose == Purpose::Profiling && !is_stored_too)) &&
+                               !may_reach_the_host(plan_, record_, index);
+        const bool is_harmless = !array.is_read_in_earnest || is_in_passing || is_unseen ||
                                  (!is_in_padding && only_warms_up(plan_, record_, launch, index)) ||
                                  (is_stored_too && !read.is_atomic && scales_by_zero(plan_, plan_.launches[launch]));
         found.push_back(
@@ -193,6 +198,7 @@ void UnsetReadFinder::add_findings_to(std::vector<Finding>& others) const {
              read.count,
              read.cell,
              {read.witness}});
+        if (is_unseen) found.back().message += " Nothing that comes of it is copied back.";
     }
     std::ranges::move(found, std::back_inserter(others));
 }

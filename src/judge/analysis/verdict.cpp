@@ -113,6 +113,7 @@ std::string verdict_of(const Plan& plan, const Record& record, const AnalysisOpt
             return finding.kind <= NoEffect && finding.severity == Severity::Note;
         }))
         return "No errors but those that are allowed";
+    if (record.ended_early) return "The run was stopped in a long loop";
     if (plan.launches.empty()) return "The program runs, and launches no kernel of its own";
     if (writes.accesses + printf_calls(record) == 0) return "The kernels run, and write no array";
     if (writes.accesses == 0) return "No array is written; " + counted(printf_calls(record), "printf call");

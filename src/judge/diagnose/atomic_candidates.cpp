@@ -38,6 +38,13 @@ public:
         if (const Node& old = value_at(value[0]);
             value.is(Binary, "+") && is_same(old, target) && old.statement() == statement.beside(-1))
             return replacing({old.span.begin, step.span.end}, call("+", target, suspect_.text_of(value[1])));
+        // int old = a[i]; int sum = old + 1; a[i] = sum;
+        if (const Node &sum = value_at(value).plain(), &old = value_at(sum[0]);
+            sum.is(Binary, "+") && sum.statement() == statement.beside(-1) && is_same(old, target) &&
+            old.statement() == statement.beside(-2) && !sum[1].is_data && !sum[1].has(named(sum[0].name)))
+            return replacing({old.span.begin, statement.span.end},
+                             call("+", target, suspect_.text_of(sum[1])) +
+                                 suspect_.syntax->text_of({old.span.end, sum.statement().span.end}));
         // if (v > a[i]) a[i] = v;
         const Node& branch = statement.lone_test();
         const Node& test = branch.test();

@@ -75,6 +75,7 @@ void propose_changes_to_the_mapping(Suspect& suspect) {
         propose_covering_indices(suspect);
         if (has_gaps) propose_offsets_of_other_pointers(suspect);
     };
+    if (races && !strays) propose_a_copy_for_a_stage(suspect);
     if (races && !strays) propose_one_thread(suspect);
     if (races) propose_idle_halves(suspect);
     if (is_huge) propose_wider_integers(suspect);
@@ -171,6 +172,7 @@ std::vector<Candidate> candidates_for(const Outcome& outcome) {
         propose_legal_launches(suspect);
         return std::move(suspect.candidates);
     }
+    propose_one_block_for_the_last_stage(suspect);
     propose_changes_to_the_host(suspect);
     if (has(PrintfFormat)) propose_other_formats(suspect);
     if (has(UninitializedRead) || has(OutOfBounds)) propose_halved_starts(suspect);

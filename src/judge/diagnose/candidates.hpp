@@ -47,6 +47,10 @@ void propose_pitches_as_strides(Suspect& suspect);
 void propose_pitched_copies(Suspect& suspect);
 // in_place_candidates.cpp
 void propose_reading_a_copy(Suspect& suspect);
+// stage_candidates.cpp
+void propose_one_block_for_the_last_stage(Suspect& suspect);
+/// Of an array that it is given both to read and to write.
+void propose_a_copy_for_a_stage(Suspect& suspect);
 // argument_candidates.cpp
 /// The telling ones are worth a build before changes to the kernel are tried.
 void propose_other_arguments(Suspect& suspect, bool telling);

@@ -55,6 +55,7 @@ std::pair<const char*, Effect> facts_of(Cause cause) {
     case SeparateRows: return {"separate_rows", Mapping};
     case SharedTooLarge: return {"shared_too_large", Mapping};
     case SharedTooSmall: return {"shared_too_small", Mapping};
+    case StageTooWide: return {"stage_too_wide", Values};
     case TileLayout: return {"tile_layout", Mapping};
     case UnevenHalving: return {"uneven_halving", Mapping};
     case UnsetTile: return {"unset_tile", Values};

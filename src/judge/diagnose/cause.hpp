@@ -54,6 +54,7 @@ enum class Cause : u8 {
     SeparateRows,
     SharedTooLarge,
     SharedTooSmall,
+    StageTooWide,
     TileLayout,
     UnevenHalving,
     UnsetTile,

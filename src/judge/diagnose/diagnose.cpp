@@ -34,7 +34,7 @@ bool can_be_tried_again(const Outcome& outcome) {
     if (!plan.program) return true;
     const bool has_crashed = std::ranges::contains(outcome.analysis.findings, HostAccess, &Finding::kind);
     return outcome.job.program.executable.empty() && (!plan.launches.empty() || has_crashed) &&
-           !plan.program->ran_out_of_time &&
+           !plan.program->has_hit_a_limit &&
            !std::ranges::contains(plan.program->faults, HostFault::Kind::TooManyCalls, &HostFault::kind);
 }
 

@@ -110,7 +110,7 @@ std::vector<TextEdit> HostLaunch::rewritten(const Shape& shape, Dim3 was, std::v
 std::string HostLaunch::blocks_along(int axis, Dim3 grid, Dim3 block) const {
     std::string side = std::to_string(block[axis]);
     if (block[axis] == suspect_.launch.block[axis] &&
-        (block_.defined < grid_.defined || grid_.defined == grid_.given)) {
+        (block_.defined < grid_.defined || grid_.defined == grid_.given || !block_.given->macro.empty())) {
         if (!block_.variable.empty()) side = fmt::format("{}.{}", block_.variable, "xyz"[axis]);
         if (block_.given->is_integer() && block_.variable.empty() && !block_.is_a_list() && axis == 0)
             side = suspect_.as_a_factor(*block_.given);
@@ -240,6 +240,15 @@ std::vector<TextEdit> HostLaunch::edits_to_pass(const std::string& parameter, co
     const Nodes parameters = suspect_.kernel().parameters();
     if (parameters.empty() || launch_ == nullptr) return {replacing({}, "")};
     return {after(*parameters.back(), ", " + parameter), after(*(*launch_)[0].children.back(), ", " + argument)};
+}
+
+std::vector<TextEdit> HostLaunch::edits_to_copy_first(const Node& given, const std::string& copy,
+                                                      const Array& array) const {
+    return suspect_.insertion(
+        given,
+        fmt::format("auto* {1} = {2};{0}cudaMalloc(&{1}, {3});{0}cudaMemcpy({1}, {2}, {3}, cudaMemcpyDeviceToDevice);",
+                    suspect_.new_line(chevrons()), copy, suspect_.text_of(given), bytes_text(array)),
+        fmt::format("cudaFree({});", copy));
 }
 
 const Node& HostLaunch::allocated_bytes(const Array& array) const {

@@ -22,6 +22,8 @@ public:
     std::vector<TextEdit> edits_for_commas() const;
     /// One more parameter of the kernel, and what is passed for it.
     std::vector<TextEdit> edits_to_pass(const std::string& parameter, const std::string& argument) const;
+    /// Around the launch, the making and freeing of a copy of an argument's array.
+    std::vector<TextEdit> edits_to_copy_first(const Node& given, const std::string& copy, const Array& array) const;
     /// What the launching function asks cudaMalloc for; Nothing if it is allocated elsewhere.
     const Node& allocated_bytes(const Array& array) const;
     /// Its size, in names that can be used at the launch.

@@ -25,6 +25,14 @@ std::string twin_of(const Suspect& suspect, const HostLaunch& launch, const Node
     return twins.size() == 1 ? *twins.begin() : "";
 }
 
+/// Empty for a value that is no allocation on the host.
+std::string bytes_allocated_by(const Suspect& suspect, const Node& value, const Node& pointer) {
+    if (value.is(Call, "malloc")) return suspect.text_of(value[1]);
+    if (value.is(Call, "calloc")) return suspect.as_a_factor(value[1]) + " * " + suspect.as_a_factor(value[2]);
+    if (!value.is(NewArray)) return {};
+    return fmt::format("{} * sizeof(*{})", suspect.as_a_factor(value[0]), suspect.text_of(pointer));
+}
+
 /// Of what a pointer leads to, in names that are in sight there. Empty if the text does not tell.
 std::string bytes_behind(const Suspect& suspect, const Node& given) {
     const Node& pointer = given.plain();
@@ -35,12 +43,8 @@ std::string bytes_behind(const Suspect& suspect, const Node& given) {
                                                : bytes_behind(suspect, pointer[0][0]);
     if (!pointer.is(Name) || pointer.declaration == nullptr || pointer.declaration->role == Node::Role::Parameter)
         return {};
-    const Node& value = value_at(pointer).plain();
-    if (value.is(Call, "malloc")) return suspect.text_of(value[1]);
-    if (value.is(Call, "calloc")) return suspect.as_a_factor(value[1]) + " * " + suspect.as_a_factor(value[2]);
-    if (value.is(NewArray)) return fmt::format("({}) * sizeof(*{})", suspect.text_of(value[0]), pointer.name);
-    const std::string declared = suspect.text_of(*pointer.declaration);
-    return declared.contains(pointer.name + "[") ? "sizeof(" + pointer.name + ")" : "";
+    return is_a_whole_array(suspect, pointer) ? "sizeof(" + pointer.name + ")"
+                                              : bytes_allocated_by(suspect, value_at(pointer).plain(), pointer);
 }
 
 bool may_be_written_through(const Suspect& suspect, const Node& parameter) {
@@ -141,14 +145,6 @@ private:
     std::vector<std::string> first_, last_; ///< statements around the launch
 };
 
-/// The bytes that `p = malloc(...)` or `p = new T[...]` asks for; empty for any other assignment.
-std::string bytes_allocated_by(const Suspect& suspect, const Node& assignment) {
-    const Node& value = assignment[1].plain();
-    if (value.is(Call, "malloc")) return suspect.text_of(value[1]);
-    if (!value.is(NewArray)) return {};
-    return fmt::format("{} * sizeof(*{})", suspect.as_a_factor(value[0]), suspect.text_of(assignment[0]));
-}
-
 } // namespace
 
 void propose_managed_members(Suspect& suspect) {
@@ -165,9 +161,9 @@ void propose_managed_members(Suspect& suspect) {
         // A helper may allocate for whichever pointer it is given.
         const bool reaches_the_kernel =
             members.contains(target) || (target != nullptr && target->is_a_reference && !members.empty());
-        if (const std::string bytes = bytes_allocated_by(suspect, *assignment);
-            reaches_the_kernel && !bytes.empty() && assignment->parent->is(Evaluation) &&
-            !std::ranges::contains(suspect.functions, &assignment->function())) {
+        if (const std::string bytes = bytes_allocated_by(suspect, (*assignment)[1].plain(), (*assignment)[0]);
+            reaches_the_kernel && !(*assignment)[1].has(calling({"calloc"})) && !bytes.empty() &&
+            assignment->parent->is(Evaluation) && !std::ranges::contains(suspect.functions, &assignment->function())) {
             edits.push_back(replacing(
                 assignment->span, fmt::format("cudaMallocManaged(&{}, {})", suspect.text_of((*assignment)[0]), bytes)));
             managed.insert(target);

@@ -58,18 +58,11 @@ void propose_reading_a_copy(Suspect& suspect) {
         return;
     const Node* const parameter = reads.front()->root().declaration;
     if (parameter == nullptr || parameter->role != Node::Role::Parameter) return;
-    const std::string copy = parameter->name + "_before", bytes = launch.bytes_text(array);
+    const std::string copy = parameter->name + "_before";
     std::vector<TextEdit> edits =
         launch.edits_to_pass(fmt::format("const {}* {}", suspect.text_of((*parameter)[0]), copy), copy);
     for (const Node* const read : reads) edits.push_back(replacing(read->root().span, copy));
-    std::ranges::copy(
-        suspect.insertion(
-            given,
-            fmt::format(
-                "auto* {1} = {2};{0}cudaMalloc(&{1}, {3});{0}cudaMemcpy({1}, {2}, {3}, cudaMemcpyDeviceToDevice);",
-                suspect.new_line(launch.chevrons()), copy, suspect.text_of(given), bytes),
-            fmt::format("cudaFree({});", copy)),
-        std::back_inserter(edits));
+    std::ranges::copy(launch.edits_to_copy_first(given, copy, array), std::back_inserter(edits));
     suspect.propose(
         Cause::UpdateInPlace,
         fmt::format("Each thread reads cells of {} that others overwrite, and no barrier reaches across blocks. "

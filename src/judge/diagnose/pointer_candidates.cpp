@@ -39,6 +39,16 @@ std::string rows_allocated_for(const Suspect& suspect, const Node& table) {
     return {};
 }
 
+/// Empty unless CUDA allocates it, and always on the same side.
+std::string free_that_matches(const Node& pointer) {
+    Names frees;
+    for (const Node* const use :
+         pointer.is(Name) && pointer.declaration != nullptr ? pointer.declaration->uses : Nodes())
+        if (const Node& call = use->user().user(); use->user().is(Unary, "&") && is_an_allocation(call))
+            frees.insert(call.name.contains("Host") ? "cudaFreeHost" : "cudaFree");
+    return frees.size() == 1 ? *frees.begin() : "";
+}
+
 } // namespace
 
 void propose_other_addresses(Suspect& suspect) {
@@ -172,13 +182,17 @@ void propose_missing_allocations(Suspect& suspect) {
 
 void propose_the_hosts_own_frees(Suspect& suspect) {
     std::vector<TextEdit> edits;
-    for (const Node* const call : suspect.syntax->file().find(calling({"cudaFree"}))) {
+    for (const Node* const call : suspect.syntax->file().find(calling({"cudaFree", "cudaFreeHost"}))) {
         const Node &pointer = (*call)[1].plain(), &value = value_at(pointer).plain();
         if (value.is_any(Call, {"malloc", "calloc"})) edits.push_back(replacing((*call)[0].span, "free"));
         if (value.is(NewArray)) edits.push_back(replacing(call->span, "delete[] " + suspect.text_of(pointer)));
+        if (is_a_whole_array(suspect, pointer)) edits.push_back(suspect.removal(statement_around(*call)));
+        if (const std::string right = free_that_matches(pointer); !right.empty() && right != call->name)
+            edits.push_back(replacing((*call)[0].span, right));
     }
-    suspect.propose(Cause::WrongPointer, "cudaFree takes only what CUDA allocated.",
-                    "Free the host's memory as it was allocated", edits, true);
+    suspect.propose(Cause::WrongPointer,
+                    "cudaFree takes only what cudaMalloc and its like gave, and cudaFreeHost only pinned memory.",
+                    "Free the memory as it was allocated", edits, true);
 }
 
 void propose_later_frees(Suspect& suspect) {

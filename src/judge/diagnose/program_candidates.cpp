@@ -42,7 +42,9 @@ void propose_rounding_up(Suspect& suspect, const std::string& explanation) {
         for (const Node* const quotient : source->find(rounds_down)) {
             const Node& dividend = (*quotient)[0];
             const std::string text = suspect.text_of(dividend), divisor = suspect.text_of((*quotient)[1]);
-            if (text.contains(divisor) && dividend.has([](const Node& node) { return node.is(Binary, "+"); })) continue;
+            if (text.contains(divisor) &&
+                dividend.has([](const Node& node) { return node.is_any(Binary, {"+", "-"}); }))
+                continue;
             edits.push_back(
                 replacing(dividend.span, fmt::format("({} + {} - 1)", text,
                                                      quotient->name == "/" ? divisor : "(1 << " + divisor + ")")));

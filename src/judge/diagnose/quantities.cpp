@@ -307,6 +307,11 @@ std::string bytes_in_a_container(const Suspect& suspect, const Node& container) 
     return fmt::format("{0}.size() * sizeof({0}[0])", suspect.text_of(container));
 }
 
+bool is_a_whole_array(const Suspect& suspect, const Node& name) {
+    return name.is(Name) && name.declaration != nullptr && name.declaration->role != Node::Role::Parameter &&
+           suspect.text_of(*name.declaration).contains(name.name + "[");
+}
+
 bool is_an_allocation(const Node& node) {
     return node.is(Call) && node.name.contains("lloc");
 }

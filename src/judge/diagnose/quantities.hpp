@@ -11,6 +11,9 @@ std::optional<s64> value_of(const Suspect& suspect, const Node& expression);
 /// The text that gives those of a vector or the like.
 std::string bytes_in_a_container(const Suspect& suspect, const Node& container);
 
+/// The name of an array that is declared as one, and is no parameter.
+bool is_a_whole_array(const Suspect& suspect, const Node& name);
+
 /// A call of malloc, cudaMalloc, cudaHostAlloc or the like.
 bool is_an_allocation(const Node& node);
 /// `x / 2` or `x >> 1`, or an assignment with either sign.

@@ -42,9 +42,8 @@ std::jthread cancel_at(Clock::time_point deadline, Progress& progress) {
 
 /// That is no error, but shows nothing about a change.
 bool was_stopped_by_a_limit(const Outcome& outcome) {
-    const ProgramRun* const run = outcome.plan->program.get();
-    return run != nullptr &&
-           (run->ran_out_of_time || (run->exit && !run->has_finished && !outcome.analysis.has_errors()));
+    return (outcome.plan->program && outcome.plan->program->has_hit_a_limit) ||
+           (outcome.record->ended_early && !outcome.analysis.has_errors());
 }
 
 bool is_promising(const Candidate& change) {
@@ -100,6 +99,7 @@ bool can_stand_alone(const Outcome& failed, const Proof& step) {
     // What is left in the same array most likely has the same cause, which this change has then missed.
     const bool may_hide_a_slip =
         change.cause == Cause::MissingGuard ||
+        (change.cause == Cause::AllocationTooSmall && !change.is_telling && leaves(OutOfBounds, OutOfBounds)) ||
         (is_among(change.cause, {Cause::MissingBarrier, Cause::MissingIndexTerm}) && leaves(Race, Gap)) ||
         (change.cause == Cause::SharedTooSmall && leaves(OutOfBounds, UninitializedRead));
     return errors_missing_from(step.outcome, failed) == 0 && !may_hide_a_slip && !change.covers_an_array;

@@ -1,5 +1,5 @@
-// A bare number in a guard holds for one size alone, which is no fix where the size is typed in or passed as an
-// argument.
+// A bare number in a guard holds for one size alone, which is a poor fix where the host has a variable for the size,
+// and none where the size is typed in.
 #pragma once
 
 #include "judge/diagnose/suspect.hpp"

@@ -61,10 +61,10 @@ struct HostFault {
 };
 
 struct ProgramRun {
-    bool has_finished = false; ///< it came to its own end, with any exit status
-    bool ran_out_of_time = false;
-    std::optional<int> exit; ///< 128 plus the signal for one that a signal ended; unset if threadmap stopped it
-    std::string output;      ///< of the host and the device, as a GPU run orders it
+    bool has_finished = false;    ///< it came to its own end, with any exit status
+    bool has_hit_a_limit = false; ///< of time or of the host's memory
+    std::optional<int> exit;      ///< 128 plus the signal for one that a signal ended; unset if threadmap stopped it
+    std::string output;           ///< of the host and the device, as a GPU run orders it
     std::string errors;
     u32 devices = 1;
     u64 launches = 0; ///< recorded or not

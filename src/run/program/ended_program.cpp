@@ -187,8 +187,8 @@ private:
         }
         for (MemoryUse& use : run_->memory_uses) use.line = lines_.of(use.line);
         run_->faults = host_faults(plan_, program_, lines_, array_of_);
-        run_->ran_out_of_time = end.way == ProgramEnd::Way::OutOfTime;
-        std::erase_if(run_->faults, std::bind_front(&Ending::is_due_to_a_limit, &ending_));
+        run_->has_hit_a_limit = ending_.has_hit_a_limit();
+        std::erase_if(run_->faults, std::bind_front(&Ending::excuses, &ending_));
     }
 
     void note_host_pointers() {
@@ -235,7 +235,7 @@ private:
             const std::string reason = (why->line == 0 ? "" : "on " + plan_.line_name(why->line) + ", ") + why->message;
             plan_.notes.push_back(fmt::format("Ran the program through {}; then {}.", after, reason));
             plan_.left_out = {fmt::format("Whatever main does after {}: {}.", after, reason),
-                              run_->ran_out_of_time || ending_.lacked_memory()
+                              run_->has_hit_a_limit || run_->exit
                                   ? std::string(trim(why->hint))
                                   : "Take that part out of main, or give each later kernel its "
                                     "launch with --kernel, --grid and --block."};

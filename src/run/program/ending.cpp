@@ -8,12 +8,23 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <csignal>
 
 namespace threadmap {
+namespace {
 
-bool Ending::is_due_to_a_limit(const HostFault& fault) const {
-    return (fault.kind == HostFault::Kind::Endless && is_only_slow()) ||
-           (fault.kind == HostFault::Kind::Crash && lacked_memory());
+constexpr const char* files_hint = "It can read the files in and below its source's folder. ";
+
+} // namespace
+
+bool Ending::has_hit_a_limit() const {
+    return program_.end.way == ProgramEnd::Way::OutOfTime || lacked_memory();
+}
+
+bool Ending::excuses(const HostFault& fault) const {
+    using enum HostFault::Kind;
+    return (fault.kind == Endless && is_only_slow()) || (fault.kind == Crash && lacked_memory()) ||
+           ((fault.kind == Crash || fault.kind == ExitStatus) && lacked_a_file());
 }
 
 std::shared_ptr<const Syntax> Ending::syntax() const {
@@ -30,12 +41,28 @@ bool Ending::is_only_slow() const {
 }
 
 bool Ending::lacked_memory() const {
-    return program_.end.way == ProgramEnd::Way::Signalled && program_.device.history().crash &&
-           program_.device.history().crash->lacked_memory &&
-           program_.device.history().crash->signal == program_.end.status;
+    const std::optional<Crash>& crash = program_.device.history().crash;
+    if (program_.end.way != ProgramEnd::Way::Signalled || !crash || !crash->lacked_memory ||
+        crash->signal != program_.end.status)
+        return false;
+    // errno outlives a failure that the program has dealt with.
+    const bool follows_a_null_pointer =
+        crash->signal == SIGSEGV && !crash->words.empty() && crash->words[0] >> 32U == 0;
+    return follows_a_null_pointer || (crash->signal == SIGABRT && program_.end.errors.contains("alloc"));
+}
+
+bool Ending::lacked_a_file() const {
+    const History& history = program_.device.history();
+    const bool has_failed = program_.end.way == ProgramEnd::Way::Signalled ||
+                            (program_.end.way == ProgramEnd::Way::Exited && program_.end.status != 0);
+    return has_failed && history.missing_file && history.missing_file->launches_before == history.run.launches;
 }
 
 std::optional<Diagnostic> Ending::why_stopped() const {
+    if (const std::optional<MissingFile>& file = program_.device.history().missing_file; file && lacked_a_file())
+        return Diagnostic{.message = "it fails after it cannot open " + file->path,
+                          .line = lines_.of(file->site),
+                          .hint = files_hint};
     if (lacked_memory())
         return Diagnostic{
             .message =
@@ -78,21 +105,25 @@ bool Ending::is_in_a_source(const Kernel& kernel) const {
     return Outline(plan_.source_of(kernel.line).text).function_named(name.substr(name.rfind(':') + 1)) != nullptr;
 }
 
-void Ending::refuse_a_crash_for_want_of_input(const ProgramRun& run) const {
+void Ending::refuse_a_crash_for_want_of_arguments(const ProgramRun& run) const {
     if (program_.end.way != ProgramEnd::Way::Signalled || run.launches > 0 ||
         !std::ranges::contains(run.faults, HostFault::Kind::Crash, &HostFault::kind))
         return;
-    if (uses_arguments_on(*syntax(), line_of_the_end()))
+    if (program_.end.status == SIGFPE ? divides_by_an_argument_on(*syntax(), line_of_the_end())
+                                      : uses_arguments_on(*syntax(), line_of_the_end()))
         refuse({.message = "it crashes where it uses its arguments",
                 .line = line_of_the_end(),
                 .hint = "--argv gives it an argument. "});
-    if (uses_a_file_on(*syntax(), line_of_the_end()))
-        refuse({.message = "it crashes where it uses a file, which may be missing", .line = line_of_the_end()});
 }
 
 void Ending::refuse_empty_launches_for_want_of_input() const {
     const auto is_empty = [](const Launch& launch) { return launch.grid.volume() == 0 || launch.block.volume() == 0; };
-    if (!plan_.launches.empty() && std::ranges::all_of(plan_.launches, is_empty) && may_lack_standard_input())
+    if (plan_.launches.empty() || !std::ranges::all_of(plan_.launches, is_empty)) return;
+    if (const std::optional<MissingFile>& file = program_.device.history().missing_file)
+        refuse({.message = "it cannot open " + file->path + ", and launches no threads",
+                .line = lines_.of(file->site),
+                .hint = files_hint});
+    if (may_lack_standard_input())
         refuse({.message = "it is given no standard input, and launches no threads",
                 .line = plan_.launches.front().line,
                 .hint = "--stdin gives it input. "});
@@ -105,7 +136,7 @@ bool Ending::may_lack_standard_input() const {
 void Ending::require_something_to_show(ProgramRun& run) const {
     refuse_empty_launches_for_want_of_input();
     if (!plan_.launches.empty()) return;
-    refuse_a_crash_for_want_of_input(run);
+    refuse_a_crash_for_want_of_arguments(run);
     if (const std::optional<Diagnostic> why = why_stopped()) refuse(*why);
     const bool has_kernels = std::ranges::any_of(plan_.code->kernels, std::not_fn(&Kernel::is_of_a_library));
     const auto says_why = [](const HostFault& fault) {
@@ -123,8 +154,8 @@ void Ending::require_something_to_show(ProgramRun& run) const {
     if (run.exit != 0 && !run.steps.empty() && !program_.device.setup().needs_a_launch && !may_lack_standard_input())
         return;
     const std::string& text = plan_.code->request.source.text;
-    const bool reads_input = reads_standard_input(*syntax());
-    const bool may_lack_input = reads_input || (run.steps.empty() && text.contains("argv["));
+    const bool may_lack_input = reads_standard_input(*syntax()) || program_.device.history().missing_file ||
+                                (run.steps.empty() && text.contains("argv["));
     if (run.exit == 0 && !program_.device.setup().needs_a_launch && !may_lack_input) {
         const auto idle = std::ranges::find_if(plan_.code->kernels, std::bind_front(&Ending::is_in_a_source, this));
         if (idle != plan_.code->kernels.end())
@@ -138,7 +169,7 @@ void Ending::require_something_to_show(ProgramRun& run) const {
     if (!said.empty())
         why.message += ", and says \"" + printable(said.substr(said.rfind('\n') + 1).substr(0, 200)) + "\"";
     if (text.contains("argv[") || text.contains("argc")) why.hint += "--argv gives it an argument. ";
-    if (reads_input) why.hint += "--stdin gives it input. ";
+    if (may_lack_standard_input()) why.hint += "--stdin gives it input. ";
     refuse(why);
 }
 

@@ -11,9 +11,10 @@ public:
     Ending(const EndedProgram& program, const Plan& plan, const Lines& lines)
         : program_(program), plan_(plan), lines_(lines) {}
 
-    bool lacked_memory() const;
-    bool is_due_to_a_limit(const HostFault& fault) const;
-    /// Why threadmap stopped the program; unset if it did not, or if a finding says why.
+    bool has_hit_a_limit() const;
+    /// Whether a limit or a missing file is to blame for it.
+    bool excuses(const HostFault& fault) const;
+    /// What kept the program from its end; unset if nothing did, or if a finding says what.
     std::optional<Diagnostic> why_stopped() const;
     /// Throws a Refusal if no kernel ran and no fault says why. One that simply launches nothing gains that fault.
     void require_something_to_show(ProgramRun& run) const;
@@ -23,12 +24,15 @@ private:
     int line_of_the_end() const;
     /// As when it works out a large product on the CPU, to compare.
     bool is_only_slow() const;
+    bool lacked_memory() const;
+    /// Whether it fails after it could not open one, and launches nothing between.
+    bool lacked_a_file() const;
     bool may_lack_standard_input() const;
     /// A course's common header has kernels that most of its programs leave alone.
     bool is_in_a_source(const Kernel& kernel) const;
     std::string way_to_shrink() const;
     [[noreturn]] void refuse(Diagnostic why) const;
-    void refuse_a_crash_for_want_of_input(const ProgramRun& run) const;
+    void refuse_a_crash_for_want_of_arguments(const ProgramRun& run) const;
     /// How a size comes from the input cannot always be read from the text.
     void refuse_empty_launches_for_want_of_input() const;
 

@@ -42,6 +42,12 @@ struct Crash {
     bool lacked_memory = false;
 };
 
+struct MissingFile {
+    std::string path;
+    CallSite site = 0;
+    u64 launches_before = 0;
+};
+
 class History {
 public:
     explicit History(Memory& memory) : memory_(memory) {}
@@ -73,6 +79,7 @@ public:
     ProgramRun run;
 
     std::optional<Crash> crash;
+    std::optional<MissingFile> missing_file; ///< the first since the last launch, or else the latest
     CallSite exit_site = 0;
     CallSite last_site = 0;
     u64 exact_repeats = 0;

@@ -32,6 +32,12 @@ bool has_no_value(const Node& variable) {
     });
 }
 
+/// A method may be called in ways that the model does not show.
+bool is_never_called(const Node& function) {
+    return function && function.name != "main" && function.scope.empty() && function.uses.empty() &&
+           calls_of(function).empty();
+}
+
 } // namespace
 
 bool reads_standard_input(const Syntax& syntax) {
@@ -41,12 +47,13 @@ bool reads_standard_input(const Syntax& syntax) {
 const Node* size_from_standard_input(const Syntax& syntax) {
     Nodes sizes;
     for (const Node& node : syntax.file().all()) {
+        if ((!node.is(Chevrons) && !node.is(Call)) || is_never_called(node.function())) continue;
         if (node.is(Chevrons)) sizes.insert(sizes.end(), node.children.begin() + 1, node.children.end());
         if (node.is(Call) && node.name.starts_with("cudaMalloc")) sizes.push_back(&node[2]);
     }
     for (const Node& use : syntax.file().all()) {
         if (!use.is(Name) || use.declaration == nullptr || !use.declaration->is(Variable) || !is_read_into(use) ||
-            !has_no_value(*use.declaration))
+            !has_no_value(*use.declaration) || is_never_called(use.function()))
             continue;
         const auto is_the_same = [&](const Node& other) { return other.declaration == use.declaration; };
         if (std::ranges::any_of(sizes, [&](const Node* size) { return comes_from(*size, is_the_same); })) return &use;
@@ -70,9 +77,12 @@ bool uses_arguments_on(const Syntax& syntax, int line) {
     });
 }
 
-bool uses_a_file_on(const Syntax& syntax, int line) {
+bool divides_by_an_argument_on(const Syntax& syntax, int line) {
+    const Node* const main = syntax.function_named("main");
+    if (main == nullptr || main->parameters().size() < 2) return false;
+    const auto is_an_argument = [&](const Node& node) { return node.declaration == main->parameters()[1]; };
     return syntax.file().has([&](const Node& node) {
-        return line > 0 && node.line == line && node.is(Name) && value_at(node).plain().is(Call, "fopen");
+        return node.is_any(Binary, {"/", "%"}) && node.spans_line(line) && comes_from(node[1], is_an_argument);
     });
 }
 

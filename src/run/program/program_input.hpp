@@ -12,7 +12,6 @@ bool reads_standard_input(const Syntax& syntax);
 const Node* size_from_standard_input(const Syntax& syntax);
 
 bool uses_arguments_on(const Syntax& syntax, int line);
-/// One that fopen may not have found.
-bool uses_a_file_on(const Syntax& syntax, int line);
+bool divides_by_an_argument_on(const Syntax& syntax, int line);
 
 } // namespace threadmap

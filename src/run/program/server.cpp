@@ -250,12 +250,13 @@ private:
     }
 
     bool report(const std::string& message) {
-        const wire::Mistake mistake = enumerator(request_.flag, wire::Mistake::HostOverrun);
+        const wire::Mistake mistake = enumerator(request_.flag, wire::Mistake::MissingFile);
         if (mistake == wire::Mistake::NoSuchDevice && may_add_devices_ && request_.value < wire::most_devices &&
             request_.value >= device_.setup().facts.devices) {
             served = {.end = Served::End::WantsDevices, .devices = static_cast<u32>(request_.value) + 1};
             return false;
         }
+        if (mistake == wire::Mistake::MissingFile) return miss_a_file(printable(valid_utf8(message.substr(0, 300))));
         HostFault fault{.kind = HostFault::Kind::Expectable,
                         .line = device_.site(),
                         .message = valid_utf8(message.substr(0, 1000))};
@@ -263,6 +264,14 @@ private:
         if (mistake == wire::Mistake::UseAfterFree) fault.kind = HostFault::Kind::UseAfterFree;
         if (mistake == wire::Mistake::HostOverrun) fault.kind = HostFault::Kind::HostAccess;
         device_.history().add_fault(fault);
+        return reply();
+    }
+
+    bool miss_a_file(const std::string& path) {
+        History& history = device_.history();
+        if (!history.missing_file || history.missing_file->launches_before < history.run.launches)
+            history.missing_file = {path, device_.site(), history.run.launches};
+        history.add_fault({HostFault::Kind::Expectable, device_.site(), {}, "The program cannot open " + path + "."});
         return reply();
     }
 

@@ -80,6 +80,7 @@ enum class Mistake : std::uint32_t {
     UseAfterFree, ///< likewise, as the memory is already freed
     NoSuchDevice, ///< cudaSetDevice(`value`) failed in a program that never asked how many there are
     HostOverrun,  ///< a copy goes past the end of a block from malloc or new
+    MissingFile,  ///< fopen failed; the payload is only the path
 };
 
 /// What leaves a real GPU unusable.
