@@ -30,9 +30,11 @@ void learn(Kernel& kernel) {
 void allow_shared(Kernel& kernel, int bytes) {
     const u64 most = properties_of(current_device()).sharedMemPerBlockOptin - kernel.facts.static_shared_bytes;
     if (bytes < 0 || static_cast<u64>(bytes) > most)
-        throw Failed{cudaErrorInvalidValue,
-                     sentence("It asks for %d bytes of dynamic shared memory, and on sm_%lu this kernel can have %lu.",
-                              bytes, facts().compute_capability, most)};
+        throw Failed{
+            cudaErrorInvalidValue,
+            sentence("It asks for %d bytes of dynamic shared memory, and on sm_%lu this kernel can have %lu.%s", bytes,
+                     facts().compute_capability, most,
+                     facts().compute_capability < 90 ? " --arch sm_90 allows more." : "")};
     kernel.allowed_shared_bytes[current_device()] = bytes;
 }
 

@@ -49,6 +49,7 @@ void NodeMaker::add_statement(const clang::Stmt* statement) {
         return add_headed(Kind::Do, *loop, loop->getDoLoc(), {loop->getCond()}, {loop->getBody()});
 
     const Open node(*this, Kind::OtherStatement, statement->getSourceRange());
+    if (llvm::isa<clang::BreakStmt>(statement)) node->name = "break";
     const bool is_a_block = llvm::isa<clang::CompoundStmt>(statement);
     if (!is_a_block || statement->getEndLoc().isMacroID()) node->span = places_.with_semicolon(node->span);
     if (const auto* expression = dyn_cast<clang::Expr>(statement)) {

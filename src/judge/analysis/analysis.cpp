@@ -80,14 +80,14 @@ bool is_worth_screening(const Plan& plan, const Record& record, u64 replay_budge
            std::ranges::none_of(record.arrays, strays);
 }
 
-/// A loop that counts to a bound ends, so a budget that nobody chose is no ground to blame it. A bound in the billions
+/// A loop that nears its bound ends, so a budget that nobody chose is no ground to blame it. A bound in the billions
 /// is more likely garbage.
 void excuse_long_loops(const Plan& plan, const Record& record, std::vector<Finding>& findings) {
     constexpr double most_meant_iterations = 1e9;
     for (const Fault& fault : record.faults) {
         if (fault.iterations_needed <= 0 || fault.iterations_needed > most_meant_iterations ||
-            !runs_only_in_counted_loops(syntax_of(plan.code->request.source, plan.code->request.options)->file(),
-                                        fault.line))
+            !runs_only_in_loops_that_may_end(syntax_of(plan.code->request.source, plan.code->request.options)->file(),
+                                             fault.line))
             continue;
         for (Finding& finding : findings)
             if (finding.kind == NoProgress && finding.line == fault.line) finding.severity = Severity::Warning;

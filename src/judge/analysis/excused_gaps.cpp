@@ -72,13 +72,16 @@ std::optional<u64> bytes_taken_out(const Plan& plan, u32 index) {
     return bytes;
 }
 
-/// Whether some input has cells that nothing reads, as when a grid stops short.
+/// Whether some input has cells that nothing reads, as when a grid stops short. Room that nothing fills is no input.
 bool leaves_inputs_unread(const Plan& plan, const Record& record) {
-    for (std::size_t i = 0; i < plan.arrays.size(); ++i)
-        if (const ArrayRecord& array = record.arrays[i];
-            plan.arrays[i].space == Space::Global && array.writes->totals.touched == 0 &&
-            array.reads->totals.touched > 0 && array.reads->totals.touched < plan.arrays[i].cells())
-            return true;
+    for (u32 i = 0; i < plan.arrays.size(); ++i) {
+        const ArrayRecord& seen = record.arrays[i];
+        if (plan.arrays[i].space != Space::Global || seen.writes->totals.touched > 0 || seen.reads->totals.touched == 0)
+            continue;
+        u64 filled = 0;
+        for (const CellRange range : cells_filled_by_host(plan, i, false)) filled += range.end - range.begin;
+        if (seen.reads->totals.touched < filled) return true;
+    }
     return false;
 }
 

@@ -47,6 +47,8 @@ void add_host_findings(const Plan& plan, const Record& record, std::vector<Findi
         auto [kind, severity] = kind_of(fault.kind);
         const bool is_of_a_launch = fault.kind >= Kind::OutOfBounds;
         if (is_of_a_launch && (std::ranges::contains(recorded, kind, &Finding::kind))) continue;
+        // Optimised code traps where it is sure to follow a null pointer.
+        if (fault.kind == Kind::Assertion && std::ranges::contains(recorded, OutOfBounds, &Finding::kind)) continue;
         if (fault.kind == Kind::ShortCopy && fault.array &&
             !is_used_beyond_a_short_copy(plan.arrays[*fault.array], record.arrays[*fault.array]))
             continue;

@@ -104,13 +104,28 @@ bool only_overwrites(const Suspect& suspect) {
            std::ranges::all_of(lines, stores_a_result);
 }
 
+/// As in a tree of sums, where a cell that one thread updates is another's in the next turn.
+bool updates_other_cells_each_turn(const Suspect& suspect, const Finding& race) {
+    return std::ranges::any_of(suspect.accesses_to(*race.array, race.line), [](const Node* access) {
+        const Node &store = access->user(), &index = (*access)[1], &loop = access->around(&Node::is_loop);
+        const auto is_stepped = [&](const Node& use) {
+            return use.is(Name) && use.terms == 0 && loop.has([&](const Node& node) {
+                return use.declaration != nullptr && variable_set_by(node) == use.declaration;
+            });
+        };
+        return access->is(Subscript) && store.is(Assignment) && store[0] == *access && index.is_index() &&
+               store[1].has(named(access->root().name)) && comes_from(index, is_stepped);
+    });
+}
+
 } // namespace
 
 void propose_barriers(Suspect& suspect) {
     const Finding& race = *suspect.error(FindingKind::Race);
     const Witness& first = race.witnesses[0];
     const Witness& second = race.witnesses[1];
-    if (!suspect.racers_share_a_block() || (first.writes && second.writes && first.line == second.line) ||
+    const bool is_one_store = first.writes && second.writes && first.line == second.line;
+    if (!suspect.racers_share_a_block() || (is_one_store && !updates_other_cells_each_turn(suspect, race)) ||
         only_overwrites(suspect))
         return;
     const std::string why = fmt::format(

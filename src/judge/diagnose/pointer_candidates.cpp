@@ -220,6 +220,16 @@ void propose_later_frees(Suspect& suspect) {
                             fmt::format("Line {} frees {}, which is used again after that.", free->line, pointer->name),
                             fmt::format("Free {} after its last use", pointer->name), edits, true);
     }
+    for (const Node* const reset : suspect.syntax->file().find(calling({"cudaDeviceReset"}))) {
+        const Node& statement = statement_around(*reset);
+        if (frees.empty() || frees.back() < reset || statement_around(*frees.back()).parent != statement.parent)
+            continue;
+        std::vector<TextEdit> edits =
+            suspect.insertion(statement_around(*frees.back()), "", suspect.text_of(statement));
+        edits.push_back(suspect.removal(statement));
+        suspect.propose(Cause::EarlyFree, "cudaDeviceReset frees all memory, so nothing is left to free after it.",
+                        "Reset the device after the last free", edits, true);
+    }
     suspect.propose(Cause::EarlyFree, "The same memory is freed twice.", "Free it only once", repeats, true);
 }
 

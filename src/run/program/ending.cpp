@@ -37,7 +37,7 @@ int Ending::line_of_the_end() const {
 
 bool Ending::is_only_slow() const {
     return program_.end.way == ProgramEnd::Way::OutOfTime &&
-           runs_only_in_counted_loops(syntax()->file(), line_of_the_end());
+           runs_only_in_loops_that_may_end(syntax()->file(), line_of_the_end());
 }
 
 bool Ending::lacked_memory() const {
@@ -62,7 +62,8 @@ std::optional<Diagnostic> Ending::why_stopped() const {
     if (const std::optional<MissingFile>& file = program_.device.history().missing_file; file && lacked_a_file())
         return Diagnostic{.message = "it fails after it cannot open " + file->path,
                           .line = lines_.of(file->site),
-                          .hint = files_hint};
+                          .hint =
+                              std::string(files_hint) + (may_lack_standard_input() ? "--stdin gives it input. " : "")};
     if (lacked_memory())
         return Diagnostic{
             .message =
@@ -116,6 +117,22 @@ void Ending::refuse_a_crash_for_want_of_arguments(const ProgramRun& run) const {
                 .hint = "--argv gives it an argument. "});
 }
 
+void Ending::refuse_for_want_of_a_newer_gpu(const ProgramRun& run) const {
+    if (run.launches > 0 || program_.device.setup().facts.compute_capability >= 90) return;
+    const auto wants_more_shared_memory = [](const HostFault& fault) {
+        return fault.kind == HostFault::Kind::Expectable && fault.message.contains("--arch");
+    };
+    const auto tests_the_version = [](const Node& node) {
+        return node.is(Node::Kind::Member, "major") &&
+               node.around([&](const Node& branch) { return branch.is(Node::Kind::If) && branch.test().holds(node); });
+    };
+    const bool gives_up_at_once = run.has_finished && run.steps.empty() && syntax()->file().has(tests_the_version);
+    if (gives_up_at_once || (run.exit != 0 && std::ranges::any_of(run.faults, wants_more_shared_memory)))
+        refuse({.message = fmt::format("it ends without launching a kernel, and may need a newer GPU than sm_{}",
+                                       program_.device.setup().facts.compute_capability),
+                .hint = "--arch sm_90 shows it one. "});
+}
+
 void Ending::refuse_empty_launches_for_want_of_input() const {
     const auto is_empty = [](const Launch& launch) { return launch.grid.volume() == 0 || launch.block.volume() == 0; };
     if (plan_.launches.empty() || !std::ranges::all_of(plan_.launches, is_empty)) return;
@@ -137,6 +154,7 @@ void Ending::require_something_to_show(ProgramRun& run) const {
     refuse_empty_launches_for_want_of_input();
     if (!plan_.launches.empty()) return;
     refuse_a_crash_for_want_of_arguments(run);
+    refuse_for_want_of_a_newer_gpu(run);
     if (const std::optional<Diagnostic> why = why_stopped()) refuse(*why);
     const bool has_kernels = std::ranges::any_of(plan_.code->kernels, std::not_fn(&Kernel::is_of_a_library));
     const auto says_why = [](const HostFault& fault) {

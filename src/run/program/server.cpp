@@ -256,7 +256,8 @@ private:
             served = {.end = Served::End::WantsDevices, .devices = static_cast<u32>(request_.value) + 1};
             return false;
         }
-        if (mistake == wire::Mistake::MissingFile) return miss_a_file(printable(valid_utf8(message.substr(0, 300))));
+        if (mistake == wire::Mistake::MissingFile)
+            return miss_a_file(message.empty() ? "a file with no name" : printable(valid_utf8(message.substr(0, 300))));
         HostFault fault{.kind = HostFault::Kind::Expectable,
                         .line = device_.site(),
                         .message = valid_utf8(message.substr(0, 1000))};
