@@ -5,7 +5,7 @@
 #include "code/syntax/values.hpp"
 #include "judge/analysis/array_in_code.hpp"
 #include "judge/analysis/region.hpp"
-#include "judge/analysis/unseen_results.hpp"
+#include "run/launch/slots.hpp"
 #include "run/record/cell_ranges.hpp"
 
 #include <fmt/format.h>
@@ -228,6 +228,22 @@ bool steps_by_a_named_stride(const Node& store) {
             (is_the_threads_number(index[1]) && is_a_stride(index[0])));
 }
 
+/// Whether they are a few at one end, and as many as a parameter says that the kernel calls an offset. Between the
+/// chunks of an array an offset is far larger.
+bool is_left_by_an_offset(const Plan& plan, const Array& array, const Plane& writes) {
+    const u64 cells = array.cells() - writes.totals.touched;
+    const std::vector<CellRange> runs = Partition(array, writes).touched.along(0);
+    const bool is_at_an_end = array.axes.size() == 1 && runs.size() == 1 &&
+                              (runs[0].begin == 0 || std::cmp_equal(runs[0].end, array.cells()));
+    return is_at_an_end && cells * 64 <= array.cells() && std::ranges::any_of(plan.launches, [&](const Launch& launch) {
+               return std::ranges::any_of(slots_of(*plan.code, plan.code->kernels[launch.kernel]),
+                                          [&](const Slot& slot) {
+                                              return slot.is_integer() && lower_case(slot.name).contains("offset") &&
+                                                     slot.bits_in(launch.arguments) == cells;
+                                          });
+           });
+}
+
 bool varies_with_data(const Node& node) {
     return node.is_data && node.terms != 0;
 }
@@ -275,9 +291,10 @@ std::string excuse_for(const Plan& plan, const Record& record, u32 index, int li
         is_terminated_by_the_host(plan, index))
         return "it is the end of a string, which the host sets after the copy";
     if (missing.read == 0 && holds_a_string(array, record.arrays[index])) return "they follow the end of a string";
-    if ((missing.unset == 0 || !may_reach_the_host(plan, record, index)) &&
-        has_a_store(plan, array, line, steps_by_a_named_stride))
+    if ((missing.unset == 0 || array.goes_unseen) && has_a_store(plan, array, line, steps_by_a_named_stride))
         return "each thread takes one cell, a stride from the next";
+    if (missing.read == 0 && is_left_by_an_offset(plan, array, writes))
+        return "the launch is given an offset of just that many";
     const bool scatters_every_input =
         missing.unset == 0 && !leaves_inputs_unread(plan, record) && has_a_store(plan, array, line, is_aimed_by_data);
     if (missing.unset == 0 &&

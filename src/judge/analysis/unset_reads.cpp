@@ -2,7 +2,6 @@
 
 #include "code/syntax/syntax.hpp"
 #include "judge/analysis/sample.hpp"
-#include "judge/analysis/unseen_results.hpp"
 #include "judge/analysis/verdict.hpp"
 #include "run/launch/slots.hpp"
 #include "run/record/cell_ranges.hpp"
@@ -65,7 +64,9 @@ Purpose purpose_of(const Plan& plan) {
             calling({"cudaEventElapsedTime", "clock", "clock_gettime", "gettimeofday", "omp_get_wtime"})))
         return Purpose::Timing;
     const auto is_the_hosts_data = [](const Node& node) {
-        return node.is(Node::Kind::Subscript) && node.function().role == Node::Role::None;
+        const Node& user = node.user();
+        const bool is_a_handle = user.is(Node::Kind::Chevrons) || (user.is(Node::Kind::Call) && user.name != "printf");
+        return node.is(Node::Kind::Subscript) && node.function().role == Node::Role::None && !is_a_handle;
     };
     const auto gives_data = [](const ProgramStep& step) {
         return step.kind == ProgramStep::Kind::Set || step.kind == ProgramStep::Kind::ToDevice;
@@ -180,8 +181,8 @@ void UnsetReadFinder::add_findings_to(std::vector<Finding>& others) const {
         const bool is_in_passing = is_in_padding && array.padding_stays_unset &&
                                    used_cells_touched(array, *record_.arrays[index].reads) == array.used_cells();
         const u32 launch = plan_.place_of(read.witness.thread).launch;
-        const bool is_unseen = (purpose == Purpose::Timing || (purpose == Purpose::Profiling && !is_stored_too)) &&
-                               !may_reach_the_host(plan_, record_, index);
+        const bool is_unseen =
+            (purpose == Purpose::Timing || (purpose == Purpose::Profiling && !read.is_atomic)) && array.goes_unseen;
         const bool is_harmless = !array.is_read_in_earnest || is_in_passing || is_unseen ||
                                  (!is_in_padding && only_warms_up(plan_, record_, launch, index)) ||
                                  (is_stored_too && !read.is_atomic && scales_by_zero(plan_, plan_.launches[launch]));

@@ -80,6 +80,8 @@ void propose_changes_to_the_mapping(Suspect& suspect) {
     if (races) propose_idle_halves(suspect);
     if (is_huge) propose_wider_integers(suspect);
     if (strays || has_gaps) propose_other_arguments(suspect, true);
+    // A larger tile would only hide it.
+    if (strays_by_the_block(suspect)) propose_places_in_the_tile(suspect);
     if (strays) propose_larger_arrays(suspect, true);
     if (strays) propose_vector_tails(suspect);
     propose_scalar_tails(suspect);
@@ -115,7 +117,6 @@ void propose_changes_to_the_mapping(Suspect& suspect) {
         propose_barriers_for_the_grid(suspect);
     }
     if (strays && has_gaps) propose_own_guards(suspect);
-    if (strays_by_the_block(suspect)) propose_places_in_the_tile(suspect);
     // What is missing in one place has gone to another.
     if (has_gaps && (races || strays)) propose_other_indices();
     if (has_gaps) propose_longer_loops(suspect);

@@ -239,6 +239,10 @@ void propose_block_offsets(Suspect& suspect) {
 void propose_places_in_the_tile(Suspect& suspect) {
     const Nodes accesses = suspect.faulty_accesses({FindingKind::OutOfBounds});
     const auto counts_blocks = [](const Node* access) { return ((*access)[1].terms & block_terms) != 0; };
+    const auto explanation_for = [](const Node& access) {
+        return fmt::format("Each block has its own {}, but it is indexed by a place in the whole grid.",
+                           access[0].name);
+    };
     for (const Node* const sound : accesses) {
         if (!sound->is(Subscript) || !(*sound)[0].is(Name) || (*sound)[1].terms == 0 || counts_blocks(sound)) continue;
         const std::string place = suspect.text_of((*sound)[1]);
@@ -247,11 +251,18 @@ void propose_places_in_the_tile(Suspect& suspect) {
             if (counts_blocks(access) && (*access)[0].is(Name, (*sound)[0].name) &&
                 is_stored_to(*access) != is_stored_to(*sound))
                 edits.push_back(replacing((*access)[1].span, place));
-        suspect.propose(
-            Cause::WrongOffset,
-            fmt::format("Each block has its own {}, but it is indexed by a place in the whole grid.", (*sound)[0].name),
-            "Index it by " + place, edits);
+        suspect.propose(Cause::WrongOffset, explanation_for(*sound), "Index it by " + place, edits);
     }
+    // Where every access has the thread's number in the grid, each thread keeps to one cell.
+    const auto is_the_first_again = [&](const Node* access) {
+        return access->is(Subscript) && (*access)[1].terms == (thread_term(0) | block_term(0)) &&
+               is_in_shared_memory(*access) && (*access)[1].is(Name) &&
+               suspect.text_of(*access) == suspect.text_of(*accesses.front());
+    };
+    if (accesses.empty() || !std::ranges::all_of(accesses, is_the_first_again)) return;
+    std::vector<TextEdit> edits;
+    for (const Node* const access : accesses) edits.push_back(replacing((*access)[1].span, "threadIdx.x"));
+    suspect.propose(Cause::WrongOffset, explanation_for(*accesses.front()), "Index it by threadIdx.x", edits);
 }
 
 void propose_other_divisions(Suspect& suspect) {

@@ -99,6 +99,7 @@ bool can_stand_alone(const Outcome& failed, const Proof& step) {
     // What is left in the same array most likely has the same cause, which this change has then missed.
     const bool may_hide_a_slip =
         change.cause == Cause::MissingGuard ||
+        (change.cause == Cause::GridTooSmall && faults_in(step.outcome) > faults_in(failed)) ||
         (change.cause == Cause::AllocationTooSmall && !change.is_telling && leaves(OutOfBounds, OutOfBounds)) ||
         (is_among(change.cause, {Cause::MissingBarrier, Cause::MissingIndexTerm}) && leaves(Race, Gap)) ||
         (change.cause == Cause::SharedTooSmall && leaves(OutOfBounds, UninitializedRead));

@@ -1,7 +1,6 @@
 #include "judge/diagnose/unread_data.hpp"
 
 #include "judge/analysis/severities.hpp"
-#include "judge/analysis/unseen_results.hpp"
 #include "judge/diagnose/evidence.hpp"
 #include "judge/diagnose/miniature.hpp"
 
@@ -105,8 +104,7 @@ std::vector<Candidate> ways_to_pass(const Outcome& judged, const Launch& launch,
 std::optional<Proof> slip_in_reads(Outcome& judged, Search& search, Progress& progress) {
     const auto is_unread = [](const Finding& finding) { return finding.kind == UnreadInput; };
     for (Finding& finding : judged.analysis.findings)
-        if (is_unread(finding) && may_reach_the_host(*judged.plan, *judged.record, *finding.array))
-            finding.severity = Severity::Error;
+        if (is_unread(finding) && !judged.plan->arrays[*finding.array].goes_unseen) finding.severity = Severity::Error;
     set_severities(*judged.plan, judged.job.allow, {}, judged.analysis.findings);
     const auto is_suspect = [&](const Finding& finding) { return is_unread(finding) && finding.is_error(); };
     if (std::ranges::none_of(judged.analysis.findings, is_suspect)) return std::nullopt;

@@ -65,6 +65,7 @@ struct Array {
     bool starts_unset = false;          ///< from cudaMalloc: it holds nothing until something writes it
     bool padding_stays_unset = false;   ///< the host writes its pitched rows, and nothing between them
     bool is_read_in_earnest = false;    ///< by a program's optimised code, which drops a read whose value is not used
+    bool goes_unseen = false;           ///< nothing that a program makes of it is printed or reaches the host
     bool has_unrecorded_writes = false; ///< by a library, or by a launch that the plan leaves out
     std::string symbol;                 ///< of the PTX variable that it is, if any
 

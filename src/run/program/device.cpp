@@ -154,6 +154,8 @@ void Device::write(const Rows& to, wire::Purpose purpose, ProgramStep step,
         history_.uses[to.array].has_set_padding |=
             to.range.begin % made->sizes.pitch + to.box.row_bytes > made->sizes.row_bytes ||
             (to.box.rows > 1 && to.box.pitch % made->sizes.pitch != 0);
+    if (step.source) history_.flow.note_copy(*step.source, to.array);
+    if (memory_.is_shared_with_host(to.array)) history_.flow.note_seen(to.array);
     if (purpose == wire::Purpose::Own) return;
 
     ArrayUse& use = history_.uses[to.array];
@@ -183,6 +185,7 @@ void Device::read(const Rows& from, const std::function<void(std::span<const u8>
 }
 
 void Device::note_copy_to_host(const Rows& from, wire::Purpose purpose) {
+    history_.flow.note_seen(from.array);
     if (purpose != wire::Purpose::Program) return;
     ArrayUse::Copies& copies = history_.uses[from.array].copied_out;
     copies = {std::max(copies.end, from.range.end), site_};

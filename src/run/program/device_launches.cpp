@@ -97,7 +97,9 @@ Effects Device::run(const Launch& launch, bool is_recorded, const LaunchKey& key
 }
 
 void Device::note_uses(const Effects& effects, bool is_recorded) {
+    history_.flow.note_launch(effects);
     for (const Effects::Use& touched : effects.uses) {
+        if (memory_.is_shared_with_host(touched.array)) history_.flow.note_seen(touched.array);
         ArrayUse& use = history_.uses[touched.array];
         use.is_read_by_a_kernel |= touched.reads;
         use.is_in_a_recorded_launch |= is_recorded;

@@ -55,6 +55,7 @@ public:
         finish_plan(plan_, spec_);
         fit_writes();
         describe_the_run();
+        mark_what_goes_unseen();
         ending_.require_something_to_show(*run_);
         require_known_arrays(plan_, spec_);
         if (!plan_.launches.empty()) infer_shapes(plan_, progress_);
@@ -189,6 +190,17 @@ private:
         run_->faults = host_faults(plan_, program_, lines_, array_of_);
         run_->has_hit_a_limit = ending_.has_hit_a_limit();
         std::erase_if(run_->faults, std::bind_front(&Ending::excuses, &ending_));
+    }
+
+    /// One that has failed may have stopped short of its copy back.
+    void mark_what_goes_unseen() {
+        const auto is_harmless = [](const HostFault& fault) {
+            return fault.kind == HostFault::Kind::Expectable || fault.kind == HostFault::Kind::OddPrintfFormat;
+        };
+        if (run_->exit != 0 || !std::ranges::all_of(run_->faults, is_harmless)) return;
+        const std::set<u32> counting = history_.flow.arrays_that_count();
+        for (u32 live = 0; live < array_of_.size(); ++live)
+            if (array_of_[live] != no_array) plan_.arrays[array_of_[live]].goes_unseen = !counting.contains(live);
     }
 
     void note_host_pointers() {

@@ -117,8 +117,9 @@ void Ending::refuse_a_crash_for_want_of_arguments(const ProgramRun& run) const {
                 .hint = "--argv gives it an argument. "});
 }
 
-void Ending::refuse_for_want_of_a_newer_gpu(const ProgramRun& run) const {
-    if (run.launches > 0 || program_.device.setup().facts.compute_capability >= 90) return;
+void Ending::refuse_for_want_of_other_gpus(const ProgramRun& run) const {
+    const wire::Facts& facts = program_.device.setup().facts;
+    if (run.launches > 0) return;
     const auto wants_more_shared_memory = [](const HostFault& fault) {
         return fault.kind == HostFault::Kind::Expectable && fault.message.contains("--arch");
     };
@@ -126,10 +127,23 @@ void Ending::refuse_for_want_of_a_newer_gpu(const ProgramRun& run) const {
         return node.is(Node::Kind::Member, "major") &&
                node.around([&](const Node& branch) { return branch.is(Node::Kind::If) && branch.test().holds(node); });
     };
-    const bool gives_up_at_once = run.has_finished && run.steps.empty() && syntax()->file().has(tests_the_version);
-    if (gives_up_at_once || (run.exit != 0 && std::ranges::any_of(run.faults, wants_more_shared_memory)))
+    const auto tests_the_number = [](const Node& node) {
+        const Node* const count =
+            node.is(Node::Kind::Call, "cudaGetDeviceCount") ? node[1].root().declaration : nullptr;
+        return count != nullptr && std::ranges::any_of(count->uses, [](const Node* use) {
+                   const Node& test = use->user();
+                   return (test.is_any(Node::Kind::Binary, {"<", ">="}) && test[1].equals(2)) ||
+                          (test.is_any(Node::Kind::Binary, {"<=", ">"}) && test[1].equals(1));
+               });
+    };
+    const bool gives_up_at_once = run.has_finished && run.steps.empty();
+    if (facts.devices == 1 && gives_up_at_once && syntax()->file().has(tests_the_number))
+        refuse({.message = "it ends without launching a kernel, and may need a second GPU",
+                .hint = "--devices 2 shows it one. "});
+    if ((facts.compute_capability < 90 && gives_up_at_once && syntax()->file().has(tests_the_version)) ||
+        (run.exit != 0 && std::ranges::any_of(run.faults, wants_more_shared_memory)))
         refuse({.message = fmt::format("it ends without launching a kernel, and may need a newer GPU than sm_{}",
-                                       program_.device.setup().facts.compute_capability),
+                                       facts.compute_capability),
                 .hint = "--arch sm_90 shows it one. "});
 }
 
@@ -154,7 +168,7 @@ void Ending::require_something_to_show(ProgramRun& run) const {
     refuse_empty_launches_for_want_of_input();
     if (!plan_.launches.empty()) return;
     refuse_a_crash_for_want_of_arguments(run);
-    refuse_for_want_of_a_newer_gpu(run);
+    refuse_for_want_of_other_gpus(run);
     if (const std::optional<Diagnostic> why = why_stopped()) refuse(*why);
     const bool has_kernels = std::ranges::any_of(plan_.code->kernels, std::not_fn(&Kernel::is_of_a_library));
     const auto says_why = [](const HostFault& fault) {

@@ -33,8 +33,8 @@ private:
     std::string way_to_shrink() const;
     [[noreturn]] void refuse(Diagnostic why) const;
     void refuse_a_crash_for_want_of_arguments(const ProgramRun& run) const;
-    /// The GPU that it is shown is an old one unless --arch says.
-    void refuse_for_want_of_a_newer_gpu(const ProgramRun& run) const;
+    /// It is shown one old GPU, unless flags say otherwise.
+    void refuse_for_want_of_other_gpus(const ProgramRun& run) const;
     /// How a size comes from the input cannot always be read from the text.
     void refuse_empty_launches_for_want_of_input() const;
 

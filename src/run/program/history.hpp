@@ -1,6 +1,7 @@
 // What a running program has done so far. Arrays are those of the live plan, and each `line` is still a CallSite.
 #pragma once
 
+#include "run/program/data_flow.hpp"
 #include "run/program/memory.hpp"
 
 #include <map>
@@ -76,6 +77,7 @@ public:
     std::vector<HostWrite> pending; ///< since the last of them
     bool ends_unrecorded = false;   ///< a launch that is left out has written since
     std::map<u32, ArrayUse> uses;
+    DataFlow flow;
     ProgramRun run;
 
     std::optional<Crash> crash;
