@@ -24,7 +24,10 @@ u64 tag_of(u64 address) {
     return address / alignment / blocks.size() + 1;
 }
 
+constinit std::atomic<bool> has_failed = false;
+
 void* remembered(void* block, u64 bytes) {
+    if (block == nullptr && bytes > 0) has_failed = true;
     if (const u64 address = address_of(block); address != 0 && bytes < size_limit)
         place_of(address).store(tag_of(address) * size_limit + bytes, std::memory_order_relaxed);
     return block;
@@ -54,6 +57,10 @@ std::optional<u64> room_in_the_heap_at(u64 address) {
     const u64 word = place_of(address).load(std::memory_order_relaxed);
     if (address % alignment != 0 || word / size_limit != tag_of(address)) return std::nullopt;
     return word % size_limit;
+}
+
+bool has_run_out_of_heap() {
+    return has_failed;
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's names are reserved

@@ -2,6 +2,7 @@
 #include "allocations.hpp"
 #include "calls.hpp"
 #include "frames.hpp"
+#include "heap_blocks.hpp"
 #include "watches.hpp"
 
 #include <strings.h>
@@ -42,7 +43,8 @@ void undo_call(mcontext_t& machine) {
 bool report_crash(int signal, const siginfo_t& cause, ucontext_t& context) {
     std::array<u64, 1 + general_registers> words{reinterpret_cast<u64>(cause.si_addr)};
     std::copy_n(context.uc_mcontext.gregs, general_registers, words.begin() + 1);
-    wire::Request request{.op = wire::Op::Crash, .flag = errno == ENOMEM ? 1U : 0U, .value = static_cast<u64>(signal)};
+    wire::Request request{
+        .op = wire::Op::Crash, .flag = has_run_out_of_heap() ? 1U : 0U, .value = static_cast<u64>(signal)};
     attempt([&] {
         if (signal == SIGSEGV && words.front() == static_cast<u64>(context.uc_mcontext.gregs[REG_RIP]))
             undo_call(context.uc_mcontext);
@@ -78,8 +80,9 @@ void on_signal(int signal, siginfo_t* cause, void* context) {
 /// exit() has not returned, so its caller is still on the stack.
 void on_leaving(int status, void* /*unused*/) {
     query(show_all_printed);
-    if (status == 0) return;
-    wire::Request request{.op = wire::Op::Exit, .value = static_cast<u64>(status)};
+    if (status == 0 && !has_run_out_of_heap()) return;
+    wire::Request request{
+        .op = wire::Op::Exit, .flag = has_run_out_of_heap() ? 1U : 0U, .value = static_cast<u64>(status)};
     find_frames(request.frames);
     exchange(request);
 }

@@ -130,6 +130,16 @@ bool is_only_a_lucky_change(const Outcome& before, const Outcome& after, const C
     if (!before.plan->program || is_checked || change.is_telling || change.covers_an_array ||
         !is_among(change.cause, {WrongStride, DivModMismatch, WrongOperator, WrongAxis}) || after.analysis.has_errors())
         return false;
+    const auto is_still_partly_read = [&](const Finding& stray) {
+        return stray.kind == OutOfBounds && stray.array && *stray.array < after.plan->arrays.size() &&
+               after.record->arrays[*stray.array].writes->totals.touched == 0 &&
+               used_cells_touched(after.plan->arrays[*stray.array], *after.record->arrays[*stray.array].reads) <
+                   after.plan->arrays[*stray.array].used_cells() &&
+               stray.count == 1;
+    };
+    // Almost any smaller index ends a single stray read.
+    if (change.cause == WrongOperator && std::ranges::any_of(before.analysis.findings, is_still_partly_read))
+        return true;
     // Which bins of a histogram are used is up to the data.
     const bool has_bins = std::ranges::any_of(after.record->arrays, &ArrayRecord::has_atomic_writes);
     const auto left_out = [&](const Outcome& run) {

@@ -63,6 +63,9 @@ private:
         const std::string why = fmt::format("The kernel uses {} of {}, which has room for {}.",
                                             counted(elements, "element"), array.name, grouped(array.elements()));
         if (array.space == Space::Shared) return telling ? void() : mend_shared_array(array, elements, why);
+        // Reads that skip cells as well as pass the end are shifted, and more room would hide it.
+        if (writes.touched == 0 && reads.touched < array.cells() && elements == static_cast<s64>(array.elements()) + 1)
+            return;
         // Room for the threads that a guard should stop would only hide that.
         const bool has_one_a_thread =
             std::cmp_equal(elements, suspect_.launch.threads()) && std::ranges::none_of(suspect_.sizes, has_that_value);

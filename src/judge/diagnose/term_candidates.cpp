@@ -89,6 +89,37 @@ void propose_missing_terms(Suspect& suspect) {
     }
 }
 
+void propose_consecutive_fields(Suspect& suspect) {
+    const std::optional<u32> array = suspect.error(FindingKind::OutOfBounds)->array;
+    if (!array) return;
+    std::map<s64, Nodes> numbers; // that are added, by their value
+    Names starts;
+    const Node* start = nullptr;
+    for (const Node* const access : suspect.accesses_to(*array, 0)) {
+        const Node& index = (*access)[1].plain();
+        const bool has_a_number = index.is(Binary, "+") && index[1].is(Literal);
+        start = has_a_number ? &index[0] : &index;
+        starts.insert(suspect.text_of(*start));
+        Nodes& same = numbers[has_a_number ? index[1].value : 0];
+        if (has_a_number) same.push_back(&index[1]);
+    }
+    const s64 fields = std::ssize(numbers);
+    if (start == nullptr || starts.size() != 1 || fields < 2) return;
+    if (const Node& product = resolved(*start);
+        !product.is(Binary, "*") || (!product[0].equals(fields) && !product[1].equals(fields)))
+        return;
+    std::vector<TextEdit> edits;
+    for (s64 field = 0; const auto& [value, places] : numbers) {
+        for (const Node* const number : value == field ? Nodes() : places)
+            edits.push_back(replacing(number->span, std::to_string(field)));
+        ++field;
+    }
+    suspect.propose(Cause::WrongOffset,
+                    fmt::format("Each record of {} has {}, so adding {} reaches into the next.",
+                                suspect.plan.arrays[*array].name, counted(fields, "cell"), numbers.rbegin()->first),
+                    fmt::format("Count them from 0 to {}", fields - 1), edits, true);
+}
+
 void propose_missing_factors(Suspect& suspect) {
     const FaultyIndex index(suspect);
     if (index.subscripts.empty()) return;

@@ -102,6 +102,8 @@ std::vector<Candidate> ways_to_pass(const Outcome& judged, const Launch& launch,
 } // namespace
 
 std::optional<Proof> slip_in_reads(Outcome& judged, Search& search, Progress& progress) {
+    // Each of several GPUs is often sent the whole, and works on a part.
+    if (judged.plan->program && judged.plan->program->devices > 1) return std::nullopt;
     const auto is_unread = [](const Finding& finding) { return finding.kind == UnreadInput; };
     for (Finding& finding : judged.analysis.findings)
         if (is_unread(finding) && !judged.plan->arrays[*finding.array].goes_unseen) finding.severity = Severity::Error;

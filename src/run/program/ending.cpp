@@ -41,11 +41,12 @@ bool Ending::is_only_slow() const {
 }
 
 bool Ending::lacked_memory() const {
-    const std::optional<Crash>& crash = program_.device.history().crash;
-    if (program_.end.way != ProgramEnd::Way::Signalled || !crash || !crash->lacked_memory ||
-        crash->signal != program_.end.status)
-        return false;
-    // errno outlives a failure that the program has dealt with.
+    const History& history = program_.device.history();
+    if (!history.has_run_out_of_heap) return false;
+    // The program may have dealt with that, and ended for another reason.
+    if (program_.end.way == ProgramEnd::Way::Exited) return history.run.launches == 0;
+    const std::optional<Crash>& crash = history.crash;
+    if (program_.end.way != ProgramEnd::Way::Signalled || !crash || crash->signal != program_.end.status) return false;
     const bool follows_a_null_pointer =
         crash->signal == SIGSEGV && !crash->words.empty() && crash->words[0] >> 32U == 0;
     return follows_a_null_pointer || (crash->signal == SIGABRT && program_.end.errors.contains("alloc"));
@@ -65,12 +66,11 @@ std::optional<Diagnostic> Ending::why_stopped() const {
                           .hint =
                               std::string(files_hint) + (may_lack_standard_input() ? "--stdin gives it input. " : "")};
     if (lacked_memory())
-        return Diagnostic{
-            .message =
-                fmt::format("it crashes after an allocation on the host has failed, where threadmap gives it {} in all",
-                            byte_size(confine::Limits{}.memory_bytes)),
-            .line = line_of_the_end(),
-            .hint = way_to_shrink() + "--arg changes a size. "};
+        return Diagnostic{.message = fmt::format(
+                              "it ends after an allocation on the host has failed, where threadmap gives it {} in all",
+                              byte_size(confine::Limits{}.memory_bytes)),
+                          .line = line_of_the_end(),
+                          .hint = way_to_shrink() + "--arg changes a size. "};
     if (is_only_slow())
         return Diagnostic{.message = "its host code takes over " + counted(program_.seconds, "second"),
                           .line = line_of_the_end(),

@@ -40,7 +40,6 @@ struct Crash {
     int signal = 0;
     CallSite site = 0;
     std::vector<u64> words; ///< as in wire::Op::Crash
-    bool lacked_memory = false;
 };
 
 struct MissingFile {
@@ -82,6 +81,7 @@ public:
 
     std::optional<Crash> crash;
     std::optional<MissingFile> missing_file; ///< the first since the last launch, or else the latest
+    bool has_run_out_of_heap = false;
     CallSite exit_site = 0;
     CallSite last_site = 0;
     u64 exact_repeats = 0;

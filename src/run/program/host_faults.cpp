@@ -36,6 +36,14 @@ HostFault format_fault(const FormatMismatch& mismatch, int line) {
                         is_garbage ? ", so it prints a meaningless number" : "")};
 }
 
+/// An access at the very top of the stack faults only if the stack can grow no more.
+bool overflows_the_stack(const Crash& crash) {
+    constexpr std::size_t stack_pointer_word = 1 + REG_RSP;
+    constexpr u64 reach = 256;
+    return crash.signal == SIGSEGV && crash.words.size() > stack_pointer_word &&
+           crash.words[0] - crash.words[stack_pointer_word] + reach < 2 * reach;
+}
+
 class FaultFinder {
 public:
     FaultFinder(const Plan& plan, EndedProgram& program, Lines& lines, const std::vector<u32>& array_of)
@@ -151,6 +159,12 @@ private:
                                     "with cudaMemcpy, or allocate it with cudaMallocManaged.",
                                     name_of(*array))});
         }
+        if (crash.signal == signal && overflows_the_stack(crash))
+            return add(
+                {Kind::Crash,
+                 line,
+                 {},
+                 "The host's stack overflows, and the program crashes. Large arrays need malloc, new or static."});
         const std::string_view errors = trim(program_.end.errors);
         const std::string last_words =
             valid_utf8(std::string(trim(errors.substr(errors.rfind('\n') + 1)).substr(0, 300)));

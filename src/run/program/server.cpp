@@ -76,7 +76,10 @@ public:
             return stop(Served::End::Refused,
                         "it uses " + valid_utf8(payload.substr(0, 200)) + ", which threadmap lacks");
         case Op::Crash: return crash(payload);
-        case Op::Exit: device_.history().exit_site = device_.site(); return reply();
+        case Op::Exit:
+            device_.history().exit_site = device_.site();
+            device_.history().has_run_out_of_heap = request_.flag != 0;
+            return reply();
         case Op::Use: return use(payload);
         }
         throw BadRequest();
@@ -292,8 +295,8 @@ private:
         std::vector<u64> words(payload.size() / sizeof(u64));
         std::copy_n(payload.begin(), words.size() * sizeof(u64), reinterpret_cast<char*>(words.data()));
         if (request_.value == SIGSEGV && !words.empty() && is_a_near_miss(words.front())) return reply({.value = 1});
-        device_.history().crash = {static_cast<int>(request_.value % 128), device_.site(), std::move(words),
-                                   request_.flag != 0};
+        device_.history().crash = {static_cast<int>(request_.value % 128), device_.site(), std::move(words)};
+        device_.history().has_run_out_of_heap = request_.flag != 0;
         return reply();
     }
 

@@ -47,11 +47,13 @@ enum class Op : std::uint32_t {
     /// The program called what the runtime lacks; the payload names it, to follow "it uses". There is no reply: the
     /// program is stopped.
     Unsupported,
-    /// A fatal signal, or an answer to SIGXCPU. `value` is the signal, and `flag` whether errno is ENOMEM. The payload
+    /// A fatal signal, or an answer to SIGXCPU. `value` is the signal, and `flag` whether malloc has failed. The
+    /// payload
     /// is 8-byte words: si_addr, then the general registers. If the reply has the value 1, the program maps a page
     /// there and goes on. Otherwise it dies by the signal.
     Crash,
-    /// The program called exit() with the status `value`, or returned it from main, and that is not 0.
+    /// The program called exit() with the status `value`, or returned it from main. `flag` is as for Crash.
+    /// It is not sent if both are 0.
     Exit,
     /// `to` is written and `from` is read, perhaps beside other work; either may be empty, or the host's. `flag` is a
     /// User, and the payload an Order. It changes nothing.
