@@ -20,14 +20,21 @@
 
 const size_t mebibyte = 1 << 20;
 
+// Not by fopen, whose failure the runtime reports to a threadmap that is not listening here.
+FILE* open_stream(const char* path, const char* mode) {
+    const int flags = *mode == 'r' ? O_RDONLY : O_WRONLY | O_CREAT | (*mode == 'a' ? O_APPEND : O_TRUNC);
+    const int descriptor = open(path, flags, 0666);
+    return descriptor < 0 ? nullptr : fdopen(descriptor, mode);
+}
+
 long show(const char* path) {
-    FILE* file = fopen(path, "r");
+    FILE* file = open_stream(path, "r");
     for (int c; file && (c = getc(file)) != EOF;) putchar(c);
     return file ? 0 : -1;
 }
 
 long put(const char* path, const char* mode) {
-    FILE* file = fopen(path, mode);
+    FILE* file = open_stream(path, mode);
     if (!file) return -1;
     fputs("new ", file);
     fclose(file);

@@ -15,6 +15,13 @@ using enum FindingKind;
 
 constexpr std::size_t most_slips_for_an_unread_input = 40;
 
+/// As a lesson on coalescing does, with no regard to what they compute.
+bool only_compares_kernels(const Plan& plan, u32 input) {
+    return plan.arrays[input].goes_unseen && std::ranges::any_of(plan.launches, [&](const Launch& launch) {
+               return launch.kernel != plan.launches.front().kernel;
+           });
+}
+
 /// Any other change only puts one name or sign for another.
 bool adds_or_drops_a_term(const Outcome& outcome, const Candidate& change) {
     return std::ranges::any_of(change.fix.edits, [&](const TextEdit& edit) {
@@ -106,7 +113,8 @@ std::optional<Proof> slip_in_reads(Outcome& judged, Search& search, Progress& pr
     if (judged.plan->program && judged.plan->program->devices > 1) return std::nullopt;
     const auto is_unread = [](const Finding& finding) { return finding.kind == UnreadInput; };
     for (Finding& finding : judged.analysis.findings)
-        if (is_unread(finding) && !judged.plan->arrays[*finding.array].goes_unseen) finding.severity = Severity::Error;
+        if (is_unread(finding) && !only_compares_kernels(*judged.plan, *finding.array))
+            finding.severity = Severity::Error;
     set_severities(*judged.plan, judged.job.allow, {}, judged.analysis.findings);
     const auto is_suspect = [&](const Finding& finding) { return is_unread(finding) && finding.is_error(); };
     if (std::ranges::none_of(judged.analysis.findings, is_suspect)) return std::nullopt;

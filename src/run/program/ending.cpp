@@ -198,6 +198,8 @@ void Ending::require_something_to_show(ProgramRun& run) const {
 
     const std::string_view said = trim(run.errors.empty() ? run.output : run.errors);
     Diagnostic why{"it ends without launching a kernel"};
+    if (const std::optional<MissingFile>& file = program_.device.history().missing_file)
+        why.message += " after it cannot open " + file->path;
     if (!said.empty())
         why.message += ", and says \"" + printable(said.substr(said.rfind('\n') + 1).substr(0, 200)) + "\"";
     if (text.contains("argv[") || text.contains("argc")) why.hint += "--argv gives it an argument. ";
