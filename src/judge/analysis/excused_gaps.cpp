@@ -32,8 +32,7 @@ Missing::Missing(const Plan& plan, const Record& record, u32 index) {
     const CellRange whole{0, static_cast<s64>(plan.arrays[index].cells())};
     const std::vector<CellRange> set = cells_filled_by_host(plan, index, false);
     cells = whole.end - own.writes->totals.touched;
-    unset = cells;
-    for (const CellRange range : set) unset -= range.end - range.begin;
+    unset = cells - cells_in(set);
     std::vector<bool> is_written(whole.end);
     ThreadId last_writer = 0;
     each_touched(*own.writes, whole, [&](s64 cell, const Cell& writes) {
@@ -78,9 +77,7 @@ bool leaves_inputs_unread(const Plan& plan, const Record& record) {
         const ArrayRecord& seen = record.arrays[i];
         if (plan.arrays[i].space != Space::Global || seen.writes->totals.touched > 0 || seen.reads->totals.touched == 0)
             continue;
-        u64 filled = 0;
-        for (const CellRange range : cells_filled_by_host(plan, i, false)) filled += range.end - range.begin;
-        if (seen.reads->totals.touched < filled) return true;
+        if (seen.reads->totals.touched < cells_in(cells_filled_by_host(plan, i, false))) return true;
     }
     return false;
 }
@@ -232,16 +229,17 @@ bool steps_by_a_named_stride(const Node& store) {
 /// chunks of an array an offset is far larger.
 bool is_left_by_an_offset(const Plan& plan, const Array& array, const Plane& writes) {
     const u64 cells = array.cells() - writes.totals.touched;
+    const auto is_given_that_offset = [&](const Launch& launch) {
+        return std::ranges::any_of(slots_of(*plan.code, plan.code->kernels[launch.kernel]), [&](const Slot& slot) {
+            return slot.is_integer() && lower_case(slot.name).contains("offset") &&
+                   slot.bits_in(launch.arguments) == cells;
+        });
+    };
+    if (array.axes.size() != 1 || cells * 64 > array.cells() ||
+        std::ranges::none_of(plan.launches, is_given_that_offset))
+        return false;
     const std::vector<CellRange> runs = Partition(array, writes).touched.along(0);
-    const bool is_at_an_end = array.axes.size() == 1 && runs.size() == 1 &&
-                              (runs[0].begin == 0 || std::cmp_equal(runs[0].end, array.cells()));
-    return is_at_an_end && cells * 64 <= array.cells() && std::ranges::any_of(plan.launches, [&](const Launch& launch) {
-               return std::ranges::any_of(slots_of(*plan.code, plan.code->kernels[launch.kernel]),
-                                          [&](const Slot& slot) {
-                                              return slot.is_integer() && lower_case(slot.name).contains("offset") &&
-                                                     slot.bits_in(launch.arguments) == cells;
-                                          });
-           });
+    return runs.size() == 1 && (runs[0].begin == 0 || std::cmp_equal(runs[0].end, array.cells()));
 }
 
 bool varies_with_data(const Node& node) {

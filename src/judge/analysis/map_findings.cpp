@@ -125,8 +125,7 @@ void add_gap(const Plan& plan, u32 index, const Plane& writes, int line, std::ve
 /// Only a program shows what it means a kernel to read: what it has copied in.
 void add_unread_input(const Plan& plan, u32 index, const Plane& reads, int line, std::vector<Finding>& found) {
     const Array& array = plan.arrays[index];
-    u64 filled = 0;
-    for (const CellRange range : cells_filled_by_host(plan, index, false)) filled += range.end - range.begin;
+    const u64 filled = cells_in(cells_filled_by_host(plan, index, false));
     if (filled < array.used_cells() || !is_regular(array, reads)) return;
     const Partition cells(array, reads);
     const u64 count = cells.untouched.cells();

@@ -12,12 +12,6 @@ namespace {
 
 constexpr std::size_t most_listed = 3;
 
-u64 count_of(const std::vector<CellRange>& ranges) {
-    u64 count = 0;
-    for (const CellRange range : ranges) count += range.end - range.begin;
-    return count;
-}
-
 std::string ranges_text(const std::vector<CellRange>& ranges) {
     const auto one = [](CellRange range) {
         return range.end - range.begin == 1 ? std::to_string(range.begin)
@@ -63,19 +57,19 @@ std::vector<CellRange> Region::along(std::size_t axis) const {
 
 bool Region::is_a_product() const {
     u64 product = 1;
-    for (std::size_t axis = 0; axis < shape_.size(); ++axis) product *= count_of(along(axis));
+    for (std::size_t axis = 0; axis < shape_.size(); ++axis) product *= cells_in(along(axis));
     return product == cells_;
 }
 
 std::string Region::axis_text(std::size_t axis) const {
     const std::vector<CellRange> ranges = along(axis);
-    const char* const plural = count_of(ranges) == 1 ? "" : "s";
+    const char* const plural = cells_in(ranges) == 1 ? "" : "s";
     if (axis == array_.axes.size()) {
         std::vector<std::string> names;
         for (const CellRange range : ranges)
             for (s64 field = range.begin; field < range.end && names.size() <= most_listed; ++field)
                 names.push_back(array_.fields[field].name);
-        return fmt::format("field{} {}{}", plural, join(names, ", "), names.size() < count_of(ranges) ? ", ..." : "");
+        return fmt::format("field{} {}{}", plural, join(names, ", "), names.size() < cells_in(ranges) ? ", ..." : "");
     }
     if (array_.axes.size() == 1) return fmt::format("element{} {}", plural, ranges_text(ranges));
     if (array_.axes.size() == 2 && array_.axes[1].name == "x")
@@ -89,7 +83,7 @@ std::string Region::text() const {
     for (std::size_t axis = shape_.size(); axis-- > 0;) {
         const u64 extent =
             axis + 1 == array_.axes.size() && array_.used_row_length != 0 ? array_.used_row_length : shape_[axis];
-        if (count_of(along(axis)) != extent)
+        if (cells_in(along(axis)) != extent)
             parts.push_back(axis_text(axis));
         else if (is_table && axis == 0 && !parts.empty())
             parts.emplace_back("every row");

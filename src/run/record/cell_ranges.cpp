@@ -38,6 +38,12 @@ std::vector<CellRange> cells_filled_by_host(const Plan& plan, u32 index, bool wi
     return merged_ranges(std::move(ranges));
 }
 
+u64 cells_in(const std::vector<CellRange>& ranges) {
+    u64 cells = 0;
+    for (const CellRange range : ranges) cells += range.end - range.begin;
+    return cells;
+}
+
 bool is_padding(const Array& array, u64 cell) {
     return array.used_row_length != 0 && cell / array.fields.size() % array.axes.back().extent >= array.used_row_length;
 }
