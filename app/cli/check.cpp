@@ -1,6 +1,7 @@
 #include "base/files.hpp"
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
+#include "code/syntax/size_constants.hpp"
 #include "judge/pipeline/contents.hpp"
 #include "work/grade/grade.hpp"
 #include "work/report/json.hpp"
@@ -13,6 +14,13 @@
 
 namespace threadmap::cli {
 namespace {
+
+std::string advice_on_sizes(const Job& job) {
+    if (!job.launch.args.empty()) return {};
+    const auto syntax = syntax_of(job.source, job.compiler);
+    const std::string way = syntax->function_named("main") == nullptr ? "" : way_to_shrink(*syntax);
+    return way.empty() ? way : way + "--arg changes a size.";
+}
 
 Status check_one(const Arguments& arguments, Runner& runner, Terminal& terminal) {
     const CheckReport report =
@@ -62,8 +70,10 @@ std::string CheckReport::text(report::Ink ink) const {
 }
 
 CheckReport check_scene(const Scene& scene, const Arguments& arguments, Runner& runner, Terminal& terminal) {
+    terminal.advise_if_slow([job = scene.job] { return advice_on_sizes(job); });
     const CheckedScene checked =
         check_at_all_sizes(scene, runner, arguments.run, terminal.progress(), [&](const Analysis& analysis) {
+            terminal.advise_if_slow({}); // what is left is the search, which shrinks a run by itself
             if (analysis.has_errors()) terminal.announce(analysis.verdict);
         });
     CheckReport report{checked.own, checked.telling};

@@ -47,6 +47,7 @@ void Terminal::print(std::string_view text) {
     const std::scoped_lock lock(mutex_);
     erase_progress();
     news_.clear();
+    advice_ = {};
     std::fwrite(text.data(), 1, text.size(), stdout);
     std::fflush(stdout);
 }
@@ -54,6 +55,12 @@ void Terminal::print(std::string_view text) {
 void Terminal::announce(std::string news) {
     const std::scoped_lock lock(mutex_);
     news_ = std::move(news);
+}
+
+void Terminal::advise_if_slow(std::function<std::string()> advice) {
+    const std::scoped_lock lock(mutex_);
+    advice_ = std::move(advice);
+    time_for_advice_ = std::chrono::steady_clock::now() + std::chrono::seconds(10);
 }
 
 void Terminal::warn(const std::vector<Diagnostic>& warnings) {
@@ -69,6 +76,9 @@ void Terminal::show_progress(const std::stop_token& stop) {
     std::condition_variable_any wake;
     std::unique_lock lock(mutex_);
     while (!wake.wait_for(lock, stop, 400ms, [&] { return stop.stop_requested(); })) {
+        if (advice_ && std::chrono::steady_clock::now() > time_for_advice_)
+            if (const std::string advice = std::exchange(advice_, {})(); !advice.empty())
+                std::fprintf(stderr, "\r\033[K%s\n", printable(advice).c_str());
         if (!news_.empty()) std::fprintf(stderr, "\r\033[KFound: %s\n", printable(std::exchange(news_, {})).c_str());
         std::fprintf(stderr, "\r\033[K%s... %.0f%%  (Ctrl-C cancels)", progress_.activity(),
                      100 * progress_.fraction());

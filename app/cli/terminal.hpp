@@ -5,7 +5,9 @@
 #include "work/report/ink.hpp"
 
 #include "base/diagnostic.hpp"
+#include <chrono>
 #include <cstdio>
+#include <functional>
 #include <mutex>
 #include <set>
 #include <string_view>
@@ -29,6 +31,8 @@ public:
     void print(std::string_view text);
     /// Above the progress line, if the work goes on for long enough to show one.
     void announce(std::string news);
+    /// Likewise, if nothing is printed for ten seconds. It is asked for only then. An empty one takes it back.
+    void advise_if_slow(std::function<std::string()> advice);
     /// To standard error, each only once.
     void warn(const std::vector<Diagnostic>& warnings);
 
@@ -39,6 +43,8 @@ private:
     Progress progress_;
     std::set<std::string> warned_;
     std::string news_;
+    std::function<std::string()> advice_;
+    std::chrono::steady_clock::time_point time_for_advice_;
     std::mutex mutex_;
     bool shows_progress_ = false;
     std::jthread ticker_;

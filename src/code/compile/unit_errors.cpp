@@ -63,6 +63,15 @@ Remedy as_parameter(const Outline& at, const Declaration& variable, const Declar
             .edits = {{from, at.tokens[close].offset - from, (is_first ? "" : ", ") + type + name}}};
 }
 
+/// The N of `int N`, after `#define N 1024`; empty if no such name is there.
+std::string macro_declared_at(const Outline& outline, std::size_t offset) {
+    const std::size_t at = std::ranges::find(outline.tokens, offset, &Token::offset) - outline.tokens.begin();
+    const bool follows_a_type =
+        integer_words.contains(outline[at - 1]) || Names{"float", "double"}.contains(outline[at - 1]);
+    return follows_a_type && std::ranges::contains(outline.macros, outline[at], &Macro::name) ? std::string(outline[at])
+                                                                                              : "";
+}
+
 } // namespace
 
 bool Unit::may_drop(const UnitFile& file, const Declaration& declaration, const CompilerMessage& error) const {
@@ -154,6 +163,11 @@ Diagnostic Unit::diagnostic_of(const CompilerMessage& message) const {
     const std::size_t offset = offset_of(*file, message);
     Diagnostic diagnostic = diagnostic_at(file->source, offset, message.text);
     const std::string name = message.undefined_name();
+    if (const std::string macro = macro_declared_at(file->outline, offset);
+        !macro.empty() && message.text.starts_with("expected"))
+        diagnostic.hint = fmt::format("{0} is a macro, so its value stands here in place of a name. Give the variable "
+                                      "another name, or make {0} a const.",
+                                      macro);
     if (name.empty()) return diagnostic;
     if (name == "cudaDeviceSynchronize") return as_a_wait_in_a_kernel(diagnostic);
 

@@ -91,6 +91,15 @@ std::vector<SizeConstant> size_constants(const Syntax& syntax) {
     return found;
 }
 
+std::string way_to_shrink(const Syntax& syntax) {
+    std::vector<SizeConstant> sizes = size_constants(syntax);
+    std::erase_if(sizes, std::not_fn(&SizeConstant::is_worth_shrinking));
+    const auto largest = std::ranges::max_element(sizes, {}, &SizeConstant::value);
+    return largest == sizes.end() ? ""
+                                  : fmt::format("A smaller size shows the same indexing: line {} sets {} to {}. ",
+                                                largest->line, largest->name, grouped(largest->value));
+}
+
 std::optional<TextEdit> initialiser_of(const Syntax& syntax, std::string_view name) {
     for (const Node& node : syntax.file().all())
         if (node.name == name && !first_value_of(node).span.empty()) return place_of(first_value_of(node));

@@ -22,6 +22,8 @@ struct SizeConstant {
 };
 
 std::vector<SizeConstant> size_constants(const Syntax& syntax);
+/// A sentence that names the largest of them, and a space; empty if all are small.
+std::string way_to_shrink(const Syntax& syntax);
 
 /// The first value of a macro, or of an integer variable of the host, be that a constant or not.
 std::optional<TextEdit> initialiser_of(const Syntax& syntax, std::string_view name);

@@ -71,25 +71,16 @@ std::optional<Diagnostic> Ending::why_stopped() const {
                               "it ends after an allocation on the host has failed, where threadmap gives it {} in all",
                               byte_size(confine::Limits{}.memory_bytes)),
                           .line = line_of_the_end(),
-                          .hint = way_to_shrink() + "--arg changes a size. "};
+                          .hint = way_to_shrink(*syntax()) + "--arg changes a size. "};
     if (is_only_slow())
         return Diagnostic{.message = "its host code takes over " + counted(program_.seconds, "second"),
                           .line = line_of_the_end(),
-                          .hint = way_to_shrink() + "--time-limit gives it longer. "};
+                          .hint = way_to_shrink(*syntax()) + "--time-limit gives it longer. "};
     const Served& served = program_.served;
     if (served.end != Served::End::Refused && served.end != Served::End::TooLong) return std::nullopt;
     Diagnostic why = served.why;
     why.line = served.is_in_a_kernel ? why.line : lines_.of(why.line);
     return why;
-}
-
-std::string Ending::way_to_shrink() const {
-    std::vector<SizeConstant> sizes = size_constants(*syntax());
-    std::erase_if(sizes, std::not_fn(&SizeConstant::is_worth_shrinking));
-    const auto largest = std::ranges::max_element(sizes, {}, &SizeConstant::value);
-    return largest == sizes.end() ? ""
-                                  : fmt::format("A smaller size shows the same indexing: line {} sets {} to {}. ",
-                                                largest->line, largest->name, grouped(largest->value));
 }
 
 void Ending::refuse(Diagnostic why) const {
@@ -98,7 +89,7 @@ void Ending::refuse(Diagnostic why) const {
     why.file = source.path;
     why.line = line_within(why.line);
     why.excerpt = line_text(source.text, why.line);
-    if (why.hint == "Try smaller sizes.") why.hint = way_to_shrink();
+    if (why.hint == "Try smaller sizes.") why.hint = way_to_shrink(*syntax());
     throw program_refusal(std::move(why));
 }
 
@@ -210,7 +201,10 @@ void Ending::require_something_to_show(ProgramRun& run) const {
                                 (run.steps.empty() && text.contains("argv["));
     if (run.exit == 0 && !program_.device.setup().needs_a_launch && !may_lack_input) {
         const auto idle = std::ranges::find_if(plan_.code->kernels, std::bind_front(&Ending::is_in_a_source, this));
-        if (idle != plan_.code->kernels.end())
+        const bool only_asks_about_the_device = run.steps.empty() &&
+                                                !syntax()->file().has(of_kind(Node::Kind::Chevrons)) &&
+                                                syntax()->file().has(calling({"cudaGetDeviceProperties"}));
+        if (idle != plan_.code->kernels.end() && !only_asks_about_the_device)
             run.faults.push_back(
                 {HostFault::Kind::NoLaunch, idle->line, {}, "The program ends without launching any of its kernels."});
         return;

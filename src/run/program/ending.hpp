@@ -30,7 +30,6 @@ private:
     bool may_lack_standard_input() const;
     /// A course's common header has kernels that most of its programs leave alone.
     bool is_in_a_source(const Kernel& kernel) const;
-    std::string way_to_shrink() const;
     [[noreturn]] void refuse(Diagnostic why) const;
     void refuse_a_crash_for_want_of_input(const ProgramRun& run) const;
     /// It is shown one old GPU, unless flags say otherwise.
