@@ -142,6 +142,12 @@ Nodes values_of(const Node& variable) {
     return values;
 }
 
+const Node& last_change_of(const Node& variable, const Node& before) {
+    const Node* last = &variable;
+    for (const Node* const change : changes_of(variable)) last = change < &before ? change : last;
+    return *last;
+}
+
 const Node& value_at(const Node& use) {
     static const Node nothing;
     if (!use.is(Name) || use.declaration == nullptr || !use.declaration->is(Variable)) return nothing;

@@ -9,6 +9,8 @@ namespace threadmap {
 const Node* variable_set_by(const Node& node);
 /// The assignments, ++ and -- that change it.
 Nodes changes_of(const Node& variable);
+/// The last of those in the text before a node, or else the variable itself. Its second child is the value.
+const Node& last_change_of(const Node& variable, const Node& before);
 /// The calls and launches of a function, each as its Call.
 Nodes calls_of(const Node& function);
 /// Its initial value, what is assigned to it, and what is passed for it in a call that is no launch.

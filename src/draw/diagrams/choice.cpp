@@ -145,12 +145,9 @@ u32 telling_launch(const Outcome& outcome) {
     return plan.place_of(first.value_or(0)).launch;
 }
 
-/// A fault of one version of a kernel stands at the line that launches it.
-std::optional<u32> launch_at_fault(const Outcome& outcome) {
+u32 launch_at_fault(const Outcome& outcome) {
     const Finding* const fault = fault_to_draw(outcome);
-    for (u32 i = 0; fault != nullptr && fault->line != 0 && i < outcome.plan->launches.size(); ++i)
-        if (outcome.plan->launches[i].line == fault->line) return i;
-    return std::nullopt;
+    return fault != nullptr && fault->launch ? *fault->launch : telling_launch(outcome);
 }
 
 } // namespace
@@ -201,8 +198,7 @@ Selection focus_of(const Outcome& outcome, const View& view, Layout layout) {
     }
     const Finding* const conflict = layout == Layout::Banks ? bank_conflict_in(outcome) : nullptr;
     const int line = view.line != 0 || conflict == nullptr ? view.line : conflict->line;
-    const u32 launch =
-        launch_with_line(plan, line).value_or(launch_at_fault(outcome).value_or(telling_launch(outcome)));
+    const u32 launch = launch_with_line(plan, line).value_or(launch_at_fault(outcome));
     const Dim3 grid = plan.launches[launch].grid;
     if (view.shared_block > 0) return {launch, std::min(view.shared_block, grid.volume() - 1)};
     if (layout == Layout::Mapping || layout == Layout::Lanes) return {launch, grid.volume() - 1};

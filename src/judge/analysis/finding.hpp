@@ -76,8 +76,9 @@ struct Finding {
     u64 count = 0;           ///< of the cells or accesses concerned
     std::optional<s64> cell; ///< one to go to
     std::vector<Witness> witnesses;
-    int earlier_line = 0; ///< of a MissingSync: that of the work which is not waited for
-    std::string headline; ///< its part of the verdict, if its kind and its array do not give that
+    int earlier_line = 0;      ///< of a MissingSync: that of the work which is not waited for
+    std::string headline;      ///< its part of the verdict, if its kind and its array do not give that
+    std::optional<u32> launch; ///< into Plan::launches, if it is judged apart from the others
 
     // Set by diagnose/. Symptoms of one cause each name it.
     std::string cause;       ///< "griddim_for_blockdim"; empty if none was found

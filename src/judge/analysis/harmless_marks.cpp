@@ -7,6 +7,7 @@
 #include "judge/analysis/array_in_code.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace threadmap {
 namespace {
@@ -53,6 +54,16 @@ bool is_only_marked(const Syntax& syntax, const Nodes& accesses) {
            std::ranges::any_of(accesses, [](const Node* access) { return (*access)[1].is_data; });
 }
 
+/// Every thread stores one value in one place, and only then reads it.
+bool is_one_threads_work(const Nodes& accesses) {
+    const Node& store = accesses.front()->user();
+    return store.is(Assignment, "=") && store[0] == *accesses.front() && store.terms == 0 &&
+           *store.parent->parent == store.function().body() && !comes_from(store[1], of_kind(Call)) &&
+           std::ranges::none_of(accesses | std::views::drop(1), [&](const Node* access) {
+               return is_stored_to(*access) || store.holds(*access) || access->terms != 0;
+           });
+}
+
 } // namespace
 
 void excuse_marks(const Plan& plan, std::vector<Finding>& findings) {
@@ -69,9 +80,12 @@ void excuse_marks(const Plan& plan, std::vector<Finding>& findings) {
         const auto is_among_them = [&](const Witness& witness) {
             return std::ranges::any_of(accesses, [&](const Node* access) { return access->spans_line(witness.line); });
         };
-        if (!std::ranges::all_of(race.witnesses, is_among_them) || !is_only_marked(*syntax, accesses)) continue;
+        if (!std::ranges::all_of(race.witnesses, is_among_them)) continue;
+        const bool is_marked = is_only_marked(*syntax, accesses);
+        if (!is_marked && !is_one_threads_work(accesses)) continue;
         race.severity = Severity::Warning;
-        race.message += " All store the same mark, and no test looks for it, so the order does not show.";
+        race.message += is_marked ? " All store the same mark, and no test looks for it, so the order does not show."
+                                  : " All store the same value, and read it only afterwards. One thread would do.";
     }
 }
 

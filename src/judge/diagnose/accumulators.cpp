@@ -68,9 +68,8 @@ bool starts_from_zero(const Node& target, const Node& loop, const Syntax& syntax
                syntax.text_of(value.plain()).find_first_not_of("0.fF") == std::string::npos;
     };
     if (target.is(Name)) {
-        const Node* last = target.declaration;
-        for (const Node* const change : changes_of(*target.declaration)) last = change < &loop ? change : last;
-        return is_zero((*last)[1]) && last->around(&Node::is_loop) == loop.around(&Node::is_loop);
+        const Node& last = last_change_of(*target.declaration, loop);
+        return is_zero(last[1]) && last.around(&Node::is_loop) == loop.around(&Node::is_loop);
     }
     const Node& earlier = loop.beside(-1)[0];
     return earlier.is(Assignment, "=") && syntax.line_of(earlier[0]) == syntax.line_of(target) && is_zero(earlier[1]);

@@ -11,6 +11,14 @@ namespace {
 
 using enum Node::Kind;
 
+/// `*p` or `p[0]` for the address `p`, and `x` for `&x`.
+bool is_the_cell_at(const Suspect& suspect, const Node& node, const Node& address) {
+    if (address.is(Unary, "&"))
+        return node.kind == address[0].kind && suspect.text_of(node) == suspect.text_of(address[0]);
+    return (node.is(Unary, "*") || (node.is(Subscript) && node[1].equals(0))) &&
+           suspect.text_of(node[0]) == suspect.text_of(address);
+}
+
 class AtomicMaker {
 public:
     explicit AtomicMaker(const Suspect& suspect) : suspect_(suspect) {}
@@ -19,11 +27,12 @@ public:
         for (const Node* const step : statement.find([](const Node& node) { return node.is_any(Unary, {"++", "--"}); }))
             if (is_shared((*step)[0])) return replacing(step->span, call(step->name.substr(1), (*step)[0], "1"));
         const Node& step = statement[0];
+        if (step.is(Call, "atomicExch")) return for_an_exchange(step);
         if (!step.is(Assignment) || !is_shared(step[0])) return std::nullopt;
         const Node& target = step[0];
         const Node& value = step[1].plain();
-        const auto whole = [&](std::string sign, std::string_view operand) -> std::optional<TextEdit> {
-            if (Names{"fmax", "fmaxf", "fmin", "fminf"}.contains(sign)) sign = sign.substr(1, 3);
+        const auto whole = [&](const std::string& name, std::string_view operand) -> std::optional<TextEdit> {
+            const std::string sign = sign_of(name);
             return atomics().contains(sign) ? std::optional(replacing(step.span, call(sign, target, operand)))
                                             : std::nullopt;
         };
@@ -45,6 +54,13 @@ public:
             return replacing({old.span.begin, statement.span.end},
                              call("+", target, suspect_.text_of(sum[1])) +
                                  suspect_.syntax->text_of({old.span.end, sum.statement().span.end}));
+        // int sum = a[i]; sum += 1; a[i] = sum;
+        if (const Node &old = value_at(value), &add = statement.beside(-1)[0];
+            is_same(old, target) && old.statement() == statement.beside(-2) && is_same(add[0], value) &&
+            (add.is(Unary, "++") || (add.is(Assignment, "+=") && !add[1].is_data && !add[1].has(named(value.name)))))
+            return replacing({old.span.begin, statement.span.end},
+                             call("+", target, add.is(Unary) ? "1" : suspect_.text_of(add[1])) +
+                                 suspect_.syntax->text_of({old.span.end, add.statement().span.end}));
         // if (v > a[i]) a[i] = v;
         const Node& branch = statement.lone_test();
         const Node& test = branch.test();
@@ -55,6 +71,23 @@ public:
     }
 
 private:
+    /// `atomicExch(p, max(*p, v))`, of which only the store is atomic.
+    std::optional<TextEdit> for_an_exchange(const Node& exchange) const {
+        const Node& value = exchange[2].plain();
+        const std::size_t first = value.is(Call) ? 1 : 0;
+        for (const std::size_t side : {0, 1})
+            if (const Node& cell = value[first + side].plain(); is_the_cell_at(suspect_, cell, exchange[1]) &&
+                                                                atomics().contains(sign_of(value.name)) &&
+                                                                value.name != "-")
+                return replacing(exchange.span,
+                                 call(sign_of(value.name), cell, suspect_.text_of(value[first + 1 - side])));
+        return std::nullopt;
+    }
+
+    static std::string sign_of(const std::string& name) {
+        return Names{"fmax", "fmaxf", "fmin", "fminf"}.contains(name) ? name.substr(1, 3) : name;
+    }
+
     static const std::map<std::string, std::string>& atomics() {
         static const std::map<std::string, std::string> by_sign{
             {"+", "atomicAdd"}, {"-", "atomicAdd"},   {"|", "atomicOr"},   {"&", "atomicAnd"},
@@ -95,14 +128,6 @@ private:
 
     const Suspect& suspect_;
 };
-
-/// `*p` or `p[0]` for the address `p`, and `x` for `&x`.
-bool is_the_cell_at(const Suspect& suspect, const Node& node, const Node& address) {
-    if (address.is(Unary, "&"))
-        return node.kind == address[0].kind && suspect.text_of(node) == suspect.text_of(address[0]);
-    return (node.is(Unary, "*") || (node.is(Subscript) && node[1].equals(0))) &&
-           suspect.text_of(node[0]) == suspect.text_of(address);
-}
 
 } // namespace
 

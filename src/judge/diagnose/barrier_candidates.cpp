@@ -104,6 +104,17 @@ bool only_overwrites(const Suspect& suspect) {
            std::ranges::all_of(lines, stores_a_result);
 }
 
+/// All threads read one cell, and store there what they make of it. A barrier between would leave one update of them
+/// all.
+bool loses_updates(const Suspect& suspect, const Finding& race) {
+    return std::ranges::any_of(suspect.accesses_to(*race.array, 0), [&](const Node* cell) {
+        const auto is_the_cell = [&](const Node& node) { return suspect.text_of(node) == suspect.text_of(*cell); };
+        const Node& store = cell->user();
+        return cell->terms == 0 && cell->spans_any(suspect.racing_lines()) && store.is(Assignment, "=") &&
+               store[0] == *cell && !store.around(of_kind(If)) && comes_from(store[1], is_the_cell);
+    });
+}
+
 /// As in a tree of sums, where a cell that one thread updates is another's in the next turn.
 bool updates_other_cells_each_turn(const Suspect& suspect, const Finding& race) {
     return std::ranges::any_of(suspect.accesses_to(*race.array, race.line), [](const Node* access) {
@@ -126,7 +137,7 @@ void propose_barriers(Suspect& suspect) {
     const Witness& second = race.witnesses[1];
     const bool is_one_store = first.writes && second.writes && first.line == second.line;
     if (!suspect.racers_share_a_block() || (is_one_store && !updates_other_cells_each_turn(suspect, race)) ||
-        only_overwrites(suspect))
+        only_overwrites(suspect) || loses_updates(suspect, race))
         return;
     const std::string why = fmt::format(
         "No barrier stands between the {} on line {} and another thread's {} on line {}, so either may come first.",

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace threadmap {
 namespace {
@@ -124,6 +125,28 @@ public:
                          "Take the size of what it points to", pointers, true);
     }
 
+    /// As `sizeof(int*)` does, which leaves the second half of each array over.
+    void mend_larger_types() {
+        const u32 index = *suspect_.error(FindingKind::Gap)->array;
+        const Array& array = suspect_.plan.arrays[index];
+        const u64 written = suspect_.outcome.record->arrays[index].writes->totals.touched;
+        const auto is_too_large = [&](const Node& size) {
+            return size.is(SizeOf) && size.has_a_value && size.value * written == array.element_size * array.cells();
+        };
+        std::vector<TextEdit> edits;
+        for (const SizedCall& own : calls_)
+            if (std::ranges::any_of(std::views::keys(own.pointers), [&](const Node* pointer) {
+                    return pointer != nullptr && pointer->indirections == 1 && pointer->type == array.type_name;
+                }))
+                for (const Node* const source : sources_of(*own.size))
+                    for (const Node* const size : source->find(is_too_large))
+                        edits.push_back(replacing(size->span, "sizeof(" + array.type_name + ")"));
+        suspect_.propose(Cause::WrongSize,
+                         fmt::format("{} is sized for a larger type than {}, and the rest of it is left over.",
+                                     array.name, array.type_name),
+                         "Take the size of " + array.type_name, edits, true);
+    }
+
     /// Cutting a copy to the host short would lose results.
     void mend_copies_from_vectors() {
         const Finding* const overrun = suspect_.error(FindingKind::HostAccess);
@@ -187,6 +210,10 @@ private:
 };
 
 } // namespace
+
+void propose_own_element_sizes(Suspect& suspect) {
+    SizeMender(suspect).mend_larger_types();
+}
 
 void propose_matching_sizes(Suspect& suspect) {
     if (!suspect.plan.program) return;

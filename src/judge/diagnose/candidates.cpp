@@ -54,6 +54,8 @@ void propose_changes_to_the_host(Suspect& suspect) {
     if (has(UninitializedRead)) propose_longer_sets(suspect);
     propose_matching_sizes(suspect);
     if (has(OutOfBounds)) propose_room_for_every_thread(suspect);
+    if (has(Gap)) propose_own_element_sizes(suspect);
+    if (has(UninitializedRead) && !has(Gap)) propose_filling_both_buffers(suspect);
 }
 
 /// Before the first launch.
@@ -86,6 +88,9 @@ void propose_changes_to_the_mapping(Suspect& suspect) {
     if (strays_by_the_block(suspect)) propose_places_in_the_tile(suspect);
     if (strays) propose_places_in_a_threads_array(suspect);
     if (has(UnreadInput)) propose_places_in_a_loaded_tile(suspect);
+    if (has(UnreadInput)) propose_places_in_the_grid(suspect);
+    if (has(NoEffect)) propose_tests_turned_round(suspect);
+    if (strays) propose_fewer_tiles(suspect);
     if (strays) propose_counters_scaled_once(suspect);
     if (strays) propose_larger_arrays(suspect, true);
     if (strays) propose_consecutive_fields(suspect);

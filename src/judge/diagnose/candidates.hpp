@@ -61,6 +61,8 @@ void propose_a_copy_for_a_stage(Suspect& suspect);
 void propose_other_arguments(Suspect& suspect, bool telling);
 // byte_candidates.cpp
 void propose_matching_sizes(Suspect& suspect);
+/// For arrays that are too long, as they are sized for a larger type than their own.
+void propose_own_element_sizes(Suspect& suspect);
 // room_candidates.cpp
 /// The telling ones come first here too. One more element, or a larger tile, may hide a wrong test.
 void propose_larger_arrays(Suspect& suspect, bool telling);
@@ -80,6 +82,8 @@ void propose_offsets_of_other_pointers(Suspect& suspect);
 void propose_consecutive_fields(Suspect& suspect);
 /// For the load of a tile that leaves out one of the coordinates of its cell.
 void propose_places_in_a_loaded_tile(Suspect& suspect);
+/// For an input that is read by the thread's place in its block.
+void propose_places_in_the_grid(Suspect& suspect);
 void propose_counters_scaled_once(Suspect& suspect);
 void propose_missing_factors(Suspect& suspect);
 void propose_factors_for_summands(Suspect& suspect);
@@ -113,6 +117,10 @@ void propose_comparisons(Suspect& suspect);
 void propose_tests_that_stop_the_stray(Suspect& suspect);
 void propose_bypassed_tests(Suspect& suspect);
 void propose_longer_loops(Suspect& suspect);
+/// For a loop over tiles that takes a turn for each element.
+void propose_fewer_tiles(Suspect& suspect);
+/// For guards that let in only the threads which they should stop.
+void propose_tests_turned_round(Suspect& suspect);
 // typos.cpp
 void propose_mended_typos(Suspect& suspect);
 // guard_candidates.cpp
@@ -159,5 +167,8 @@ void propose_atomic_sums(Suspect& suspect);
 // unset_candidates.cpp
 void propose_clearing(Suspect& suspect);
 void propose_clearing_on_the_host(Suspect& suspect);
+// second_buffers.cpp
+/// For the border of one of two arrays that take turns.
+void propose_filling_both_buffers(Suspect& suspect);
 
 } // namespace threadmap

@@ -77,6 +77,7 @@ std::pair<const char*, Effect> facts_of(Cause cause) {
     case WrongScope: return {"wrong_scope", Order};
     case WrongSize: return {"wrong_size", Values};
     case WrongStride: return {"wrong_stride", Mapping};
+    case WrongType: return {"wrong_type", Values};
     }
     std::unreachable();
 }

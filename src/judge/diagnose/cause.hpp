@@ -76,6 +76,7 @@ enum class Cause : u8 {
     WrongScope,
     WrongSize,
     WrongStride,
+    WrongType,
 };
 
 /// The evidence that a fix must give depends on this.

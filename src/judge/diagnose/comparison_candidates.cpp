@@ -156,6 +156,54 @@ void propose_bypassed_tests(Suspect& suspect) {
         }
 }
 
+void propose_tests_turned_round(Suspect& suspect) {
+    std::vector<TextEdit> edits;
+    for (const Statement& statement : suspect.statements) {
+        const Node& branch = *statement.node;
+        const Node& first = branch.body().is(Block) ? branch.body()[0] : branch.body();
+        for (const Node* const test :
+             statement.where([](const Node& node) { return node.is_any(Binary, {"<", "<=", ">", ">="}); })) {
+            const std::size_t side = (*test)[0].is_index() ? 0 : 1;
+            const Node &index = (*test)[side], &size = (*test)[1 - side];
+            const bool holds_inside = test->name.starts_with('<') == (side == 0);
+            if (branch.is(If) && index.is_index() && size.terms == 0 && value_of(suspect, size) > 1 &&
+                holds_inside == first.is(Return))
+                edits.push_back(replacing(test->span, fmt::format("{} {} {}", suspect.text_of(index),
+                                                                  holds_inside ? ">=" : "<", suspect.text_of(size))));
+        }
+    }
+    suspect.propose(Cause::WrongOperator, "The guard faces the wrong way, and stops the threads that have work.",
+                    "Turn the test round", edits, true);
+}
+
+void propose_fewer_tiles(Suspect& suspect) {
+    for (const Statement& statement : suspect.statements) {
+        const Node &loop = *statement.node, &bound = loop.test()[1];
+        const Node* const counter = variable_set_by(loop[2]);
+        if (!loop.is(For) || !loop[2].is(Unary, "++") || counter == nullptr || !loop.test().is(Binary, "<") ||
+            !loop.has(calling({"__syncthreads"})) ||
+            comes_from(bound, [](const Node& part) { return part.is(Binary, "/"); }))
+            continue;
+        Names factors;
+        for (const Node* const use : counter->uses)
+            if (const Node& product = use->user(); loop.body().holds(*use)) {
+                const Node& factor = product[product[0].holds(*use) ? 1 : 0];
+                const std::optional<s64> size = product.is(Binary, "*") ? value_of(suspect, factor) : std::nullopt;
+                const bool is_a_tiles = size > 1 && size <= value_of(suspect, bound) &&
+                                        std::cmp_less_equal(*size, suspect.launch.block.volume());
+                factors.insert(is_a_tiles ? suspect.as_a_factor(factor) : "");
+            }
+        if (factors.size() != 1 || factors.contains("")) continue;
+        const std::string& tile = *factors.begin();
+        suspect.propose(
+            Cause::WrongBound,
+            fmt::format("The loop on line {} takes a turn for each of the {} elements, but each turn moves on by {}.",
+                        loop.line, suspect.text_of(bound), tile),
+            "Take a turn for each tile",
+            {replacing(bound.span, fmt::format("({0} + {1} - 1) / {1}", suspect.text_of(bound), tile))}, true);
+    }
+}
+
 void propose_longer_loops(Suspect& suspect) {
     std::vector<TextEdit> edits;
     std::string why;

@@ -207,7 +207,9 @@ Proof with_the_next_slip(const Outcome& failed, Proof proof, Search& search, Pro
         return proof;
     }
     const std::optional<Proof> second = slip_in_reads(judged, search, progress);
-    return second ? joined(failed, proof.candidate, *second) : proof;
+    if (second) return joined(failed, proof.candidate, *second);
+    blame_unread_ends(proof.outcome);
+    return proof;
 }
 
 /// Returns whether one is an error.
@@ -256,9 +258,6 @@ void look_at_one_version(Version version, Outcome& outcome, Runner& runner, Prog
         if (outcome.analysis.has_errors())
             outcome.analysis.verdict = verdict_of(*outcome.plan, *outcome.record, {}, outcome.analysis);
     }
-    // They only named the launch.
-    for (Finding& finding : findings)
-        if (finding.kind == Gap || finding.kind == UnreadInput) finding.witnesses.clear();
 }
 
 void look_for_the_cause(Outcome& outcome, Search& search, Progress& progress) {
@@ -304,9 +303,10 @@ void diagnose(Outcome& outcome, Runner& runner, Progress& progress) {
         } else {
             Outcome judged = outcome;
             if (const std::optional<Proof> proof = slip_in_reads(judged, search, progress))
-                convict(outcome, judged, *proof, search);
+                convict(outcome, judged, with_the_next_slip(judged, *proof, search, progress), search);
             else if (judged = outcome; const std::optional<Proof> other = slip_in_passing_results(judged, search))
                 convict(outcome, judged, *other, search);
+            blame_unread_ends(outcome);
             for (const Version version : {Version::Last, Version::First})
                 look_at_one_version(version, outcome, runner, progress);
             if (std::ranges::none_of(findings, is_a_fault)) look_for_a_slip_in_tiles(outcome, search, progress);
@@ -314,6 +314,8 @@ void diagnose(Outcome& outcome, Runner& runner, Progress& progress) {
                 look_at_other_sizes(outcome, search, progress);
             if (std::ranges::none_of(findings, is_a_fault)) offer_bank_fixes(outcome, runner, progress);
         }
+    } else {
+        blame_unread_ends(outcome);
     }
     const auto has_a_cause = [](const Finding& finding) { return !finding.cause.empty(); };
     if (const auto first = std::ranges::find_if(findings, is_a_fault);

@@ -101,13 +101,6 @@ bool misplaces_results(const Outcome& outcome, u32 output) {
            std::ranges::none_of(reads, [](const Totals& each) { return each.strays > 0; });
 }
 
-bool is_copied_back_whole(const Plan& plan, u32 array) {
-    return plan.program && std::ranges::any_of(plan.program->steps, [&](const ProgramStep& step) {
-               return step.kind == ProgramStep::Kind::ToHost && step.array == array &&
-                      step.bytes == plan.arrays[array].bytes();
-           });
-}
-
 /// Room for results that neither a kernel nor the host then takes only hides that they are lost.
 bool only_makes_room(const Outcome& before, const Outcome& after, u32 array) {
     const ArrayRecord &old = before.record->arrays[array], &now = after.record->arrays[array];
@@ -152,6 +145,14 @@ bool is_only_a_lucky_change(const Outcome& before, const Outcome& after, const C
 
 u64 work_of(const Outcome& outcome) {
     return static_cast<u64>(work_of(*outcome.plan, *outcome.record));
+}
+
+bool is_copied_back_whole(const Plan& plan, u32 array, std::optional<std::size_t> after_launches) {
+    return plan.program && std::ranges::any_of(plan.program->steps, [&](const ProgramStep& step) {
+               return step.kind == ProgramStep::Kind::ToHost && step.array == array &&
+                      step.bytes == plan.arrays[array].bytes() &&
+                      after_launches.value_or(step.launches_done) == step.launches_done;
+           });
 }
 
 bool has_error_like(const Outcome& outcome, const Finding& wanted) {
@@ -261,8 +262,16 @@ bool reads_the_rest(const Outcome& before, const Outcome& after, const std::vect
     for (const u32 input : inputs)
         growth = std::max(growth, static_cast<double>(before.plan->arrays[input].cells()) /
                                       static_cast<double>(std::max<u64>(reads_in(before, input).touched, 1)));
+    // A total takes each term as often as any other.
+    const bool gives_only_totals =
+        std::ranges::all_of(std::views::iota(0UZ, after.plan->arrays.size()), [&](std::size_t i) {
+            const ArrayRecord& seen = after.record->arrays[i];
+            return !is_the_users(after.plan->arrays[i]) ||
+                   seen.writes->totals.touched <= (seen.has_atomic_writes ? 1 : 0);
+        });
     return std::ranges::all_of(inputs, [&](u32 input) {
         const Totals old = reads_in(before, input), now = reads_in(after, input);
+        if (gives_only_totals && now.accesses != now.touched * now.max_count) return false;
         const Array& array = after.plan->arrays[input];
         return used_cells_touched(array, *after.record->arrays[input].reads) == array.used_cells() &&
                now.accesses >= old.accesses / 2 &&

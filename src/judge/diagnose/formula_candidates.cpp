@@ -78,6 +78,10 @@ private:
         for (const s64 step : {-1, 1})
             if (is_a_number && part.value + step >= 0) add(1, {&part, {}, 0, number(part.value + step)});
         for (const Operand& other : operands) {
+            // A size may stand where its own coordinate belongs, as the depth does in `depth * w * h`.
+            if (other.varies && !formula.varies(part) && part.is(Name) && part.user().is(Binary, "*") &&
+                !formula.varies(part.user()))
+                add(2, {&part, {}, 0, other});
             if (other.varies != formula.varies(part) || !is_of_the_same_origin(part, other)) continue;
             const Change change{&part, {}, 0, other};
             add(is_a_number ? 1 : 0, change);

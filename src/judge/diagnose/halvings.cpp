@@ -1,3 +1,5 @@
+// Reductions that halve a tile in place.
+#include "code/syntax/addresses.hpp"
 #include "code/syntax/values.hpp"
 #include "judge/diagnose/quantities.hpp"
 #include "judge/diagnose/source_faults.hpp"
@@ -49,7 +51,54 @@ bool only_the_first_cell_is_read_later(const Node& loop, const Node& array) {
     });
 }
 
+/// Whether all the threads with data come to it, and put what it gives in a result of their own.
+bool serves_each_threads_result(const Node& read) {
+    const Node& store = read.statement()[0];
+    const auto picks_threads = [](const Node& branch) {
+        return branch.is(If) && branch.test().has([](const Node& test) {
+            return test.is_any(Binary, {"==", "<", "<="}) && test[0].terms != 0 &&
+                   (test.name == "==" || (test[0].terms & block_terms) == 0) && test[1].has_a_value;
+        });
+    };
+    return store.is(Assignment, "=") && is_an_access(store[0]) && !is_in_shared_memory(store[0]) &&
+           (store[0].terms & read[1].terms) != 0 && !read.around(picks_threads);
+}
+
 } // namespace
+
+std::optional<SourceFault> overwritten_cell_in(const Node& loop, const Syntax& syntax) {
+    const std::optional<Halving> halving = halving_in(loop);
+    const Node* const tile = halving ? halving->partner->root().declaration : nullptr;
+    if (tile == nullptr || tile->role != Node::Role::Shared || loop.is_lone_body()) return std::nullopt;
+    const Nodes updates = loop.find(
+        [&](const Node& cell) { return cell.is(Subscript) && cell[0].declaration == tile && is_stored_to(cell); });
+    if (updates.size() != 1 || resolved((*updates.front())[1]).built_in() != "threadIdx") return std::nullopt;
+    const std::string own = syntax.line_of(*updates.front()), copy = "own_" + tile->name;
+    std::vector<TextEdit> edits;
+    int line = 0;
+    bool takes_the_total = false;
+    for (const Node* const use : tile->uses) {
+        const Node& cell = use->user();
+        if (use < &loop || loop.holds(*use)) continue;
+        if (!cell.is(Subscript) || is_stored_to(cell) || !loop.parent->holds(cell)) break;
+        takes_the_total |= cell[1].equals(0);
+        if (syntax.line_of(cell) != own || !serves_each_threads_result(cell)) continue;
+        edits.push_back(replacing(cell.span, copy));
+        line = line == 0 ? cell.line : line;
+    }
+    if (edits.empty() || !takes_the_total) return std::nullopt;
+    edits.push_back(before(loop, fmt::format("const auto {} = {};{}", copy, own, new_line(syntax, loop))));
+    return SourceFault{{.kind = FindingKind::RepeatedWork,
+                        .line = line,
+                        .message = fmt::format("The loop on line {} has combined other cells into {}, so half the "
+                                               "threads find a partial result there, and not their own value.",
+                                               loop.line, own),
+                        .count = 1,
+                        .headline = "a partial result is taken for a thread's own value"},
+                       Candidate{Cause::UpdateInPlace,
+                                 "A reduction in place overwrites the values that it starts from.",
+                                 {"Keep the thread's own value before the loop", edits}}};
+}
 
 std::optional<SourceFault> uneven_halving_in(const Node& loop, const Launch& launch, const Syntax& syntax) {
     const std::optional<Halving> halving = halving_in(loop);

@@ -48,7 +48,8 @@ void propose_reading_a_copy(Suspect& suspect) {
         if (suspect.kernel().holds(*access)) (is_stored_to(*access) ? stores : reads).push_back(access);
     const HostLaunch launch(suspect);
     const Node& given = launch.argument_for(array);
-    if (stores.empty() || !given || std::ranges::any_of(suspect.outcome.analysis.findings, has_two_writers) ||
+    if (stores.empty() || !given || suspect.outcome.record->arrays[index].has_atomic_writes ||
+        std::ranges::any_of(suspect.outcome.analysis.findings, has_two_writers) ||
         std::ranges::any_of(stores, [](const Node* store) { return is_in_a_loop_of_steps(*store); }))
         return;
     std::erase_if(reads, [&](const Node* read) { return suspect.text_of(*read) == suspect.text_of(*stores.front()); });

@@ -208,13 +208,21 @@ void propose_block_offsets(Suspect& suspect) {
     const Nodes coordinates = suspect.where([](const Node& node) { return is_built_in(node) && node.terms != 0; });
     Terms used = 0;
     for (const Node* const coordinate : coordinates) used |= coordinate->terms;
+    const auto is_a_shared_cell = [&](const Node& node) {
+        return node.is(Subscript) && std::ranges::any_of(arrays_behind(suspect.plan, node), [&](u32 array) {
+                   return suspect.plan.arrays[array].space == Space::Shared;
+               });
+    };
     std::vector<TextEdit> edits;
     for (const Node* const coordinate : coordinates) {
         const Terms both = thread_term(coordinate->axis()) | block_term(coordinate->axis());
         const std::string whole = fmt::format("blockIdx.{0} * blockDim.{0} + threadIdx.{0}", coordinate->name);
         const Node& user = *coordinate->parent;
         const bool stands_alone = !user.is(Binary) && !user.is(Unary) && !user.is(Cast);
-        if ((used & both) == both) continue;
+        // A block has its own tile, and its own first thread to see to it.
+        const bool is_of_the_block = coordinate->around(is_a_shared_cell) ||
+                                     (user.is(Binary, "==") && coordinate->function().has(is_a_shared_cell));
+        if ((used & both) == both || (is_of_the_block && coordinate->built_in() == "threadIdx")) continue;
         if (const Node& size = partner_of(*coordinate, "+");
             size.built_in() == "blockDim" && coordinate->built_in() == "threadIdx")
             edits.push_back(before(size, "blockIdx." + size.name + " * "));

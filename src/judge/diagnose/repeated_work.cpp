@@ -65,11 +65,10 @@ std::optional<SourceFault> short_step_in(const Node& loop, const Launch& launch,
 /// Whether the last thing done to this variable is a sum down a whole warp, which only lane 0 ends with.
 bool holds_a_sum_down_a_warp(const Node& use, int calls_left = 2) {
     if (!use.is(Name) || use.declaration == nullptr) return false;
-    const Node* last = use.declaration;
-    for (const Node* const change : changes_of(*use.declaration)) last = change < &use ? change : last;
-    const Node& value = (*last)[1].plain();
-    if (last->is(Assignment, "+=")) {
-        const Node& start = last->around(of_kind(For))[0][0][1];
+    const Node& last = last_change_of(*use.declaration, use);
+    const Node& value = last[1].plain();
+    if (last.is(Assignment, "+=")) {
+        const Node& start = last.around(of_kind(For))[0][0][1];
         return value.is(Call, "__shfl_down_sync") && value.arguments().size() == 3 &&
                value[2].plain().declaration == use.declaration && (start.equals(16) || start.has(named("warpSize")));
     }

@@ -80,7 +80,7 @@ std::function<bool(const Candidate&)> sequel_of(const Outcome& failed, const Can
         {MisalignedOffset, SharedTooSmall}, {OverlappingTiles, SharedTooSmall}, {MissingGuard, AllocationTooSmall},
         {WrongPointer, Cause::MissingSync}, {BarrierInBranch, UnsetTile},       {GridTooSmall, MissingGuard},
         {LoopTooShort, MissingGuard},       {EarlyExit, MissingGuard},          {PartialWarp, MissingGuard},
-        {GuardOffByOne, MissingGuard},      {WrongAddress, WrongArgument}};
+        {GuardOffByOne, MissingGuard},      {WrongBound, MissingGuard},         {WrongAddress, WrongArgument}};
     return [step, leaves_an_old_race, leaves_only_formats = has_only(tried, PrintfFormat)](const Candidate& next) {
         if (leaves_only_formats) return next.cause == WrongFormat;
         if (leaves_an_old_race && next.cause == MissingBarrier) return true;
@@ -100,6 +100,10 @@ bool can_stand_alone(const Outcome& failed, const Proof& step) {
     };
     // Whatever the kernels then do was there before, behind the crash.
     if (failed.plan->launches.empty()) return change.is_telling;
+    // Atomics need a start, whatever else the program's check objects to, such as the order of a float's terms.
+    if (change.cause == Cause::MissingMemset && has_only(step.outcome, ProgramFailed) &&
+        std::ranges::contains(failed.analysis.findings, ProgramFailed, &Finding::kind))
+        return std::ranges::any_of(failed.record->arrays, &ArrayRecord::has_atomic_writes);
     const bool is_shifted = std::ranges::any_of(step.outcome.analysis.findings, [&](const Finding& gap) {
         return gap.kind == Gap && step.outcome.analysis.has_error(OutOfBounds, gap.array);
     });

@@ -76,7 +76,14 @@ void SizedCalls::propose(Cause cause, const std::string& why, const SizedCall& o
                    (own.allocates() || !other.allocates());
         });
     };
-    for (const Rewrite& rewrite : rewrites_of(suspect_, *own.size, wanted) | std::views::take(most_rewrites)) {
+    std::vector<Rewrite> rewrites = rewrites_of(suspect_, *own.size, wanted);
+    // A size's definition may serve other arrays too, for which it is right.
+    const auto in_the_call =
+        std::ranges::find_if(rewrites, [&](const Rewrite& each) { return each.is_within(*own.size); });
+    const std::size_t place = in_the_call - rewrites.begin();
+    const bool adds_it = place >= most_rewrites && place < rewrites.size();
+    if (adds_it) std::swap(rewrites[most_rewrites], *in_the_call);
+    for (const Rewrite& rewrite : rewrites | std::views::take(most_rewrites + (adds_it ? 1 : 0))) {
         if (rewrite.distance > farthest || (rewrite.distance > 0 && names_a_block_size(rewrite.edit.replacement)))
             continue;
         const auto propose_in = [&](const std::function<bool(const SizedCall&)>& test) {

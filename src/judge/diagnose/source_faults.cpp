@@ -25,45 +25,65 @@ bool may_have_a_fault_of_teamwork(const Outcome& outcome) {
            std::ranges::contains(outcome.plan->arrays, Space::Shared, &Array::space);
 }
 
-/// Each with the first launch that reaches it.
-std::map<const Node*, const Launch*> launched_functions(const Plan& plan, const Syntax& syntax) {
-    std::map<const Node*, const Launch*> functions;
-    std::set<int> seen;
+/// Each with its first launch for every size of block.
+std::vector<std::pair<const Node*, const Launch*>> launched_kernels(const Plan& plan, const Syntax& syntax) {
+    std::vector<std::pair<const Node*, const Launch*>> kernels;
+    std::set<std::pair<int, u64>> seen;
     for (const Launch& launch : plan.launches)
-        if (const Node* const kernel = seen.insert(launch.kernel).second
-                                           ? syntax.function_named(plan.code->kernels[launch.kernel].name)
-                                           : nullptr)
-            for (const Node* const function : functions_reached_from(*kernel)) functions.emplace(function, &launch);
-    return functions;
+        if (seen.emplace(launch.kernel, launch.block.volume()).second)
+            if (const Node* const kernel = syntax.function_named(plan.code->kernels[launch.kernel].name))
+                kernels.emplace_back(kernel, &launch);
+    return kernels;
 }
 
 /// A slip is often copied, as for each of a pixel's channels, and the fix of each copy then mends them all.
-std::vector<SourceFault> with_their_twins(std::vector<SourceFault> faults) {
-    std::map<std::string, std::vector<TextEdit>> edits;
-    for (const auto& [finding, change, is_only_suspected] : faults)
-        for (const TextEdit& edit : change ? change->fix.edits : std::vector<TextEdit>())
-            if (!std::ranges::contains(edits[finding.headline], edit)) edits[finding.headline].push_back(edit);
-    for (auto& [finding, change, is_only_suspected] : faults) {
-        if (!change || edits[finding.headline] == change->fix.edits) continue;
-        change->fix.edits = edits[finding.headline];
-        change->fix.description += ", and likewise in its copies";
+class Twins {
+public:
+    /// One that may be harmless is tried apart from those outside its nest of loops.
+    void add(const Node& site, SourceFault fault) {
+        const Node* nest = fault.is_only_suspected ? &site : nullptr;
+        while (nest != nullptr && nest->around(&Node::is_loop)) nest = &nest->around(&Node::is_loop);
+        std::vector<TextEdit>& edits = edits_[{fault.finding.headline, nest}];
+        for (const TextEdit& edit : fault.change ? fault.change->fix.edits : std::vector<TextEdit>())
+            if (!std::ranges::contains(edits, edit)) edits.push_back(edit);
+        faults_.emplace_back(std::move(fault), &edits);
     }
-    return faults;
-}
 
-/// Those that a thread would have by itself, in any launch.
-std::vector<SourceFault> faults_of_one_thread(const Outcome& outcome, const Syntax& syntax) {
-    std::vector<SourceFault> found, slips;
-    for (const auto& [function, launch] : launched_functions(*outcome.plan, syntax)) {
+    void add_to(std::vector<SourceFault>& found) const {
+        for (auto [fault, edits] : faults_) {
+            if (fault.change && *edits != fault.change->fix.edits) {
+                fault.change->fix.edits = *edits;
+                fault.change->fix.description += ", and likewise in its copies";
+            }
+            found.push_back(std::move(fault));
+        }
+    }
+
+private:
+    std::map<std::pair<std::string, const Node*>, std::vector<TextEdit>> edits_;
+    std::vector<std::pair<SourceFault, const std::vector<TextEdit>*>> faults_;
+};
+
+/// Those that the text shows, whatever the size of the block.
+std::vector<SourceFault> faults_in_functions(const Outcome& outcome, const Syntax& syntax) {
+    std::map<const Node*, const Launch*> functions;
+    for (const auto& [kernel, launch] : launched_kernels(*outcome.plan, syntax))
+        for (const Node* const function : functions_reached_from(*kernel)) functions.emplace(function, launch);
+    std::vector<SourceFault> found;
+    Twins slips;
+    for (const auto& [function, launch] : functions) {
         std::ranges::move(unset_variables(*function, syntax), std::back_inserter(found));
         for (const Node& node : function->all())
             if (auto slip = typo_in(node, syntax)
                                 .or_else([&] { return broken_sum_in(node, *launch, outcome); })
                                 .or_else([&] { return crossed_counters_in(node); })
-                                .or_else([&] { return unsigned_bound_in(node, syntax); }))
-                slips.push_back(*std::move(slip));
+                                .or_else([&] { return unsigned_bound_in(node, syntax); })
+                                .or_else([&] { return lost_fraction_in(node, outcome, syntax); })
+                                .or_else([&] { return overwritten_cell_in(node, syntax); })
+                                .or_else([&] { return foreign_guard_in(node, syntax); }))
+                slips.add(node, *std::move(slip));
     }
-    std::ranges::move(with_their_twins(std::move(slips)), std::back_inserter(found));
+    slips.add_to(found);
     return found;
 }
 
@@ -85,7 +105,7 @@ std::vector<std::pair<const Node*, const ProgramStep*>> copies_that_ran(const Pr
 std::vector<SourceFault> faults_in_the_source(const Outcome& outcome, Progress& progress) {
     const Plan& plan = *outcome.plan;
     const auto syntax = syntax_of(outcome.job.source, outcome.job.compiler, progress);
-    std::vector<SourceFault> found = faults_of_one_thread(outcome, *syntax);
+    std::vector<SourceFault> found = faults_in_functions(outcome, *syntax);
     const auto add = [&](const std::optional<SourceFault>& fault) {
         const auto is_the_same = [&](const SourceFault& told) {
             return told.finding.line == fault->finding.line && told.finding.kind == fault->finding.kind;
@@ -107,21 +127,18 @@ std::vector<SourceFault> faults_in_the_source(const Outcome& outcome, Progress& 
         }
     }
     if (plan.is_guessed || !may_have_a_fault_of_teamwork(outcome)) return found;
-    std::set<std::pair<int, u64>> seen;
-    for (const Launch& launch : plan.launches) {
-        const Node* const kernel = seen.emplace(launch.kernel, launch.block.volume()).second
-                                       ? syntax->function_named(plan.code->kernels[launch.kernel].name)
-                                       : nullptr;
-        if (kernel == nullptr) continue;
+    for (const auto& [kernel, launch] : launched_kernels(plan, *syntax)) {
         for (const Node* const function :
-             may_have_a_faulty_loop(outcome, launch) ? functions_reached_from(*kernel) : Nodes())
+             may_have_a_faulty_loop(outcome, *launch) ? functions_reached_from(*kernel) : Nodes())
             for (const Node* const loop : function->find(of_kind(Node::Kind::For)))
-                add(uneven_halving_in(*loop, launch, *syntax).or_else([&] { return backward_test_in(*loop, launch); }));
+                add(uneven_halving_in(*loop, *launch, *syntax).or_else([&] {
+                    return backward_test_in(*loop, *launch);
+                }));
         for (const Node& node : kernel->all())
-            add(repeated_work_in(node, launch, outcome).or_else([&] {
-                return dropped_tile_in(node, launch, outcome);
+            add(repeated_work_in(node, *launch, outcome).or_else([&] {
+                return dropped_tile_in(node, *launch, outcome);
             }));
-        add(crossed_tiles_in(*kernel, launch, *syntax));
+        add(crossed_tiles_in(*kernel, *launch, *syntax));
     }
     return found;
 }

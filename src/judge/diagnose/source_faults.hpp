@@ -43,6 +43,12 @@ std::optional<SourceFault> repeated_argument_in(const Node& chevrons);
 std::optional<SourceFault> crossed_counters_in(const Node& read);
 /// A loop that is meant to start below 0, and is then at once past its unsigned bound.
 std::optional<SourceFault> unsigned_bound_in(const Node& loop, const Syntax& syntax);
+/// A variable of whole numbers that is given the data's fractions, and serves only in floating point.
+std::optional<SourceFault> lost_fraction_in(const Node& store, const Outcome& outcome, const Syntax& syntax);
+/// A thread that looks for its own value in a tile, after a reduction has worked there in place.
+std::optional<SourceFault> overwritten_cell_in(const Node& loop, const Syntax& syntax);
+/// A tile of a product that is left 0 where another access, and not its own load, would be out of bounds.
+std::optional<SourceFault> foreign_guard_in(const Node& choice, const Syntax& syntax);
 /// A loop that never runs, as its test faces away from its step.
 std::optional<SourceFault> backward_test_in(const Node& loop, const Launch& launch);
 

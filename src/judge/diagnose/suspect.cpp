@@ -21,6 +21,7 @@ const Launch& launch_at_fault(const Outcome& outcome) {
     for (const Launch& launch : plan.launches)
         if (!launch.refusal.empty()) return launch;
     const Finding& first = outcome.analysis.findings.front();
+    if (first.launch) return plan.launches[*first.launch];
     ThreadId thread = first.witnesses.empty() ? 0 : first.witnesses.front().thread;
     if (first.witnesses.empty() && first.array)
         each_touched(*outcome.record->arrays[*first.array].writes,
@@ -197,10 +198,13 @@ std::string Suspect::name_for(u64 value) const {
 
 bool Suspect::cuts_the_problem_short(const std::string& bound) const {
     const std::optional<s64> number = number_from<s64>(bound);
-    return number && plan.program && array != nullptr && array->space == Space::Global &&
-           std::ranges::any_of(sizes, [&](const auto& size) {
-               return size.second > *number && std::ranges::contains(slots, size.first, &Slot::name);
-           });
+    if (!number || !plan.program || array == nullptr || array->space != Space::Global) return false;
+    const auto is_larger = [&](const auto& size) {
+        return size.second > *number && std::ranges::contains(slots, size.first, &Slot::name);
+    };
+    const auto is_led_by_data = [](const Node* access) { return (*access)[1].is_data; };
+    return std::ranges::any_of(sizes, is_larger) ||
+           std::ranges::any_of(faulty_accesses({FindingKind::OutOfBounds}), is_led_by_data);
 }
 
 std::string Suspect::as_a_factor(const Node& node) const {
@@ -213,8 +217,8 @@ int Suspect::line_of(const Node& node) const {
     return is_where_it_is_used ? node.line : line_at(syntax->text(), node.mark.begin);
 }
 
-std::string Suspect::new_line(const Node& node) const {
-    const std::string_view line = line_text(syntax->text(), node.line);
+std::string new_line(const Syntax& syntax, const Node& node) {
+    const std::string_view line = line_text(syntax.text(), node.line);
     return "\n" + std::string(line.substr(0, line.find_first_not_of(" \t")));
 }
 

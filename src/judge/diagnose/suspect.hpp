@@ -38,6 +38,9 @@ TextEdit replacing(Span span, std::string with);
 TextEdit before(const Node& node, std::string what);
 TextEdit after(const Node& node, std::string what);
 
+/// A line break and the indentation of the node's line.
+std::string new_line(const Syntax& syntax, const Node& node);
+
 /// As it is written: a macro that checks a call has statements of its own.
 const Node& statement_around(const Node& node);
 
@@ -75,7 +78,8 @@ public:
     bool has(const NodeTest& test) const { return !where(test).empty(); }
     /// A size's name if one has this value, or a product of two; otherwise the number.
     std::string name_for(u64 value) const;
-    /// Whether a bound is a bare number below a size that a program gives its kernel. The array is then too small.
+    /// Whether a bound is a bare number, below a size that a program gives its kernel or for an index that its data
+    /// give. The array is then too small.
     bool cuts_the_problem_short(const std::string& bound) const;
 
     std::string text_of(const Node& node) const { return syntax->text_of(node); }
@@ -83,8 +87,7 @@ public:
     std::string as_a_factor(const Node& node) const;
     /// Where its name or operator is written.
     int line_of(const Node& node) const;
-    /// A line break and the indentation of the node's line.
-    std::string new_line(const Node& node) const;
+    std::string new_line(const Node& node) const { return threadmap::new_line(*syntax, node); }
     /// Of statements around that of `site`, with braces if they need them. Either may be empty.
     std::vector<TextEdit> insertion(const Node& site, const std::string& before_it, const std::string& after_it) const;
     /// With its line, if it has that to itself.

@@ -5,6 +5,7 @@
 #include "code/syntax/values.hpp"
 #include "judge/diagnose/candidates.hpp"
 #include "judge/diagnose/guarding.hpp"
+#include "judge/diagnose/quantities.hpp"
 
 #include <fmt/format.h>
 
@@ -148,6 +149,29 @@ void propose_places_in_a_loaded_tile(Suspect& suspect) {
             }
         }
     }
+}
+
+void propose_places_in_the_grid(Suspect& suspect) {
+    const auto is_a_place_in_the_grid = [](const Node* variable) {
+        const Node& sum = (*variable)[1].plain();
+        return variable->terms == (thread_term(0) | block_term(0)) && changes_of(*variable).empty() &&
+               sum.is(Binary, "+") && (is_along_x(sum[0], "threadIdx") || is_along_x(sum[1], "threadIdx"));
+    };
+    std::vector<TextEdit> edits;
+    std::string description;
+    for (const Node* const read : suspect.faulty_accesses({FindingKind::UnreadInput})) {
+        const Nodes variables = variables_in_sight_of(*read);
+        const auto place = std::ranges::find_if(variables, is_a_place_in_the_grid);
+        if (!read->is(Subscript) || (*read)[0].terms != 0 || !is_along_x((*read)[1], "threadIdx") ||
+            place == variables.end() || suspect.launch.grid.x == 1 ||
+            suspect.array->elements() < suspect.launch.threads() / 2)
+            continue;
+        edits.push_back(replacing((*read)[1].span, (*place)->name));
+        description = fmt::format("Use {} in place of {}", (*place)->name, suspect.text_of((*read)[1]));
+    }
+    suspect.propose(Cause::WrongAxis,
+                    "The index is the thread's place in its block, so every block reads the same cells.", description,
+                    edits, true);
 }
 
 void propose_counters_scaled_once(Suspect& suspect) {

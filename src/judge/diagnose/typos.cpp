@@ -52,9 +52,7 @@ std::optional<SourceFault> store_for_a_comparison(const Node& branch, const Synt
 }
 
 bool ends_at_once(const Node& head, const Syntax& syntax) {
-    const bool has_no_other_effect = !head.test().has(
-        [](const Node& part) { return part.is(Call) || part.is(Assignment) || part.is_any(Unary, {"++", "--"}); });
-    return head.is(If) && !head[2] && has_no_other_effect && head.beside(1) && head.span.holds(head.mark) &&
+    return head.is(If) && !head[2] && head.beside(1) && head.span.holds(head.mark) &&
            trim(syntax.text_of({head.mark.end, head.span.end})) == ";";
 }
 
@@ -90,8 +88,13 @@ std::optional<SourceFault> any_typo_in(const Node& node, const Syntax& syntax) {
 
 std::optional<SourceFault> typo_in(const Node& node, const Syntax& syntax) {
     // A bound on an index may be needless at these sizes. Where it is not, a thread strays.
-    const bool may_be_harmless = node.is(If) && !node.test().is_data && !node.test().plain().is(Binary, "==");
-    return may_be_harmless && ends_at_once(node, syntax) ? std::nullopt : any_typo_in(node, syntax);
+    const auto is_a_bound = [](const Node& test) { return !test.is_data && !test.plain().is(Binary, "=="); };
+    const auto has_an_effect = [](const Node& part) {
+        return part.is(Call) || part.is(Assignment) || part.is_any(Unary, {"++", "--"});
+    };
+    return ends_at_once(node, syntax) && (is_a_bound(node.test()) || node.test().has(has_an_effect))
+               ? std::nullopt
+               : any_typo_in(node, syntax);
 }
 
 void propose_mended_typos(Suspect& suspect) {

@@ -10,5 +10,7 @@ namespace threadmap {
 std::optional<Proof> slip_in_reads(Outcome& judged, Search& search, Progress& progress);
 /// Likewise for a launch that is given the input again, where the results of the last were meant.
 std::optional<Proof> slip_in_passing_results(Outcome& judged, Search& search);
+/// With no slip to show, it is still an error to leave the last quarter or more of an input whose length is given.
+void blame_unread_ends(Outcome& outcome);
 
 } // namespace threadmap

@@ -3,6 +3,7 @@
 #include "judge/analysis/map_findings.hpp"
 #include "judge/analysis/severities.hpp"
 #include "judge/analysis/verdict.hpp"
+#include "judge/diagnose/evidence.hpp"
 #include "run/launch/slots.hpp"
 #include "run/record/cell_ranges.hpp"
 
@@ -65,20 +66,13 @@ std::span<const Launch> launches_of(Version version, std::span<const Launch> all
     return version == Version::Last ? all.last(count) : all.first(count);
 }
 
-bool is_fetched_whole(const Plan& plan, u32 array, std::size_t after_launches) {
-    return std::ranges::any_of(plan.program->steps, [&](const ProgramStep& step) {
-        return step.kind == ProgramStep::Kind::ToHost && step.array == array && step.launches_done == after_launches &&
-               step.bytes == plan.arrays[array].bytes();
-    });
-}
-
 /// Another kernel works on the same inputs, and the host takes the results of each. Steps of one job do not.
 bool is_one_of_several_versions(const Outcome& outcome, std::span<const Launch> own, const std::set<u32>& arrays) {
     const Plan& plan = *outcome.plan;
     const auto is_written = [&](u32 array) { return outcome.record->arrays[array].writes->totals.touched > 0; };
     const auto gives_a_result = [&](const Launch& launch, const std::set<u32>& given) {
         return std::ranges::any_of(given, [&](u32 array) {
-            return is_written(array) && is_fetched_whole(plan, array, &launch - plan.launches.data() + 1);
+            return is_written(array) && is_copied_back_whole(plan, array, &launch - plan.launches.data() + 1);
         });
     };
     const auto is_another = [&](const Launch& other) {
@@ -122,7 +116,7 @@ bool narrow_to(Version version, Outcome& outcome) {
     for (Finding& finding : found) {
         const bool is_a_gap = finding.kind == FindingKind::Gap;
         finding.line = own.back().line;
-        finding.witnesses = {{own.back().first_thread, finding.line, is_a_gap}};
+        finding.launch = &own.back() - plan.launches.data();
         finding.message = fmt::format("In {} alone, {} Only another kernel {} them.", name, finding.message,
                                       is_a_gap ? "writes" : "reads");
         finding.headline = fmt::format("the kernel {} leaves {} of {} {}", name, counted(finding.count, "cell"),
