@@ -172,9 +172,16 @@ void propose_neutral_cells(Suspect& suspect) {
         });
         if (reads.size() == 1 && reads.front()->user().is(Assignment, "=")) continue;
         // A tile that is loaded in parts has a halo, and what that holds is for the author to say.
+        const bool has_a_halo = std::ranges::count_if(fills, is_of_the_same_tile) > 1;
+        const auto pads_with_zeros = [&](const Node* other) {
+            const Node& value = (*other)[1].plain();
+            return other == fill || !is_of_the_same_tile(other) ||
+                   (value.is(Choice) && value[2].plain().is(Literal) &&
+                    suspect.text_of(value[2].plain()).find_first_of("123456789") == std::string::npos);
+        };
         if (branch && !branch[2] && differs_in_a_block(branch.test()) &&
             std::ranges::all_of(operands_of(branch.test(), {"&&"}), is_an_upper_bound) &&
-            std::ranges::count_if(fills, is_of_the_same_tile) == 1)
+            (!has_a_halo || (!(*fill)[1].plain().is(Choice) && std::ranges::all_of(fills, pads_with_zeros))))
             std::ranges::copy(
                 suspect.insertion(branch, fmt::format("{} = {};", suspect.text_of(cell), neutral_value(suspect, cell)),
                                   ""),

@@ -183,6 +183,7 @@ std::vector<Candidate> candidates_for(const Outcome& outcome) {
     if (outcome.followed_main) propose_dim3s(suspect);
     if (has(InvalidLaunch)) {
         if (outcome.plan->program) propose_skipped_launches(suspect);
+        if (outcome.plan->program) propose_shifts_to_the_left(suspect);
         propose_a_capped_grid(suspect);
         propose_exchanged_launches(suspect);
         propose_legal_shared_memory(suspect);

@@ -25,6 +25,7 @@ void propose_dim3s(Suspect& suspect);
 /// The divisions that size the grid.
 void propose_rounding_up(Suspect& suspect, const std::string& explanation);
 void propose_skipped_launches(Suspect& suspect);
+void propose_shifts_to_the_left(Suspect& suspect);
 void propose_longer_copies(Suspect& suspect);
 void propose_other_directions(Suspect& suspect);
 void propose_other_formats(Suspect& suspect);

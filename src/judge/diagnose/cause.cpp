@@ -38,6 +38,7 @@ std::pair<const char*, Effect> facts_of(Cause cause) {
     case MissingAtomic: return {"missing_atomic", Mapping};
     case MissingBarrier: return {"missing_barrier", Order};
     case MissingBorder: return {"missing_border", Mapping};
+    case MissingBroadcast: return {"missing_broadcast", Values};
     case MissingCopy: return {"missing_copy", Values};
     case MissingFence: return {"missing_fence", Order};
     case MissingGuard: return {"missing_guard", Mapping};

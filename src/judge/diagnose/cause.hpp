@@ -37,6 +37,7 @@ enum class Cause : u8 {
     MissingAtomic,
     MissingBarrier,
     MissingBorder,
+    MissingBroadcast,
     MissingCopy,
     MissingFence,
     MissingGuard,

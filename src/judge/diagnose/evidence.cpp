@@ -101,6 +101,17 @@ bool misplaces_results(const Outcome& outcome, u32 output) {
            std::ranges::none_of(reads, [](const Totals& each) { return each.strays > 0; });
 }
 
+/// Where only a tile is overrun, what was read from global memory was meant, and the tile is too small for it.
+bool loses_sound_reads(const Outcome& before, const Outcome& after) {
+    bool loses = false;
+    for (u32 i = 0; i < before.plan->arrays.size(); ++i) {
+        if (before.plan->arrays[i].space == Space::Shared) continue;
+        if (before.analysis.has_error(OutOfBounds, i) || before.analysis.has_error(Race, i)) return false;
+        loses |= after.record->arrays[i].reads->totals.accesses < before.record->arrays[i].reads->totals.accesses;
+    }
+    return loses;
+}
+
 /// Room for results that neither a kernel nor the host then takes only hides that they are lost.
 bool only_makes_room(const Outcome& before, const Outcome& after, u32 array) {
     const ArrayRecord &old = before.record->arrays[array], &now = after.record->arrays[array];
@@ -194,6 +205,9 @@ bool keeps_the_work(const Outcome& before, const Outcome& after, const Candidate
             // only has room for the strays.
             if (is_among(change.cause, {Cause::BlockTooSmall, Cause::WrongStride}) &&
                 arrays_now[i].cells() != arrays[i].cells())
+                return false;
+            if (only_drops(change) && old.writes->totals.strays > 0 && old.reads->totals.strays > 0 &&
+                loses_sound_reads(before, after))
                 return false;
             // As when a reduction's loop no longer runs.
             const bool stops_strays = strays && change.is_telling && change.cause == Cause::MissingGuard;

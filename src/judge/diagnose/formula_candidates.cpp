@@ -1,5 +1,6 @@
 // The least edits of an index under which the recorded visits would cover their array. Thousands are worked out on the
 // record, and only the few that fit are run.
+#include "code/syntax/addresses.hpp"
 #include "code/syntax/values.hpp"
 #include "judge/diagnose/address_formula.hpp"
 #include "judge/diagnose/candidates.hpp"
@@ -333,13 +334,17 @@ std::string text_after(const Suspect& suspect, const Change& change) {
     }
 }
 
-/// Every input may then be read, but each turn would load the same tile.
+/// Every input may then be read, but each turn would load the same tile, or take the same factor of a product.
 bool takes_the_turn_out_of_a_load(const Suspect& suspect, const Change& change) {
     const Node &node = *change.node, &fill = node.statement(), &loop = fill.around(of_kind(Node::Kind::For));
     const Node* const counter = variable_set_by(loop[2]);
     const auto is_the_counter = [&](const Node& part) { return part.declaration == counter; };
-    return counter != nullptr && is_the_counter(node) && loop.has(calling({"__syncthreads"})) &&
-           fill.is(Node::Kind::Evaluation) && is_a_fill(suspect, fill) && fill.find(is_the_counter).size() == 1 &&
+    const Node& read = node.around(is_an_access);
+    const bool loads_a_tile = loop.has(calling({"__syncthreads"})) && fill.is(Evaluation) && is_a_fill(suspect, fill) &&
+                              fill.find(is_the_counter).size() == 1;
+    const bool is_a_factor =
+        read && read.user().is(Binary, "*") && read.find(is_the_counter).size() == 1 && is_in_shared_memory(read);
+    return counter != nullptr && is_the_counter(node) && (loads_a_tile || is_a_factor) &&
            !std::ranges::contains(code_tokens(text_after(suspect, change)), counter->name, &Token::text);
 }
 

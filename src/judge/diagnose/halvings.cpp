@@ -20,15 +20,15 @@ struct Halving {
     const Node* start = nullptr;   ///< cells / 2
     const Node* branch = nullptr;  ///< its only `if`
     const Node* partner = nullptr; ///< a[t + s]
+    u64 cells_left = 1;            ///< of a power of two; more where the loop stops early
 };
 
 std::optional<Halving> halving_in(const Node& loop) {
     const Node &stride = loop[0][0], &test = loop.test(), &step = loop[2];
     const auto is_the_stride = [&](const Node& node) { return node.is(Name) && node.declaration == &stride; };
-    const bool runs_down_to_one =
-        (test.is(Binary, ">") && test[1].equals(0)) || (test.is(Binary, ">=") && test[1].equals(1));
-    if (!loop.is(For) || !stride.is(Variable) || !halves(stride[1].plain()) || !runs_down_to_one ||
-        changes_of(stride) != Nodes{&step} || !halves(step.is(Assignment, "=") ? step[1] : step))
+    if (!loop.is(For) || !stride.is(Variable) || !halves(stride[1].plain()) || !test.is_any(Binary, {">", ">="}) ||
+        !test[1].has_a_value || test[1].value < (test.name == ">" ? 0 : 1) || changes_of(stride) != Nodes{&step} ||
+        !halves(step.is(Assignment, "=") ? step[1] : step))
         return std::nullopt;
     const Nodes branches = loop.find([](const Node& node) { return node.is(If) || node.is(Choice); });
     const Nodes partners = loop.find([&](const Node& node) { return node.is(Subscript) && node.has(is_the_stride); });
@@ -39,7 +39,8 @@ std::optional<Halving> halving_in(const Node& loop) {
         (!is_the_stride(index[0]) && !is_the_stride(index[1])) ||
         resolved(index[is_the_stride(index[0]) ? 1 : 0]).built_in() != "threadIdx")
         return std::nullopt;
-    return Halving{&stride[1].plain(), &branch, partners.front()};
+    return Halving{&stride[1].plain(), &branch, partners.front(),
+                   std::bit_ceil(static_cast<u64>(test[1].value) + (test.name == ">" ? 1 : 0))};
 }
 
 /// Then nothing takes up what the loop left behind.
@@ -64,7 +65,46 @@ bool serves_each_threads_result(const Node& read) {
            (store[0].terms & read[1].terms) != 0 && !read.around(picks_threads);
 }
 
+/// How many of the tile's first cells a read after the loop takes up; unset if the text does not tell.
+std::optional<u64> cells_taken_by(const Node& cell) {
+    if (!cell.is(Subscript) || is_stored_to(cell) || cell.user().is(Unary, "&")) return std::nullopt;
+    if (cell[1].equals(0)) return 1;
+    const Node& test = cell.around(of_kind(If)).test();
+    if (!is_along_x(cell[1], "threadIdx") || !is_along_x(test[0], "threadIdx") || !test[1].has_a_value)
+        return std::nullopt;
+    if (test.is(Binary, "==") && test[1].equals(0)) return 1;
+    return test.is(Binary, "<") ? std::optional<u64>(test[1].value) : std::nullopt;
+}
+
 } // namespace
+
+std::optional<SourceFault> unfinished_halving_in(const Node& loop, const Launch& launch, const Syntax& syntax) {
+    const std::optional<Halving> halving = halving_in(loop);
+    const Node* const tile = halving ? halving->partner->root().declaration : nullptr;
+    if (tile == nullptr || tile->role != Node::Role::Shared || halving->cells_left > launch.block.x ||
+        loop.parent != &loop.function().body())
+        return std::nullopt;
+    u64 taken = 0;
+    for (const Node* const use : tile->uses) {
+        if (use->function() != loop.function() || (use < &loop && !use->user().is(Subscript))) return std::nullopt;
+        if (use < &loop || loop.holds(*use)) continue;
+        const std::optional<u64> cells = cells_taken_by(use->user());
+        if (!cells) return std::nullopt;
+        taken = std::max(taken, *cells);
+    }
+    if (!std::has_single_bit(taken) || taken >= halving->cells_left) return std::nullopt;
+    const std::string test = fmt::format("{} >= {}", syntax.text_of(loop.test()[0]), taken);
+    return SourceFault{{.kind = FindingKind::UnreadInput,
+                        .line = loop.line,
+                        .message = fmt::format("This loop stops with {} partial results in {}, and the code after it "
+                                               "takes only {}.",
+                                               halving->cells_left, tile->name, taken),
+                        .count = halving->cells_left - taken,
+                        .headline = "partial results are lost"},
+                       Candidate{Cause::LoopTooShort,
+                                 fmt::format("The last turn must have a stride of {}.", taken),
+                                 {"Go on while " + test, {replacing(loop.test().span, test)}}}};
+}
 
 std::optional<SourceFault> overwritten_cell_in(const Node& loop, const Syntax& syntax) {
     const std::optional<Halving> halving = halving_in(loop);
@@ -102,7 +142,7 @@ std::optional<SourceFault> overwritten_cell_in(const Node& loop, const Syntax& s
 
 std::optional<SourceFault> uneven_halving_in(const Node& loop, const Launch& launch, const Syntax& syntax) {
     const std::optional<Halving> halving = halving_in(loop);
-    if (!halving || std::has_single_bit(launch.block.volume())) return std::nullopt;
+    if (!halving || halving->cells_left > 1 || std::has_single_bit(launch.block.volume())) return std::nullopt;
     const Node& whole = (*halving->start)[0];
     const Node& size = resolved(whole);
     const Node* const array = halving->partner->root().declaration;

@@ -36,9 +36,13 @@ bool is_filled_and_never_sent(const Node& variable, const Node& copy) {
         const Node& user = use->user();
         return use < &copy && (is_an_access(user) ? is_stored_to(user) : user.is(Call) && user.declaration != nullptr);
     };
-    return std::ranges::any_of(variable.uses, may_fill_it) && std::ranges::none_of(variable.uses, [](const Node* use) {
-               return use->around(is_a_copy) || use->around(of_kind(Chevrons));
-           });
+    // As a copy of the array that is sent, it holds the same.
+    const auto mirrors_the_source = [&](const Node* use) {
+        return use->user().is(Call, "memcpy") && use->user()[2].plain().declaration == copy[2].plain().declaration;
+    };
+    return std::ranges::any_of(variable.uses, may_fill_it) && std::ranges::none_of(variable.uses, mirrors_the_source) &&
+           std::ranges::none_of(
+               variable.uses, [](const Node* use) { return use->around(is_a_copy) || use->around(of_kind(Chevrons)); });
 }
 
 bool is_launched_and_never_fetched(const Node& variable) {

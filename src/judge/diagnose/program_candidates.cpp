@@ -69,6 +69,15 @@ void propose_skipped_launches(Suspect& suspect) {
                 guarding(suspect, host.chevrons().statement(), size.name + " > 0"), true);
 }
 
+void propose_shifts_to_the_left(Suspect& suspect) {
+    std::vector<TextEdit> edits;
+    for (const Node* const shift : suspect.syntax->file().find(of_kind(Node::Kind::Binary)))
+        if (shift->name == ">>" && (*shift)[0].is(Node::Kind::Literal) && shift->equals(0))
+            edits.push_back(replacing(shift->mark, "<<"));
+    suspect.propose(Cause::WrongOperator, "A shift to the right makes the size 0. It takes << for a power of two.",
+                    "Use << in place of >>", edits, true);
+}
+
 void propose_longer_copies(Suspect& suspect) {
     const Finding* const copy = suspect.error(FindingKind::ShortCopy);
     if (copy == nullptr || !copy->array) return;

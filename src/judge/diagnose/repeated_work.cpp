@@ -62,47 +62,10 @@ std::optional<SourceFault> short_step_in(const Node& loop, const Launch& launch,
     return std::nullopt;
 }
 
-/// Whether the last thing done to this variable is a sum down a whole warp, which only lane 0 ends with.
-bool holds_a_sum_down_a_warp(const Node& use, int calls_left = 2) {
-    if (!use.is(Name) || use.declaration == nullptr) return false;
-    const Node& last = last_change_of(*use.declaration, use);
-    const Node& value = last[1].plain();
-    if (last.is(Assignment, "+=")) {
-        const Node& start = last.around(of_kind(For))[0][0][1];
-        return value.is(Call, "__shfl_down_sync") && value.arguments().size() == 3 &&
-               value[2].plain().declaration == use.declaration && (start.equals(16) || start.has(named("warpSize")));
-    }
-    const Nodes returns =
-        value.is(Call) && value.declaration != nullptr ? value.declaration->find(of_kind(Return)) : Nodes();
-    return calls_left > 0 && returns.size() == 1 &&
-           holds_a_sum_down_a_warp((*returns.front())[0].plain(), calls_left - 1);
-}
-
-std::optional<SourceFault> every_lane_in(const Node& add, const Launch& launch) {
-    const auto may_turn_lanes_away = [&](const Node& node) {
-        return node.is(If) && (node.holds(add) || (&node < &add && node.has(of_kind(Return))));
-    };
-    if (add[1].terms != 0 || !add.parent->is(Evaluation) || launch.block.x % warp_size != 0 ||
-        add.parent->parent != &add.function().body() || add.function().has(may_turn_lanes_away) ||
-        !holds_a_sum_down_a_warp(add[2].plain()))
-        return std::nullopt;
-    return SourceFault{
-        {.kind = FindingKind::RepeatedWork,
-         .line = add.line,
-         .message = fmt::format("Every lane adds its {} to the total. After __shfl_down_sync, lane 0 has "
-                                "the warp's sum, and the others have parts of the same sum.",
-                                add[2].plain().name),
-         .count = 1},
-        Candidate{Cause::OneWriter,
-                  "One lane of each warp should add the sum.",
-                  {"Let only lane 0 add it", {before(add, "if (threadIdx.x % warpSize == 0) ")}}}};
-}
-
 } // namespace
 
 std::optional<SourceFault> repeated_work_in(const Node& node, const Launch& launch, const Outcome& outcome) {
-    if (node.is_loop()) return short_step_in(node, launch, outcome);
-    return node.is(Call, "atomicAdd") ? every_lane_in(node, launch) : std::nullopt;
+    return node.is_loop() ? short_step_in(node, launch, outcome) : std::nullopt;
 }
 
 } // namespace threadmap

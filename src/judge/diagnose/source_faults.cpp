@@ -80,6 +80,8 @@ std::vector<SourceFault> faults_in_functions(const Outcome& outcome, const Synta
                                 .or_else([&] { return unsigned_bound_in(node, syntax); })
                                 .or_else([&] { return lost_fraction_in(node, outcome, syntax); })
                                 .or_else([&] { return overwritten_cell_in(node, syntax); })
+                                .or_else([&] { return unfinished_halving_in(node, *launch, syntax); })
+                                .or_else([&] { return partial_total_in(node, outcome, syntax); })
                                 .or_else([&] { return foreign_guard_in(node, syntax); }))
                 slips.add(node, *std::move(slip));
     }
@@ -135,9 +137,9 @@ std::vector<SourceFault> faults_in_the_source(const Outcome& outcome, Progress& 
                     return backward_test_in(*loop, *launch);
                 }));
         for (const Node& node : kernel->all())
-            add(repeated_work_in(node, *launch, outcome).or_else([&] {
-                return dropped_tile_in(node, *launch, outcome);
-            }));
+            add(repeated_work_in(node, *launch, outcome)
+                    .or_else([&] { return every_lane_in(node, *launch); })
+                    .or_else([&] { return dropped_tile_in(node, *launch, outcome); }));
         add(crossed_tiles_in(*kernel, *launch, *syntax));
     }
     return found;

@@ -21,8 +21,12 @@ std::vector<SourceFault> unset_variables(const Node& function, const Syntax& syn
 std::optional<SourceFault> typo_in(const Node& node, const Syntax& syntax);
 /// A sum that each turn of its loop overwrites, or that is not cleared for the next result.
 std::optional<SourceFault> broken_sum_in(const Node& node, const Launch& launch, const Outcome& outcome);
-/// A grid-stride loop that steps by less than the grid, or a warp's sum that every lane adds.
+/// A grid-stride loop that steps by less than the grid.
 std::optional<SourceFault> repeated_work_in(const Node& node, const Launch& launch, const Outcome& outcome);
+/// A warp's sum that every lane adds.
+std::optional<SourceFault> every_lane_in(const Node& add, const Launch& launch);
+/// A warp's sum or maximum by which every lane scales its own value, though only lane 0 has it.
+std::optional<SourceFault> partial_total_in(const Node& use, const Outcome& outcome, const Syntax& syntax);
 /// A product of two tiles that takes another thread's row or column.
 std::optional<SourceFault> crossed_tiles_in(const Node& kernel, const Launch& launch, const Syntax& syntax);
 /// A copy of `n + 1 * sizeof(float)` bytes.
@@ -31,6 +35,8 @@ std::optional<SourceFault> sum_without_parentheses_in(const Node& copy, const Sy
 std::optional<SourceFault> overrun_variable_in(const Node& copy, const ProgramStep& step, const Syntax& syntax);
 /// A reduction that halves a number of cells which is no power of two, and so leaves one behind.
 std::optional<SourceFault> uneven_halving_in(const Node& loop, const Launch& launch, const Syntax& syntax);
+/// One that stops with more cells left than the code after it takes up.
+std::optional<SourceFault> unfinished_halving_in(const Node& loop, const Launch& launch, const Syntax& syntax);
 /// A loop over whole tiles that leaves out the last few elements, which other reads hide.
 std::optional<SourceFault> dropped_tile_in(const Node& loop, const Launch& launch, const Outcome& outcome);
 /// A step of cudaMemcpy with just the bytes of rows that the kernels keep a pitch apart.

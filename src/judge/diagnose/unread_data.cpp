@@ -152,8 +152,9 @@ const Slot* length_given_for(const Suspect& suspect, const Array& input) {
 void blame_unread_ends(Outcome& outcome) {
     const Plan& plan = *outcome.plan;
     std::vector<Finding>& findings = outcome.analysis.findings;
-    if (!std::ranges::contains(findings, UnreadInput, &Finding::kind) || outcome.analysis.has_errors() ||
-        plan.program->devices > 1 || global_writes(plan, *outcome.record).accesses == 0)
+    if (!plan.program || !std::ranges::contains(findings, UnreadInput, &Finding::kind) ||
+        outcome.analysis.has_errors() || plan.program->devices > 1 ||
+        global_writes(plan, *outcome.record).accesses == 0)
         return;
     const Suspect suspect(outcome);
     for (Finding& finding : findings) {
