@@ -99,6 +99,20 @@ const Node* first_common_step(const Suspect& suspect, const Node& body) {
     return first;
 }
 
+/// The threads that the branch turned away would otherwise bring an older value to a reduction of that variable.
+std::string neutral_else(const Suspect& suspect, const Node& body, const Node& first_common) {
+    std::string stores;
+    for (const Node* const step : body.children) {
+        const Node* const variable =
+            step < &first_common && (*step)[0].is(Assignment, "=") ? variable_set_by((*step)[0]) : nullptr;
+        if (variable != nullptr && !body.holds(*variable) &&
+            std::ranges::any_of(changes_of(*variable),
+                                [&](const Node* change) { return change > &first_common && body.holds(*change); }))
+            stores += fmt::format(" {} = {};", variable->name, neutral_value(suspect, *variable));
+    }
+    return stores.empty() ? "" : " else {" + stores + " }";
+}
+
 void propose_an_earlier_end(Suspect& suspect, const Node& branch) {
     const Node& body = branch.body();
     const std::vector<Presence> presences = presences_in(suspect, branch.test(), false);
@@ -124,7 +138,9 @@ void propose_an_earlier_end(Suspect& suspect, const Node& branch) {
         fmt::format("Only the threads that pass the test on line {} reach line {}, which counts on them all.",
                     branch.line, first->line),
         fmt::format("Let every thread go on from line {}, and guard the accesses", first->line),
-        {kept ? replacing({kept.span.end, body.span.end}, line + "}" + line + text) : replacing(branch.span, text)},
+        {kept
+             ? replacing({kept.span.end, body.span.end}, line + "}" + neutral_else(suspect, body, *first) + line + text)
+             : replacing(branch.span, text)},
         true);
 }
 

@@ -210,6 +210,7 @@ std::vector<Candidate> candidates_for(const Outcome& outcome) {
     if (has(BarrierDivergence)) propose_barriers_outside_branches(suspect);
     if (has(BarrierDivergence) || has(UninitializedRead) || has(WarpSync)) propose_no_early_exits(suspect);
     if (has(UninitializedRead) && !has(OutOfBounds)) propose_neutral_cells(suspect);
+    if (has(UninitializedRead) && suspect.error(UninitializedRead)->array) propose_whole_halos(suspect);
     // No index brings back the lanes that a shuffle waits for.
     if (has(NoProgress) && suspect.has([&](const Node& node) {
             return node.is(Node::Kind::Call) && node.name.ends_with("_sync") &&

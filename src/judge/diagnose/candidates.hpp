@@ -138,6 +138,8 @@ void propose_borders(Suspect& suspect);
 // absence_candidates.cpp
 void propose_no_early_exits(Suspect& suspect);
 void propose_neutral_cells(Suspect& suspect);
+// halo_candidates.cpp
+void propose_whole_halos(Suspect& suspect);
 // carving_candidates.cpp
 void propose_separate_tiles(Suspect& suspect);
 void propose_aligned_tiles(Suspect& suspect);

@@ -42,6 +42,7 @@ std::pair<const char*, Effect> facts_of(Cause cause) {
     case MissingCopy: return {"missing_copy", Values};
     case MissingFence: return {"missing_fence", Order};
     case MissingGuard: return {"missing_guard", Mapping};
+    case MissingHalo: return {"missing_halo", Values};
     case MissingIndexTerm: return {"missing_index_term", Mapping};
     case MissingLoop: return {"missing_loop", Mapping};
     case MissingMemset: return {"missing_memset", Values};

@@ -41,6 +41,7 @@ enum class Cause : u8 {
     MissingCopy,
     MissingFence,
     MissingGuard,
+    MissingHalo,
     MissingIndexTerm,
     MissingLoop,
     MissingMemset,

@@ -82,6 +82,8 @@ void name_the_cause(Outcome& outcome, const Proof& proof, Search& search) {
         finding.explanation = proof.candidate.explanation;
         if (!fix && proof.candidate.cause == Cause::MissingBorder)
             finding.explanation += " Nothing here says which is meant, so no fix is offered.";
+        else if (!fix && proof.candidate.cause == Cause::MissingHalo)
+            finding.explanation += " Nothing here says what lies beyond the edge, so no fix is offered.";
         else if (!fix)
             finding.explanation = "Perhaps: " + uncapitalised(finding.explanation) +
                                   " But another change does as well, and gives another result, so no fix is offered.";

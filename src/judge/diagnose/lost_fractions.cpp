@@ -71,6 +71,15 @@ bool is_taken_from_its_source(const Node& variable, const Node& value, const Syn
     });
 }
 
+/// A softmax comes out the same with a maximum that is a little low.
+bool only_seeks_an_extreme(const Node& variable) {
+    return std::ranges::all_of(variable.uses, [](const Node* use) {
+        const Node& user = use->user();
+        return user.is_any(Binary, {"<", ">", "<=", ">="}) || user.is(Choice) ||
+               user.is_any(Call, {"fmaxf", "fminf"}) || (user.is(Assignment, "=") && user[0].is(Name));
+    });
+}
+
 /// Such as "a[3] is 0.25"; empty if the array's first cells are all whole numbers.
 std::string fraction_behind(const Node& read, const Outcome& outcome) {
     constexpr u64 most_cells = 4096;
@@ -93,7 +102,7 @@ std::string fraction_behind(const Node& read, const Outcome& outcome) {
 
 std::optional<SourceFault> lost_fraction_in(const Node& store, const Outcome& outcome, const Syntax& syntax) {
     const Node* const variable = target_of(store);
-    if (!is_an_own_integer(variable) || variable->uses.empty()) return std::nullopt;
+    if (!is_an_own_integer(variable) || only_seeks_an_extreme(*variable)) return std::nullopt;
     Nodes reads;
     add_reads(store[1], store.name == "+=" || store[1].has(named(variable->name)), reads);
     std::set<const Node*> chain;

@@ -127,14 +127,14 @@ void propose_more_shared_memory(Suspect& suspect) {
         std::max(record.writes->totals.highest_stray, record.reads->totals.highest_stray) + 1);
     const std::string why = fmt::format("The launch gives {} of dynamic shared memory, and the kernel uses {}.",
                                         counted(suspect.launch.dynamic_shared_bytes, "byte"), needed);
-    const std::string description = fmt::format("Launch with {} bytes of shared memory", needed);
     if (suspect.outcome.followed_main && suspect.outcome.job.launch.shared.empty())
-        return suspect.propose(Cause::SharedTooSmall, why, description,
+        return suspect.propose(Cause::SharedTooSmall, why, "Launch with more shared memory",
                                HostLaunch(suspect).edits_for_shared_memory(needed, suspect.plan.arrays[*stray.array]),
                                true);
     suspect.candidates.push_back({Cause::SharedTooSmall,
                                   why,
-                                  {.description = description, .flags = {{"shared", std::to_string(needed)}}},
+                                  {.description = fmt::format("Launch with {} bytes of shared memory", needed),
+                                   .flags = {{"shared", std::to_string(needed)}}},
                                   true});
 }
 

@@ -84,6 +84,8 @@ std::function<bool(const Candidate&)> sequel_of(const Outcome& failed, const Can
     return [step, leaves_an_old_race, leaves_only_formats = has_only(tried, PrintfFormat)](const Candidate& next) {
         if (leaves_only_formats) return next.cause == WrongFormat;
         if (leaves_an_old_race && next.cause == MissingBarrier) return true;
+        // No race shows in a tile that has no room.
+        if (step.cause == SharedTooSmall && next.cause == MissingBarrier) return true;
         if (step.covers_an_array && next.covers_an_array) return true;
         if (step.cause == BarrierInBranch && is_among(next.cause, {MissingBarrier, OneWriter})) return true;
         return next.is_telling && (next.cause == step.cause || sequels.contains({step.cause, next.cause}));

@@ -1,10 +1,9 @@
 #include "judge/diagnose/unread_data.hpp"
 
-#include "code/syntax/addresses.hpp"
 #include "judge/analysis/severities.hpp"
-#include "judge/analysis/verdict.hpp"
 #include "judge/diagnose/evidence.hpp"
 #include "judge/diagnose/miniature.hpp"
+#include "judge/diagnose/quantities.hpp"
 
 #include <fmt/format.h>
 
@@ -108,71 +107,24 @@ std::vector<Candidate> ways_to_pass(const Outcome& judged, const Launch& launch,
     return std::move(suspect.candidates);
 }
 
+/// Nobody writes `in[i / 2]` or `i < n / 2` by a slip of the finger.
+bool undoes_a_halving(const Suspect& suspect, const Candidate& change) {
+    return suspect.has([&](const Node& node) {
+        return node.is(Node::Kind::Binary) && halves(node) && node[1].macro.empty() &&
+               node[0].plain().built_in() != "blockDim" &&
+               std::ranges::any_of(change.fix.edits, [&](const TextEdit& edit) {
+                   return edit.offset < node.span.end && node.span.begin < edit.offset + edit.length;
+               });
+    });
+}
+
 /// Windows that are a stride apart seldom end at an input's edge.
-bool takes_strides(const Outcome& outcome) {
-    const Suspect suspect(outcome);
+bool takes_strides(const Suspect& suspect) {
     return std::ranges::any_of(
         suspect.sizes, [](const auto& size) { return size.second > 1 && lower_case(size.first).contains("stride"); });
 }
 
-/// As in a search, or a walk along a string.
-bool is_read_as_the_data_say(const Suspect& suspect, u32 input) {
-    using enum Node::Kind;
-    const Nodes reads = suspect.accesses_to(input, 0);
-    const auto is_data = [](const Node* amount) { return amount->is_data; };
-    return reads.empty() ||
-           std::ranges::any_of(
-               reads, [&](const Node* read) { return std::ranges::any_of(address_of(*read).amounts(), is_data); }) ||
-           std::ranges::any_of(suspect.statements, [&](const Statement& statement) {
-               const Node& head = *statement.node;
-               return (head.is_loop() || head.is(If)) && head.test().is_data &&
-                      (head.is_loop() || head.has(of_kind(Return)) || head.has(of_kind(OtherStatement)) ||
-                       std::ranges::any_of(
-                           reads, [&](const Node* read) { return head.holds(*read) && !head.test().holds(*read); }));
-           });
-}
-
-/// The parameter that gives the only kernel an input's whole length; null if there is none, or another may ask for
-/// less.
-const Slot* length_given_for(const Suspect& suspect, const Array& input) {
-    const Slot* length = nullptr;
-    for (const Launch& launch : suspect.plan.launches) {
-        if (launch.kernel != suspect.launch.kernel) return nullptr;
-        for (const Slot& slot : suspect.slots) {
-            if (!slot.is_integer()) continue;
-            if (slot.bits_in(launch.arguments) != input.elements()) return nullptr;
-            length = &slot;
-        }
-    }
-    return length;
-}
-
 } // namespace
-
-void blame_unread_ends(Outcome& outcome) {
-    const Plan& plan = *outcome.plan;
-    std::vector<Finding>& findings = outcome.analysis.findings;
-    if (!plan.program || !std::ranges::contains(findings, UnreadInput, &Finding::kind) ||
-        outcome.analysis.has_errors() || plan.program->devices > 1 ||
-        global_writes(plan, *outcome.record).accesses == 0)
-        return;
-    const Suspect suspect(outcome);
-    for (Finding& finding : findings) {
-        if (finding.kind != UnreadInput || !finding.array || !finding.cell) continue;
-        const Array& input = plan.arrays[*finding.array];
-        const Slot* const length = length_given_for(suspect, input);
-        if (length == nullptr || input.goes_unseen || *finding.cell + finding.count != input.cells() ||
-            finding.count * 4 < input.cells() || is_read_as_the_data_say(suspect, *finding.array))
-            continue;
-        finding.severity = Severity::Error;
-        finding.message += fmt::format(" The kernel is given {} = {}, which asks for them all.", length->name,
-                                       grouped(input.elements()));
-    }
-    set_severities(plan, outcome.job.allow, {}, findings);
-    std::ranges::stable_partition(findings, &Finding::is_error);
-    if (outcome.analysis.has_errors())
-        outcome.analysis.verdict = verdict_of(plan, *outcome.record, {}, outcome.analysis);
-}
 
 std::optional<Proof> slip_in_reads(Outcome& judged, Search& search, Progress& progress) {
     // Each of several GPUs is often sent the whole, and works on a part.
@@ -197,10 +149,11 @@ std::optional<Proof> slip_in_reads(Outcome& judged, Search& search, Progress& pr
         return are_few ? std::nullopt : proof_from_a_miniature(judged, search, can_serve, find);
     }
     std::vector<Candidate> slips = candidates_for(judged);
-    const bool may_be_slack = are_few && takes_strides(judged);
+    const Suspect suspect(judged);
+    const bool may_be_slack = are_few && takes_strides(suspect);
     std::erase_if(slips, [&](const Candidate& slip) {
-        return !slip.is_telling &&
-               (slip.edits_the_host || may_be_slack || (are_few && adds_or_drops_a_term(judged, slip)));
+        return !slip.is_telling && (slip.edits_the_host || may_be_slack || undoes_a_halving(suspect, slip) ||
+                                    (are_few && adds_or_drops_a_term(judged, slip)));
     });
     std::ranges::stable_partition(slips, [](const Candidate& slip) { return slip.is_telling || slip.covers_an_array; });
     slips.resize(std::min(slips.size(), most_slips_for_an_unread_input));

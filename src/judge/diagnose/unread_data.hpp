@@ -1,4 +1,5 @@
-// Data that no kernel reads, in a run with no error. That is a fault only if a small change has it read.
+// Data that no kernel reads, in a run with no error. That is a fault only if something shows that it was meant to be
+// read.
 #pragma once
 
 #include "judge/diagnose/search.hpp"
