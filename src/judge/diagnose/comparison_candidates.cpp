@@ -177,11 +177,16 @@ void propose_tests_turned_round(Suspect& suspect) {
 }
 
 void propose_fewer_tiles(Suspect& suspect) {
+    // A last tile that overhangs has few strays.
+    const auto mostly_strays = [](const ArrayRecord& array) {
+        return array.reads->totals.strays * 2 > array.reads->totals.accesses;
+    };
+    if (std::ranges::none_of(suspect.outcome.record->arrays, mostly_strays)) return;
     for (const Statement& statement : suspect.statements) {
         const Node &loop = *statement.node, &bound = loop.test()[1];
         const Node* const counter = variable_set_by(loop[2]);
         if (!loop.is(For) || !loop[2].is(Unary, "++") || counter == nullptr || !loop.test().is(Binary, "<") ||
-            !loop.has(calling({"__syncthreads"})) ||
+            loop.test()[0].declaration != counter || !loop.has(calling({"__syncthreads"})) ||
             comes_from(bound, [](const Node& part) { return part.is(Binary, "/"); }))
             continue;
         Names factors;

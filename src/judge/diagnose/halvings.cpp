@@ -17,7 +17,7 @@ using enum Node::Kind;
 
 /// `for (s = cells / 2; s > 0; s /= 2) { if (t < s) a[t] += a[t + s]; ... }`, with nothing that sees to an odd number.
 struct Halving {
-    const Node* start = nullptr;   ///< cells / 2
+    const Node* start = nullptr;   ///< cells / 2, or a number
     const Node* branch = nullptr;  ///< its only `if`
     const Node* partner = nullptr; ///< a[t + s]
     u64 cells_left = 1;            ///< of a power of two; more where the loop stops early
@@ -26,9 +26,9 @@ struct Halving {
 std::optional<Halving> halving_in(const Node& loop) {
     const Node &stride = loop[0][0], &test = loop.test(), &step = loop[2];
     const auto is_the_stride = [&](const Node& node) { return node.is(Name) && node.declaration == &stride; };
-    if (!loop.is(For) || !stride.is(Variable) || !halves(stride[1].plain()) || !test.is_any(Binary, {">", ">="}) ||
-        !test[1].has_a_value || test[1].value < (test.name == ">" ? 0 : 1) || changes_of(stride) != Nodes{&step} ||
-        !halves(step.is(Assignment, "=") ? step[1] : step))
+    if (!loop.is(For) || !stride.is(Variable) || !(halves(stride[1].plain()) || stride[1].has_a_value) ||
+        !test.is_any(Binary, {">", ">="}) || !test[1].has_a_value || test[1].value < (test.name == ">" ? 0 : 1) ||
+        changes_of(stride) != Nodes{&step} || !halves(step.is(Assignment, "=") ? step[1] : step))
         return std::nullopt;
     const Nodes branches = loop.find([](const Node& node) { return node.is(If) || node.is(Choice); });
     const Nodes partners = loop.find([&](const Node& node) { return node.is(Subscript) && node.has(is_the_stride); });
@@ -69,8 +69,9 @@ bool serves_each_threads_result(const Node& read) {
 std::optional<u64> cells_taken_by(const Node& cell) {
     if (!cell.is(Subscript) || is_stored_to(cell) || cell.user().is(Unary, "&")) return std::nullopt;
     if (cell[1].equals(0)) return 1;
-    const Node& test = cell.around(of_kind(If)).test();
-    if (!is_along_x(cell[1], "threadIdx") || !is_along_x(test[0], "threadIdx") || !test[1].has_a_value)
+    const Node &branch = cell.around(of_kind(If)), &test = branch.test();
+    if (!branch.body().holds(cell) || !is_along_x(cell[1], "threadIdx") || !is_along_x(test[0], "threadIdx") ||
+        !test[1].has_a_value)
         return std::nullopt;
     if (test.is(Binary, "==") && test[1].equals(0)) return 1;
     return test.is(Binary, "<") ? std::optional<u64>(test[1].value) : std::nullopt;
@@ -82,6 +83,7 @@ std::optional<SourceFault> unfinished_halving_in(const Node& loop, const Launch&
     const std::optional<Halving> halving = halving_in(loop);
     const Node* const tile = halving ? halving->partner->root().declaration : nullptr;
     if (tile == nullptr || tile->role != Node::Role::Shared || halving->cells_left > launch.block.x ||
+        (halving->start->has_a_value && std::cmp_less(halving->start->value, halving->cells_left)) ||
         loop.parent != &loop.function().body())
         return std::nullopt;
     u64 taken = 0;
@@ -142,7 +144,8 @@ std::optional<SourceFault> overwritten_cell_in(const Node& loop, const Syntax& s
 
 std::optional<SourceFault> uneven_halving_in(const Node& loop, const Launch& launch, const Syntax& syntax) {
     const std::optional<Halving> halving = halving_in(loop);
-    if (!halving || halving->cells_left > 1 || std::has_single_bit(launch.block.volume())) return std::nullopt;
+    if (!halving || !halves(*halving->start) || halving->cells_left > 1 || std::has_single_bit(launch.block.volume()))
+        return std::nullopt;
     const Node& whole = (*halving->start)[0];
     const Node& size = resolved(whole);
     const Node* const array = halving->partner->root().declaration;
