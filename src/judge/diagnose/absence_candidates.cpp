@@ -191,9 +191,7 @@ void propose_neutral_cells(Suspect& suspect) {
         const bool has_a_halo = std::ranges::count_if(fills, is_of_the_same_tile) > 1;
         const auto pads_with_zeros = [&](const Node* other) {
             const Node& value = (*other)[1].plain();
-            return other == fill || !is_of_the_same_tile(other) ||
-                   (value.is(Choice) && value[2].plain().is(Literal) &&
-                    suspect.text_of(value[2].plain()).find_first_of("123456789") == std::string::npos);
+            return other == fill || !is_of_the_same_tile(other) || (value.is(Choice) && is_zero(suspect, value[2]));
         };
         if (branch && !branch[2] && differs_in_a_block(branch.test()) &&
             std::ranges::all_of(operands_of(branch.test(), {"&&"}), is_an_upper_bound) &&

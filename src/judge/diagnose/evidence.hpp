@@ -7,9 +7,10 @@ namespace threadmap {
 
 /// In threads and accesses.
 u64 work_of(const Outcome& outcome);
+constexpr u64 work_of_a_small_run = u64{1} << 21U;
+
 /// At any time, or when just that many launches are done.
 bool is_copied_back_whole(const Plan& plan, u32 array, std::optional<std::size_t> after_launches = {});
-constexpr u64 work_of_a_small_run = u64{1} << 21U;
 
 bool has_error_like(const Outcome& outcome, const Finding& wanted);
 /// How many errors of `outcome` the other run lacks.

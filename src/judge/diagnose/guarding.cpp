@@ -17,6 +17,10 @@ bool is_a_fill(const Suspect& suspect, const Node& statement) {
            suspect.outcome.record->arrays[*arrays.begin()].writes->totals.strays == 0;
 }
 
+bool is_zero(const Suspect& suspect, const Node& value) {
+    return value.plain().is(Literal) && suspect.text_of(value.plain()).find_first_of("123456789") == std::string::npos;
+}
+
 std::string neutral_value(const Suspect& suspect, const Node& filled) {
     if (filled.sort == Node::Sort::Other && filled.indirections == 0) return filled.type + "{}";
     const auto takes = [&](std::string_view extreme) {

@@ -26,10 +26,6 @@ const Node& load_in(const Node& value) {
     return value.plain().is(Choice) ? value.plain()[1].plain() : value.plain();
 }
 
-bool is_zero(const Suspect& suspect, const Node& value) {
-    return value.plain().is(Literal) && suspect.text_of(value.plain()).find_first_of("123456789") == std::string::npos;
-}
-
 std::optional<TileAxis> axis_of(const Node& place, const Node& extent, const Node& fill) {
     const Node& sum = resolved(place);
     const Node& thread = resolved(sum[sum[0].terms != 0 ? 0 : 1]);
@@ -94,8 +90,12 @@ private:
         std::vector<TextEdit> renamings;
         for (const TileAxis& axis : axes_) {
             const std::string bound = suspect_.text_of(*axis.bound), at = fmt::format("from_{}", axis.letter);
-            text += fmt::format("{0}for (int tile_{1} = threadIdx.{1}; tile_{1} < {2}; tile_{1} += blockDim.{1})",
-                                text.empty() ? "" : line += "    ", axis.letter, suspect_.text_of(*axis.extent));
+            if (!text.empty()) {
+                line += "    ";
+                text += line;
+            }
+            text += fmt::format("for (int tile_{0} = threadIdx.{0}; tile_{0} < {1}; tile_{0} += blockDim.{0})",
+                                axis.letter, suspect_.text_of(*axis.extent));
             const std::string from =
                 fmt::format("{} + tile_{} - {}", axis.coordinate->name, axis.letter, suspect_.as_a_factor(*axis.place));
             coordinates.push_back(clamps ? fmt::format("{} = min(max((int)({}), 0), (int)({}) - 1)", at, from, bound)
@@ -126,9 +126,9 @@ Nodes steps_that_only_fill(const Suspect& suspect, const Node& tile, const Nodes
     Nodes steps;
     for (const Node* const step : tile.statement().parent->children) {
         const bool fills_it = std::ranges::any_of(fills, [&](const Node* fill) { return step->holds(*fill); });
-        if ((fills_it && step->has(does_more)) ||
-            (waits_for_others(*step) && fills.front() < step && step < fills.back()) ||
-            (fills_it && waits_for_others(*step)) || suspect.text_of(*step).empty())
+        const bool is_among_them = fills_it || (fills.front() < step && step < fills.back());
+        if ((fills_it && step->has(does_more)) || (is_among_them && waits_for_others(*step)) ||
+            suspect.text_of(*step).empty())
             return {};
         if (fills_it) steps.push_back(step);
     }

@@ -29,7 +29,10 @@ u64 threads_in(const Node& step, const Launch& launch) {
     return product;
 }
 
+} // namespace
+
 std::optional<SourceFault> short_step_in(const Node& loop, const Launch& launch, const Outcome& outcome) {
+    if (!loop.is_loop()) return std::nullopt;
     const Node& test = loop.test();
     const Node* const counter = test.is(Binary, "<") && test[1].terms == 0 ? test[0].plain().declaration : nullptr;
     const Nodes changes = counter == nullptr ? Nodes() : changes_of(*counter);
@@ -60,12 +63,6 @@ std::optional<SourceFault> short_step_in(const Node& loop, const Launch& launch,
                               "A thread that starts from its place in the grid must step by the whole grid.",
                               {"Step by blockDim.x * gridDim.x", {replacing(step[1].span, "blockDim.x * gridDim.x")}}}};
     return std::nullopt;
-}
-
-} // namespace
-
-std::optional<SourceFault> repeated_work_in(const Node& node, const Launch& launch, const Outcome& outcome) {
-    return node.is_loop() ? short_step_in(node, launch, outcome) : std::nullopt;
 }
 
 } // namespace threadmap

@@ -137,7 +137,7 @@ std::vector<SourceFault> faults_in_the_source(const Outcome& outcome, Progress& 
                     return backward_test_in(*loop, *launch);
                 }));
         for (const Node& node : kernel->all())
-            add(repeated_work_in(node, *launch, outcome)
+            add(short_step_in(node, *launch, outcome)
                     .or_else([&] { return every_lane_in(node, *launch); })
                     .or_else([&] { return dropped_tile_in(node, *launch, outcome); }));
         add(crossed_tiles_in(*kernel, *launch, *syntax));

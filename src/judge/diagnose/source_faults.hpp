@@ -22,7 +22,7 @@ std::optional<SourceFault> typo_in(const Node& node, const Syntax& syntax);
 /// A sum that each turn of its loop overwrites, or that is not cleared for the next result.
 std::optional<SourceFault> broken_sum_in(const Node& node, const Launch& launch, const Outcome& outcome);
 /// A grid-stride loop that steps by less than the grid.
-std::optional<SourceFault> repeated_work_in(const Node& node, const Launch& launch, const Outcome& outcome);
+std::optional<SourceFault> short_step_in(const Node& loop, const Launch& launch, const Outcome& outcome);
 /// A warp's sum that every lane adds.
 std::optional<SourceFault> every_lane_in(const Node& add, const Launch& launch);
 /// A warp's sum or maximum by which every lane scales its own value, though only lane 0 has it.

@@ -1,5 +1,6 @@
 // Clears what a kernel adds to. Only a sum, a count or a flag is known to start from 0.
 #include "judge/diagnose/candidates.hpp"
+#include "judge/diagnose/guarding.hpp"
 #include "judge/diagnose/host_launch.hpp"
 
 #include <fmt/format.h>
@@ -105,11 +106,8 @@ void propose_clearing_on_the_host(Suspect& suspect) {
         if (array.space != Space::Global || !suspect.outcome.analysis.has_error(FindingKind::Race, index)) continue;
         for (const Node* const cell : suspect.accesses_to(index, 0)) {
             const Node& store = cell->user();
-            const Node& zero = store[1].plain();
-            const bool is_zero = zero.is(Literal) &&
-                                 suspect.text_of(zero).find_first_of("123456789") == std::string::npos &&
-                                 zero.macro.empty();
-            if (!store.is(Assignment, "=") || !is_zero || !store.parent->is(Evaluation) ||
+            const bool clears = is_zero(suspect, store[1]) && store[1].plain().macro.empty();
+            if (!store.is(Assignment, "=") || !clears || !store.parent->is(Evaluation) ||
                 store.around(&Node::is_loop) || !suspect.outcome.record->arrays[index].has_atomic_writes)
                 continue;
             std::vector<TextEdit> edits = memset_at_the_launch(suspect, array);
